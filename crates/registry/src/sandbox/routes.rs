@@ -1,0 +1,188 @@
+//! Confluent's routes over the [`Store`].
+
+use std::sync::Arc;
+
+use axum::extract::rejection::JsonRejection;
+use axum::extract::{DefaultBodyLimit, Path, Query, State};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use countersign_schema::{Level, intake};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::RwLock;
+
+use super::failure::Failure;
+use super::store::{Store, Version, Which};
+use crate::{MEDIA_TYPE, Reference};
+
+type Shared = State<Arc<RwLock<Store>>>;
+type Body<T> = Result<Json<T>, JsonRejection>;
+type Reply = Result<Answer, Failure>;
+
+pub fn router(store: Store) -> Router {
+    Router::new()
+        .route("/", get(async || Answer(json!({}))))
+        .route("/schemas/types", get(async || Answer(json!(["AVRO"]))))
+        .route("/schemas/ids/{id}", get(schema_by_id))
+        .route("/subjects", get(list_subjects))
+        .route("/subjects/{subject}", post(lookup).delete(delete_subject))
+        .route("/subjects/{subject}/versions", get(list_versions).post(register))
+        .route("/subjects/{subject}/versions/{version}", get(read_version).delete(delete_version))
+        .route("/compatibility/subjects/{subject}/versions/{version}", post(dry_run))
+        .route("/config", get(read_global_level).put(set_level))
+        .route("/config/{subject}", get(read_level).put(set_level).delete(clear_level))
+        .fallback(async || (StatusCode::NOT_FOUND, Answer(json!("Not Found"))))
+        .layer(DefaultBodyLimit::max(intake::MAX_FILE_BYTES))
+        .with_state(Arc::new(RwLock::new(store)))
+}
+
+pub struct Answer(pub Value);
+
+impl IntoResponse for Answer {
+    fn into_response(self) -> Response {
+        ([(CONTENT_TYPE, MEDIA_TYPE)], self.0.to_string()).into_response()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Flags {
+    deleted: bool,
+    permanent: bool,
+    default_to_global: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SchemaBody {
+    schema: String,
+    schema_type: Option<String>,
+    references: Option<Vec<Reference>>,
+}
+
+fn accept<T>(body: Body<T>) -> Result<T, Failure> {
+    let Json(body) =
+        body.map_err(|error| Failure::new(error.status().as_u16(), error.body_text()))?;
+    Ok(body)
+}
+
+fn schema_in(body: Body<SchemaBody>) -> Result<String, Failure> {
+    let body = accept(body)?;
+    if body.schema_type.is_some_and(|format| format != "AVRO") {
+        return Err(Failure::new(422, "This registry holds Avro schemas only."));
+    }
+    if body.references.is_some_and(|references| !references.is_empty()) {
+        return Err(Failure::invalid_schema("This registry does not resolve references."));
+    }
+    Ok(body.schema)
+}
+
+fn which(version: &str) -> Result<Which, Failure> {
+    match (version, version.parse()) {
+        ("latest" | "-1", _) => Ok(Which::Latest),
+        (_, Ok(number @ 1..)) => Ok(Which::Number(number)),
+        _ => Err(Failure::new(42202, "A version is a positive number or 'latest'.")),
+    }
+}
+
+fn describe(store: &Store, subject: &str, version: Version) -> Reply {
+    let Version { number, id, .. } = version;
+    Ok(Answer(
+        json!({ "subject": subject, "version": number, "id": id, "schema": store.text(id)? }),
+    ))
+}
+
+async fn schema_by_id(store: Shared, Path(id): Path<i64>) -> Reply {
+    Ok(Answer(json!({ "schema": store.read().await.text(id)? })))
+}
+
+async fn list_subjects(store: Shared, flags: Query<Flags>) -> Answer {
+    Answer(json!(store.read().await.subjects(flags.deleted)))
+}
+
+async fn list_versions(store: Shared, Path(subject): Path<String>, flags: Query<Flags>) -> Reply {
+    let versions = store.read().await.versions(&subject, flags.deleted)?;
+    Ok(Answer(versions.iter().map(|version| version.number).collect()))
+}
+
+async fn read_version(
+    store: Shared,
+    Path((subject, version)): Path<(String, String)>,
+    flags: Query<Flags>,
+) -> Reply {
+    let store = store.read().await;
+    describe(&store, &subject, store.version(&subject, which(&version)?, flags.deleted)?)
+}
+
+async fn lookup(
+    store: Shared,
+    Path(subject): Path<String>,
+    flags: Query<Flags>,
+    body: Body<SchemaBody>,
+) -> Reply {
+    let store = store.read().await;
+    describe(&store, &subject, store.lookup(&subject, &schema_in(body)?, flags.deleted)?)
+}
+
+async fn dry_run(
+    store: Shared,
+    Path((subject, version)): Path<(String, String)>,
+    body: Body<SchemaBody>,
+) -> Reply {
+    let reasons =
+        store.read().await.dry_run(&subject, &schema_in(body)?, Some(which(&version)?))?;
+    Ok(Answer(match reasons.as_slice() {
+        [] => json!({ "is_compatible": true }),
+        _ => json!({ "is_compatible": false, "messages": reasons }),
+    }))
+}
+
+async fn register(store: Shared, Path(subject): Path<String>, body: Body<SchemaBody>) -> Reply {
+    Ok(Answer(json!({ "id": store.write().await.register(&subject, &schema_in(body)?)? })))
+}
+
+async fn delete_subject(store: Shared, Path(subject): Path<String>, flags: Query<Flags>) -> Reply {
+    Ok(Answer(json!(store.write().await.delete_subject(&subject, flags.permanent)?)))
+}
+
+async fn delete_version(
+    store: Shared,
+    Path((subject, version)): Path<(String, String)>,
+    flags: Query<Flags>,
+) -> Reply {
+    let version = which(&version)?;
+    Ok(Answer(json!(store.write().await.delete_version(&subject, version, flags.permanent)?)))
+}
+
+async fn read_global_level(store: Shared) -> Answer {
+    Answer(json!({ "compatibilityLevel": store.read().await.global_level() }))
+}
+
+async fn read_level(store: Shared, Path(subject): Path<String>, flags: Query<Flags>) -> Reply {
+    let store = store.read().await;
+    let level = match store.own_level(&subject) {
+        Some(level) => level,
+        None => {
+            store.versions(&subject, true)?;
+            (flags.default_to_global.then(|| store.global_level()))
+                .ok_or_else(|| Failure::new(40408, "The subject has no level of its own."))?
+        }
+    };
+    Ok(Answer(json!({ "compatibilityLevel": level })))
+}
+
+async fn set_level(store: Shared, subject: Option<Path<String>>, body: Body<Value>) -> Reply {
+    let level = Level::deserialize(&accept(body)?["compatibility"])
+        .map_err(|_| Failure::new(42203, "Invalid compatibility level."))?;
+    store.write().await.set_level(subject.map(|Path(subject)| subject), Some(level))?;
+    Ok(Answer(json!({ "compatibility": level })))
+}
+
+async fn clear_level(store: Shared, Path(subject): Path<String>) -> Reply {
+    let mut store = store.write().await;
+    store.set_level(Some(subject), None)?;
+    Ok(Answer(json!({ "compatibility": store.global_level() })))
+}

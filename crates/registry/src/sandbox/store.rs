@@ -1,0 +1,214 @@
+//! The sandbox's subjects, and the rules of a registry.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use countersign_schema::{Format, Level, Reading, Schema, registry_identity, text};
+
+use super::failure::Failure;
+use super::journal::{Change, Journal};
+
+type Result<T> = std::result::Result<T, Failure>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Version {
+    pub number: i64,
+    pub id: i64,
+    deleted: bool,
+}
+
+/// How a URL names a version.
+#[derive(Clone, Copy, Debug)]
+pub enum Which {
+    Latest,
+    Number(i64),
+}
+
+#[derive(Default)]
+pub struct Store {
+    journal: Option<Journal>,
+    subjects: BTreeMap<String, Vec<Version>>,
+    texts: HashMap<i64, String>,
+    /// One text has one id under every subject.
+    ids: HashMap<String, i64>,
+    global_level: Level,
+    levels: HashMap<String, Level>,
+}
+
+impl Store {
+    pub fn replay(journal: Journal, changes: Vec<Change>) -> Self {
+        let mut store = Self { journal: Some(journal), ..Self::default() };
+        changes.into_iter().for_each(|change| store.apply(change));
+        store
+    }
+
+    fn commit(&mut self, change: Change) -> Result<()> {
+        if let Some(journal) = &mut self.journal {
+            (journal.append(&change))
+                .map_err(|error| Failure::new(50001, format!("Could not store it: {error}")))?;
+        }
+        self.apply(change);
+        Ok(())
+    }
+
+    fn apply(&mut self, change: Change) {
+        match change {
+            Change::Register { subject, version, id, schema } => {
+                self.ids.extend(identity(&schema).ok().map(|identity| (identity, id)));
+                self.texts.entry(id).or_insert(schema);
+                let version = Version { number: version, id, deleted: false };
+                self.subjects.entry(subject).or_default().push(version);
+            }
+            Change::Delete { subject, versions, permanent } => {
+                self.subjects.entry(subject).or_default().retain_mut(|version| {
+                    let named = versions.contains(&version.number);
+                    version.deleted |= named;
+                    !(named && permanent)
+                });
+            }
+            Change::SetLevel { subject: None, level } => {
+                self.global_level = level.unwrap_or_default()
+            }
+            Change::SetLevel { subject: Some(subject), level } => {
+                self.levels.remove(&subject);
+                self.levels.extend(level.map(|level| (subject, level)));
+            }
+        }
+    }
+
+    pub fn subjects(&self, with_deleted: bool) -> Vec<&str> {
+        (self.subjects.keys().map(String::as_str))
+            .filter(|subject| self.versions(subject, with_deleted).is_ok())
+            .collect()
+    }
+
+    /// Never empty: a subject without versions does not exist.
+    pub fn versions(&self, subject: &str, with_deleted: bool) -> Result<Vec<Version>> {
+        let all = self.subjects.get(subject).into_iter().flatten().copied();
+        let versions: Vec<Version> =
+            all.filter(|version| with_deleted || !version.deleted).collect();
+        if versions.is_empty() { Err(Failure::no_subject(subject)) } else { Ok(versions) }
+    }
+
+    pub fn version(&self, subject: &str, which: Which, with_deleted: bool) -> Result<Version> {
+        let versions = self.versions(subject, with_deleted)?;
+        let found = match which {
+            Which::Latest => versions.last(),
+            Which::Number(number) => versions.iter().find(|version| version.number == number),
+        };
+        found.copied().ok_or_else(Failure::no_version)
+    }
+
+    pub fn text(&self, id: i64) -> Result<&str> {
+        self.texts.get(&id).map(String::as_str).ok_or_else(Failure::no_schema)
+    }
+
+    pub fn lookup(&self, subject: &str, schema: &str, with_deleted: bool) -> Result<Version> {
+        let versions = self.versions(subject, with_deleted)?;
+        parse(schema, Reading::Stored)?;
+        let id = self.ids.get(&identity(schema)?);
+        versions.into_iter().rfind(|version| Some(&version.id) == id).ok_or_else(Failure::no_schema)
+    }
+
+    /// Why `schema` conflicts with one version, or with `None` with all that the level covers.
+    /// Under a transitive level the whole history counts either way, as it does in Karapace.
+    pub fn dry_run(
+        &self,
+        subject: &str,
+        schema: &str,
+        which: Option<Which>,
+    ) -> Result<Vec<String>> {
+        let new = parse(schema, Reading::New)?;
+        let level = self.level(subject);
+        let mut against = self.versions(subject, false).unwrap_or_default();
+        if let Some(which) = which {
+            let named = self.version(subject, which, false).map_err(|_| Failure::no_version())?;
+            if !level.is_transitive() {
+                against = vec![named];
+            }
+        }
+        let history = (level.scope(&against).iter())
+            .map(|version| Ok((version.number, parse(self.text(version.id)?, Reading::Stored)?)))
+            .collect::<Result<Vec<_>>>()?;
+        let mut reasons: Vec<String> =
+            level.conflicts(&new, &history).iter().map(ToString::to_string).collect();
+        if !reasons.is_empty() {
+            let checks = history
+                .iter()
+                .flat_map(|(_, old)| level.directions().iter().map(move |&way| (old, way)));
+            let codes: BTreeSet<_> =
+                checks.flat_map(|(old, way)| new.registry_codes(old, way)).collect();
+            reasons.extend(codes.into_iter().map(str::to_owned));
+        }
+        Ok(reasons)
+    }
+
+    pub fn register(&mut self, subject: &str, schema: &str) -> Result<i64> {
+        if subject.contains(char::is_control) {
+            return Err(Failure::new(42208, "A subject's name cannot hold control characters."));
+        }
+        if let Ok(held) = self.lookup(subject, schema, false) {
+            return Ok(held.id);
+        }
+        let conflicts = self.dry_run(subject, schema, None)?;
+        if !conflicts.is_empty() {
+            let (level, reasons) = (self.level(subject), conflicts.join(" "));
+            return Err(Failure::new(409, format!("Incompatible under {level}. {reasons}")));
+        }
+        let id = self.ids.get(&identity(schema)?).copied().unwrap_or(self.texts.len() as i64 + 1);
+        let version = self.version(subject, Which::Latest, true).map_or(1, |last| last.number + 1);
+        let (subject, schema) = (subject.to_owned(), text::plain(schema));
+        self.commit(Change::Register { subject, version, id, schema })?;
+        Ok(id)
+    }
+
+    pub fn delete_subject(&mut self, subject: &str, permanent: bool) -> Result<Vec<i64>> {
+        let all = self.versions(subject, true)?;
+        let doomed = match (self.versions(subject, false), permanent) {
+            (Ok(live), false) => live,
+            (Err(_), true) => all,
+            (Ok(_), true) => return Err(Failure::new(40405, "Soft-delete the subject first.")),
+            (Err(_), false) => return Err(Failure::new(40404, "The subject is soft-deleted.")),
+        };
+        let versions: Vec<i64> = doomed.iter().map(|version| version.number).collect();
+        let subject = subject.to_owned();
+        self.commit(Change::Delete { subject, versions: versions.clone(), permanent })?;
+        Ok(versions)
+    }
+
+    pub fn delete_version(&mut self, subject: &str, which: Which, permanent: bool) -> Result<i64> {
+        let with_deleted = permanent || matches!(which, Which::Number(_));
+        let version = self.version(subject, which, with_deleted)?;
+        match (version.deleted, permanent) {
+            (true, false) => return Err(Failure::new(40406, "The version is soft-deleted.")),
+            (false, true) => return Err(Failure::new(40407, "Soft-delete the version first.")),
+            _ => {}
+        }
+        let subject = subject.to_owned();
+        self.commit(Change::Delete { subject, versions: vec![version.number], permanent })?;
+        Ok(version.number)
+    }
+
+    pub fn global_level(&self) -> Level {
+        self.global_level
+    }
+
+    pub fn own_level(&self, subject: &str) -> Option<Level> {
+        self.levels.get(subject).copied()
+    }
+
+    fn level(&self, subject: &str) -> Level {
+        self.own_level(subject).unwrap_or(self.global_level)
+    }
+
+    pub fn set_level(&mut self, subject: Option<String>, level: Option<Level>) -> Result<()> {
+        self.commit(Change::SetLevel { subject, level })
+    }
+}
+
+fn parse(schema: &str, reading: Reading) -> Result<Schema> {
+    Schema::parse(Format::Avro, schema, reading).map_err(Failure::invalid_schema)
+}
+
+fn identity(schema: &str) -> Result<String> {
+    registry_identity(Format::Avro, schema).map_err(Failure::invalid_schema)
+}

@@ -1,0 +1,56 @@
+//! Turns a file, as people save it, into the text of a schema.
+
+use jsonc_parser::ast::Value;
+
+use crate::{Format, SchemaError, json};
+
+/// The most text that a schema may have, in UTF-8 bytes.
+pub const MAX_SCHEMA_BYTES: usize = 1024 * 1024;
+
+/// The largest file worth decoding: UTF-16 and CRLF can each double a schema's size.
+pub const MAX_FILE_BYTES: usize = 4 * MAX_SCHEMA_BYTES;
+
+/// Decodes `file`, evens out its line ends, and unwraps a registry's `{"schema": "..."}` reply.
+pub fn read(file: &[u8]) -> Result<String, SchemaError> {
+    if file.len() > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(file);
+    if malformed || text.contains('\0') {
+        return Err(SchemaError::whole(
+            "This is not UTF-8 text, or UTF-16 with a byte-order mark. Save it as UTF-8.",
+        ));
+    }
+    let mut text = unix_line_ends(&text);
+    if let Some(wrapped) = wrapped_schema(&text)? {
+        text = unix_line_ends(&wrapped);
+    }
+    if text.len() > MAX_SCHEMA_BYTES {
+        return Err(too_large());
+    }
+    Ok(text)
+}
+
+fn too_large() -> SchemaError {
+    SchemaError::whole("The schema is larger than the limit of 1 MiB. Shorten or split it.")
+}
+
+fn unix_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+fn wrapped_schema(text: &str) -> Result<Option<String>, SchemaError> {
+    if !text.contains("\"schema\"") {
+        return Ok(None);
+    }
+    let Ok(Value::Object(reply)) = json::parse(text) else {
+        return Ok(None);
+    };
+    let (Some(schema), None) = (json::string(&reply, "schema"), json::get(&reply, "type")) else {
+        return Ok(None);
+    };
+    if let Some(format) = json::string(&reply, "schemaType") {
+        Format::named(format).map_err(SchemaError::whole)?;
+    }
+    Ok(Some(schema.to_owned()))
+}

@@ -1,0 +1,82 @@
+//! JSON as Avro's Java library reads it: strict, but with comments, and the last of two equal
+//! keys wins.
+
+use jsonc_parser::ast::{Object, ObjectPropName, StringLit, Value};
+use jsonc_parser::errors::ParseErrorKind;
+use jsonc_parser::{CollectOptions, ParseOptions};
+
+use crate::SchemaError;
+
+const ONLY_COMMENTS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+pub fn parse(text: &str) -> Result<Value<'_>, SchemaError> {
+    let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &ONLY_COMMENTS)
+        .map_err(|error| {
+            let message = match error.kind() {
+                // The parser stops at 512 levels, and a record inside a record takes five.
+                ParseErrorKind::NestingDepthExceeded => "The schema is nested too deeply. The \
+                    limit is 100 types inside one another. Flatten it."
+                    .to_owned(),
+                kind => format!("This is not valid JSON. {kind}."),
+            };
+            SchemaError::at(text, error.range().start, message)
+        })?;
+    let value = parsed
+        .value
+        .ok_or_else(|| SchemaError::whole("The schema is empty. Paste one or choose a file."))?;
+    match raw_control_character(text, &value) {
+        Some(offset) => Err(SchemaError::at(
+            text,
+            offset,
+            "A string holds a line break, tab or other control character. Close the string, or \
+             write it as an escape such as \\n.",
+        )),
+        None => Ok(value),
+    }
+}
+
+/// The parser lets these through, and registries do not.
+fn raw_control_character(text: &str, value: &Value<'_>) -> Option<usize> {
+    let in_string = |string: &StringLit<'_>| {
+        let bytes = text.as_bytes().get(string.range.start..string.range.end)?;
+        Some(string.range.start + bytes.iter().position(|&byte| byte < b' ')?)
+    };
+    match value {
+        Value::StringLit(string) => in_string(string),
+        Value::Array(array) => {
+            array.elements.iter().find_map(|item| raw_control_character(text, item))
+        }
+        Value::Object(object) => object.properties.iter().find_map(|property| {
+            match &property.name {
+                ObjectPropName::String(key) => in_string(key),
+                ObjectPropName::Word(_) => None,
+            }
+            .or_else(|| raw_control_character(text, &property.value))
+        }),
+        _ => None,
+    }
+}
+
+pub fn get<'a, 't>(object: &'a Object<'t>, key: &str) -> Option<&'a Value<'t>> {
+    let property = object.properties.iter().rfind(|property| property.name.as_str() == key)?;
+    Some(&property.value)
+}
+
+pub fn as_str<'a>(value: &'a Value<'_>) -> Option<&'a str> {
+    value.as_string_lit().map(|string| string.value.as_ref())
+}
+
+pub fn string<'a>(object: &'a Object<'_>, key: &str) -> Option<&'a str> {
+    get(object, key).and_then(as_str)
+}

@@ -1,0 +1,71 @@
+use crate::{Conflict, Direction, Schema};
+
+/// What a registry demands of a subject's next version.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE", ascii_case_insensitive)]
+pub enum Level {
+    None,
+    #[default]
+    Backward,
+    BackwardTransitive,
+    Forward,
+    ForwardTransitive,
+    Full,
+    FullTransitive,
+}
+
+impl Level {
+    /// Reads a level as a user typed it.
+    pub fn named(name: &str) -> Result<Self, String> {
+        name.replace('-', "_").parse().map_err(|_| {
+            format!("Use one of {}.", <Self as strum::VariantNames>::VARIANTS.join(", "))
+        })
+    }
+
+    pub fn is_transitive(self) -> bool {
+        matches!(self, Self::BackwardTransitive | Self::ForwardTransitive | Self::FullTransitive)
+    }
+
+    pub fn directions(self) -> &'static [Direction] {
+        match self {
+            Self::None => &[],
+            Self::Backward | Self::BackwardTransitive => &[Direction::Backward],
+            Self::Forward | Self::ForwardTransitive => &[Direction::Forward],
+            Self::Full | Self::FullTransitive => &[Direction::Backward, Direction::Forward],
+        }
+    }
+
+    /// The part of `history`, oldest first, that a new version is compared with.
+    pub fn scope<T>(self, history: &[T]) -> &[T] {
+        match self {
+            Self::None => &[],
+            _ if self.is_transitive() => history,
+            _ => &history[history.len().saturating_sub(1)..],
+        }
+    }
+
+    /// Why `new` cannot follow `history`, a subject's numbered versions, oldest first.
+    pub fn conflicts(self, new: &Schema, history: &[(i64, Schema)]) -> Vec<Conflict> {
+        let mut conflicts = Vec::new();
+        for (version, old) in self.scope(history).iter().rev() {
+            for &direction in self.directions() {
+                conflicts.extend(new.conflicts_with(old, *version, direction));
+            }
+        }
+        conflicts
+    }
+}

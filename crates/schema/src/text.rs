@@ -1,0 +1,160 @@
+//! Ways to print a schema's text without changing what it says.
+//!
+//! Each takes any text, since a registry may hold what we cannot parse. Text that is not JSON is
+//! taken as it stands.
+
+use std::collections::HashSet;
+
+use jsonc_parser::ast::{Object, ObjectProp, Value};
+use sha2::{Digest, Sha256};
+
+use crate::json;
+
+/// Equal for two texts that differ only in whitespace, comments and the order of JSON keys.
+pub fn fingerprint(text: &str) -> String {
+    hex::encode(Sha256::digest(print(text, Style::Sorted)))
+}
+
+/// What a registry is sent: JSON without comments or repeated keys, in the author's key order.
+pub fn plain(text: &str) -> String {
+    print(text, Style::Plain)
+}
+
+/// One indentation and one key order, so that a diff shows only what changed.
+pub fn layout(text: &str) -> String {
+    print(text, Style::Layout)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Plain,
+    Sorted,
+    Layout,
+}
+
+fn print(text: &str, style: Style) -> String {
+    json::parse(text).map_or_else(|_| text.to_owned(), |value| print_value(&value, style))
+}
+
+/// A value in the form that [`fingerprint`] hashes.
+pub(crate) fn sorted(value: &Value<'_>) -> String {
+    print_value(value, Style::Sorted)
+}
+
+fn print_value(value: &Value<'_>, style: Style) -> String {
+    let mut printer = Printer { style, out: String::new() };
+    printer.value(value, 0);
+    printer.out
+}
+
+struct Printer {
+    style: Style,
+    out: String,
+}
+
+impl Printer {
+    fn value(&mut self, value: &Value<'_>, depth: usize) {
+        match value {
+            Value::NullKeyword(_) => self.out.push_str("null"),
+            Value::BooleanLit(flag) => self.out.push_str(if flag.value { "true" } else { "false" }),
+            // As written: a trip through a float would alter a long default.
+            Value::NumberLit(number) => self.out.push_str(number.value),
+            Value::StringLit(string) => self.string(&string.value),
+            Value::Array(array) => {
+                let short = array.elements.len() <= 3
+                    && array.elements.iter().all(|item| item.as_string_lit().is_some());
+                self.list(['[', ']'], &array.elements, short, depth, |printer, item| {
+                    printer.value(item, depth + 1);
+                });
+            }
+            Value::Object(object) => {
+                let properties = self.properties(object);
+                self.list(
+                    ['{', '}'],
+                    &properties,
+                    properties.is_empty(),
+                    depth,
+                    |printer, item| {
+                        printer.string(item.name.as_str());
+                        printer.out.push_str(if printer.style == Style::Layout {
+                            ": "
+                        } else {
+                            ":"
+                        });
+                        printer.value(&item.value, depth + 1);
+                    },
+                );
+            }
+        }
+    }
+
+    fn string(&mut self, string: &str) {
+        self.out.push_str(&serde_json::Value::from(string).to_string());
+    }
+
+    fn list<T>(
+        &mut self,
+        [open, close]: [char; 2],
+        items: &[T],
+        one_line: bool,
+        depth: usize,
+        print_item: impl Fn(&mut Self, &T),
+    ) {
+        let spaced = self.style == Style::Layout;
+        self.out.push(open);
+        for (index, item) in items.iter().enumerate() {
+            if index > 0 {
+                self.out.push_str(if spaced && one_line { ", " } else { "," });
+            }
+            if spaced && !one_line {
+                self.new_line(depth + 1);
+            }
+            print_item(self, item);
+        }
+        if spaced && !one_line {
+            self.new_line(depth);
+        }
+        self.out.push(close);
+    }
+
+    fn new_line(&mut self, depth: usize) {
+        // Capped, or deep nesting would make the output hundreds of times the input.
+        const DEEPEST: usize = 24;
+        self.out.push('\n');
+        self.out.extend(std::iter::repeat_n("  ", depth.min(DEEPEST)));
+    }
+
+    fn properties<'a, 't>(&self, object: &'a Object<'t>) -> Vec<&'a ObjectProp<'t>> {
+        let mut seen = HashSet::new();
+        let mut properties: Vec<_> = (object.properties.iter().rev())
+            .filter(|property| seen.insert(property.name.as_str()))
+            .collect();
+        match self.style {
+            Style::Plain => properties.reverse(),
+            Style::Sorted => properties.sort_by_key(|property| property.name.as_str()),
+            Style::Layout => {
+                let names_a_type =
+                    ["fields", "symbols", "size"].iter().any(|key| seen.contains(key));
+                properties.sort_by_key(|property| {
+                    let key = property.name.as_str();
+                    (reading_order(key, names_a_type), key)
+                });
+            }
+        }
+        properties
+    }
+}
+
+/// The order in which people usually write Avro.
+fn reading_order(key: &str, names_a_type: bool) -> u8 {
+    match key {
+        "type" if names_a_type => 0,
+        "name" => 1,
+        "namespace" => 2,
+        "type" => 3,
+        "logicalType" | "items" | "values" | "size" => 4,
+        "default" => 5,
+        "fields" | "symbols" => 7,
+        _ => 6,
+    }
+}

@@ -1,0 +1,24 @@
+//! Files from public projects. They belong to others, so they are not in this repository.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use crate::upload;
+
+#[test]
+fn real_files_are_accepted_or_refused_as_java_does() {
+    let Some(folder) = std::env::var_os("COUNTERSIGN_SCHEMA_CORPUS").map(PathBuf::from) else {
+        // Straight to the stream, which the test runner does not capture.
+        writeln!(std::io::stderr(), "SKIPPED real files: COUNTERSIGN_SCHEMA_CORPUS is not set")
+            .unwrap();
+        return;
+    };
+    let sources = std::fs::read_to_string(folder.join("SOURCES.tsv")).unwrap();
+    let rows: Vec<Vec<&str>> =
+        sources.lines().skip(1).map(|row| row.split('\t').collect()).collect();
+    assert!(!rows.is_empty());
+    for row in rows {
+        let result = upload(std::fs::read(folder.join(row[0])).unwrap());
+        assert_eq!(result.is_ok(), row[5] == "yes", "{}: {:?}", row[0], result.err());
+    }
+}

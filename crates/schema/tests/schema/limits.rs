@@ -1,0 +1,112 @@
+//! Large, deep and damaged input gets an answer, never a crash or a hang.
+
+use countersign_schema::{ConflictKind, Direction, Level, diff, intake};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::{order, stored, upload};
+
+fn nested_records(depth: usize, leaf: &str) -> String {
+    (0..depth).fold(format!("\"{leaf}\""), |inner, level| {
+        format!(r#"{{"type":"record","name":"R{level}","fields":[{{"name":"f","type":{inner}}}]}}"#)
+    })
+}
+
+#[test]
+fn a_hundred_nested_records_are_compared_and_a_thousand_refused() {
+    let (old, new) = (nested_records(100, "int"), nested_records(100, "string"));
+    let conflicts =
+        Level::Backward.conflicts(&upload(&new).unwrap(), &[(1, stored(&old).unwrap())]);
+    assert_eq!(conflicts[0].path, ["f"; 100].join("."));
+    assert_eq!(diff::hunks(&old, &new).len(), 1);
+    assert!(upload(nested_records(1000, "int")).unwrap_err().message.contains("limit is 100"));
+    assert!(upload("[".repeat(500_000)).unwrap_err().message.contains("limit is 100"));
+}
+
+#[test]
+fn the_deepest_json_that_parses_fits_the_stack() {
+    let arrays = (0..250)
+        .fold("\"int\"".to_owned(), |inner, _| format!(r#"{{"type":"array","items":{inner}}}"#));
+    assert!(upload(arrays).is_ok());
+    assert!(upload(format!("{}{}", "[".repeat(510), "]".repeat(510))).is_err());
+}
+
+#[test]
+fn the_size_limit_is_one_mebibyte() {
+    let padded = |size: usize| format!("\"int\"{}", " ".repeat(size - 5));
+    assert!(upload(padded(intake::MAX_SCHEMA_BYTES)).is_ok());
+    assert!(upload(padded(intake::MAX_SCHEMA_BYTES + 1)).unwrap_err().message.contains("1 MiB"));
+}
+
+#[test]
+fn a_fault_in_a_type_reused_at_forty_levels_is_reported_once() {
+    let reused = |leaf: &str| {
+        let bottom =
+            format!(r#"{{"type":"record","name":"R0","fields":[{{"name":"x","type":"{leaf}"}}]}}"#);
+        (1..40).fold(bottom, |inner, level| {
+            let below = level - 1;
+            format!(r#"{{"type":"record","name":"R{level}","fields":[{{"name":"a","type":{inner}}},{{"name":"b","type":"R{below}"}}]}}"#)
+        })
+    };
+    let (old, new) = (stored(&reused("int")).unwrap(), upload(reused("string")).unwrap());
+    assert_eq!(new.conflicts_with(&old, 1, Direction::Backward).len(), 1);
+}
+
+#[test]
+fn a_chain_of_ten_thousand_named_types_uses_no_stack() {
+    let chain = |leaf: &str| {
+        let links = (0..10_000).map(|n| {
+            let next = if n == 9_999 { leaf.to_owned() } else { format!("R{}", n + 1) };
+            format!(
+                r#"{{"type":"record","name":"R{n}","fields":[{{"name":"f","type":"{next}"}}]}}"#
+            )
+        });
+        format!("[{}]", links.collect::<Vec<_>>().join(","))
+    };
+    let (old, new) = (stored(&chain("int")).unwrap(), upload(chain("string")).unwrap());
+    assert_eq!(new.conflicts_with(&old, 1, Direction::Backward).len(), 1);
+}
+
+#[test]
+fn a_long_list_of_conflicts_is_cut_and_says_so() {
+    let fields: Vec<_> = (0..500).map(|n| format!(r#"{{"name":"f{n}","type":"int"}}"#)).collect();
+    let (old, new) = (stored(&order("")).unwrap(), upload(order(&fields.join(","))).unwrap());
+    let conflicts = new.conflicts_with(&old, 1, Direction::Backward);
+    assert_eq!((conflicts.len(), conflicts[100].kind), (101, ConflictKind::OverLimit));
+}
+
+#[test]
+fn a_default_that_forks_at_every_level_is_refused() {
+    let twin = |name: &str| {
+        format!(r#"{{"type":"record","name":"{name}","fields":[{{"name":"f","type":["A","B"]}}]}}"#)
+    };
+    let default = format!("{}1{}", r#"{"f":"#.repeat(60), "}".repeat(60));
+    let field =
+        format!(r#"{{"name":"x","type":[{},{}],"default":{default}}}"#, twin("A"), twin("B"));
+    assert!(upload(order(&field)).unwrap_err().message.contains("too complex"));
+}
+
+const SEED_TEXT: &str = r#"{"type":"record","name":"a.Ö","aliases":["B"],"fields":[/* é */
+    {"name":"e","type":{"type":"enum","name":"E","symbols":["X"],"default":"X"},"doc":"\u00e9\ud83d\ude00"},
+    {"name":"m","type":["null",{"type":"map","values":{"type":"fixed","name":"F","size":4}}],"default":null},
+    {"name":"r","type":{"type":"array","items":"Ö"},"default":[],"order":"ignore"}]}"#;
+
+proptest! {
+    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn damaged_text_is_refused_with_a_reason_or_compatible_with_itself(
+        edits in prop::collection::vec((0..400usize, 0..4usize, "[\\[\\]{}\",:./*\\\\a-zé0-9\n-]{0,2}"), 1..3),
+    ) {
+        let mut text: Vec<char> = SEED_TEXT.chars().collect();
+        for (at, removed, inserted) in edits {
+            let at = at % text.len();
+            text.splice(at..(at + removed).min(text.len()), inserted.chars());
+        }
+        let text = String::from_iter(text);
+        match stored(&text) {
+            Ok(schema) => prop_assert_eq!(schema.conflicts_with(&schema, 1, Direction::Backward), []),
+            Err(error) => prop_assert!(error.position.is_some(), "{error}"),
+        }
+    }
+}
