@@ -1,1 +1,44 @@
-fn main() {}
+//! The `countersign` binary.
+
+mod api;
+mod commands;
+mod demo;
+mod exit;
+mod http;
+mod storage;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::{admin, check, sandbox, serve};
+
+/// Code review for event schemas.
+#[derive(Parser)]
+#[command(name = "countersign", version)]
+enum Command {
+    /// Try Countersign with example data and built-in registries
+    Demo(demo::Options),
+    /// Run Countersign
+    Serve(serve::Options),
+    /// Run a small schema registry for trials and tests
+    SandboxRegistry(sandbox::Options),
+    /// Manage users straight in the database
+    Admin(admin::Options),
+    /// Check a schema, alone or against earlier versions, without a server
+    Check(check::Options),
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let command = Command::parse();
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    let outcome = match command {
+        Command::Demo(options) => demo::run(options).await,
+        Command::Serve(options) => serve::run(options).await,
+        Command::SandboxRegistry(options) => sandbox::run(options).await,
+        Command::Admin(options) => admin::run(options).await,
+        Command::Check(options) => return check::run(&options).into(),
+    };
+    outcome.map_or_else(|error| exit::report(&error).into(), |()| ExitCode::SUCCESS)
+}

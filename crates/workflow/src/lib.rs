@@ -1,1 +1,81 @@
+//! Every use case and rule of Countersign.
+//!
+//! Pages, the API and the command line all call methods of [`Workflow`], which are grouped by
+//! feature with their SQL beside them. A use case checks who is asking, does its network calls,
+//! and then writes the change, its audit entry and its outbox rows in one transaction.
 
+#[macro_use]
+mod db;
+
+pub mod accounts;
+pub mod audit;
+pub mod environments;
+mod error;
+mod input;
+pub mod links;
+pub mod notifications;
+mod outbox;
+mod paging;
+pub mod requests;
+mod secrets;
+pub mod subjects;
+pub mod teams;
+mod time;
+pub mod topics;
+pub mod versions;
+
+use std::sync::Arc;
+
+use countersign_registry::Connector;
+use url::Url;
+
+pub use accounts::Actor;
+pub use db::Database;
+pub use error::{Code, Error, Refusal, Result};
+pub use notifications::Smtp;
+pub use outbox::Retries;
+pub use paging::{Page, Paging};
+pub use secrets::SecretKey;
+pub use time::Timestamp;
+
+pub struct Settings {
+    /// Where users reach this installation. Links in mails start with it.
+    pub public_url: Url,
+    pub secret_key: SecretKey,
+    pub smtp: Option<Smtp>,
+    pub retries: Retries,
+}
+
+/// One installation. Cheap to clone.
+#[derive(Clone)]
+pub struct Workflow {
+    db: Database,
+    settings: Arc<Settings>,
+    registries: Arc<Connector>,
+}
+
+impl Workflow {
+    pub fn new(db: Database, settings: Settings) -> Self {
+        Self { db, settings: Arc::new(settings), registries: Arc::default() }
+    }
+
+    pub fn public_url(&self) -> &Url {
+        &self.settings.public_url
+    }
+
+    /// The full address of a page.
+    pub fn link_to(&self, path: &str) -> String {
+        format!("{}{path}", self.public_url().origin().ascii_serialization())
+    }
+
+    /// Fails when the database does not answer.
+    pub async fn check_ready(&self) -> Result<()> {
+        let mut conn = self.db.read().await?;
+        sql!("SELECT COUNT(*) FROM counters").value::<i64>(&mut conn).await.map(drop)
+    }
+}
+
+/// Runs work that keeps a core busy, such as hashing or comparing schemas, off the async threads.
+async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::fault)
+}

@@ -47,8 +47,9 @@ fn codes_of(
     let mut needs = pair.needs.iter().filter_map(|&(_, need)| found[need].as_ref());
     let mut codes: Codes = needs.clone().flatten().copied().collect();
     let is_writer_union = matches!(pair.needs.first(), Some((Step::WriterBranch, _)));
+    let is_settled = pair.readable && pair.needs.is_empty();
     match &reader[pair.reader] {
-        Type::Union(branches) if !is_writer_union && !(pair.readable && pair.needs.is_empty()) => {
+        Type::Union(branches) if !is_writer_union && !is_settled => {
             let readable =
                 needs.any(Codes::is_empty) || comparing.iter().any(|id| branches.contains(id));
             codes.retain(|&code| code == EXCEPTION);

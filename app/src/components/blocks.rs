@@ -1,0 +1,94 @@
+use countersign_workflow::{Code, Error, Refusal};
+use leptos::prelude::*;
+
+use super::{Tone, rich};
+
+/// The top of a page. Its children are the page's main actions.
+#[component]
+pub fn Heading(
+    #[prop(into)] title: String,
+    /// The label and address of the page above.
+    #[prop(optional)]
+    above: Option<(String, String)>,
+    #[prop(optional)] about: Option<AnyView>,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    view! {
+        <header class="heading">
+            <div>
+                {above.map(|(label, href)| view! { <a class="above" href=href>{label}</a> })}
+                <h1>{title}</h1>
+                {about.map(|about| view! { <div class="about">{about}</div> })}
+            </div>
+            {children.map(|children| view! { <div class="actions">{children()}</div> })}
+        </header>
+    }
+}
+
+#[component]
+pub fn Card(
+    #[prop(into)] title: String,
+    #[prop(optional)] aside: Option<AnyView>,
+    /// For a table or a listing, which reaches the edges.
+    #[prop(optional)]
+    flush: bool,
+    children: Children,
+) -> impl IntoView {
+    view! {
+        <section class="card">
+            <header><h2>{title}</h2>{aside}</header>
+            <div class=if flush { "flush" } else { "body" }>{children()}</div>
+        </section>
+    }
+}
+
+#[component]
+pub fn Callout(
+    tone: Tone,
+    #[prop(into)] title: String,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    view! {
+        <section class=format!("callout {}", tone.class()) role=(tone == Tone::Bad).then_some("alert")>
+            {tone.icon().view()}
+            <div><h2>{title}</h2>{children.map(|children| children())}</div>
+        </section>
+    }
+}
+
+/// Stands in for an empty list. Its children say what to do next.
+#[component]
+pub fn Empty(#[prop(into)] title: String, children: Children) -> impl IntoView {
+    view! { <div class="empty"><h2>{title}</h2><p>{children()}</p></div> }
+}
+
+pub fn refusal_callout(refusal: &Refusal) -> AnyView {
+    let reasons: Vec<_> =
+        refusal.reasons.iter().map(|reason| view! { <li>{rich(reason)}</li> }).collect();
+    let message = rich(&refusal.message);
+    let tone = if refusal.code == Code::AlreadyRegistered { Tone::Warning } else { Tone::Bad };
+    view! {
+        <Callout tone title=refusal.code.title()>
+            <p>{message}</p>
+            {(!reasons.is_empty()).then(|| view! { <ul>{reasons}</ul> })}
+        </Callout>
+    }
+    .into_any()
+}
+
+/// A link that looks like a button, or a button that is off and says why.
+pub fn action_link(label: &'static str, href: String, allowed: Result<(), Error>) -> AnyView {
+    match allowed {
+        Ok(()) => view! { <a class="button primary" href=href>{label}</a> }.into_any(),
+        Err(why) => view! {
+            <span class="off"><button class="button" disabled>{label}</button><small>{why.to_string()}</small></span>
+        }
+        .into_any(),
+    }
+}
+
+/// Each tab is a label and an address, and `current` is one of the labels.
+pub fn tabs(tabs: Vec<(&'static str, String)>, current: &str) -> AnyView {
+    let tab = |(label, href): (&'static str, String)| view! { <a href=href aria-current=(label == current).then_some("page")>{label}</a> };
+    view! { <nav class="tabs" aria-label="Sections">{tabs.into_iter().map(tab).collect_view()}</nav> }.into_any()
+}

@@ -1,0 +1,170 @@
+//! Form fields. Each fills itself with what was sent, and shows the refusal that blames it.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use super::rich;
+use crate::web::Form;
+
+/// Values and their labels.
+pub type Choices = Vec<(String, String)>;
+
+/// Choices whose labels are their values.
+pub fn choices(names: impl IntoIterator<Item = impl Into<String>>) -> Choices {
+    names.into_iter().map(Into::into).map(|name| (name.clone(), name)).collect()
+}
+
+pub fn labelled<const N: usize>(choices: [(&str, &str); N]) -> Choices {
+    choices.map(|(value, label)| (value.to_owned(), label.to_owned())).into()
+}
+
+/// Puts an empty choice first.
+pub fn with_any(label: &str, mut choices: Choices) -> Choices {
+    choices.insert(0, (String::new(), label.to_owned()));
+    choices
+}
+
+/// What all kinds of field have in common.
+struct Frame {
+    name: &'static str,
+    value: String,
+    error: Option<String>,
+}
+
+impl Frame {
+    fn new(name: &'static str, also_blamed_as: &[&str], initial: String) -> Self {
+        let form: Arc<Form> = use_context().unwrap_or_default();
+        let blames = |field: &str| field == name || also_blamed_as.contains(&field);
+        let refusal = form.claim_refusal(|refusal| refusal.field.is_some_and(blames));
+        Self {
+            name,
+            value: form.sent(name).map_or(initial, str::to_owned),
+            error: refusal.map(|refusal| refusal.message.clone()),
+        }
+    }
+
+    fn invalid(&self) -> Option<&'static str> {
+        self.error.as_ref().map(|_| "true")
+    }
+
+    fn note_id(&self) -> String {
+        format!("{}-note", self.name)
+    }
+
+    fn around(self, label: &'static str, hint: &'static str, control: AnyView) -> AnyView {
+        view! {
+            <div class="field">
+                <label for=self.name>{label}</label>
+                {control}
+                <div id=self.note_id()>
+                    {self.error.as_deref().map(|error| view! { <p class="error" role="alert">{rich(error)}</p> })}
+                    {(!hint.is_empty()).then(|| view! { <p class="hint">{rich(hint)}</p> })}
+                </div>
+            </div>
+        }
+        .into_any()
+    }
+}
+
+#[component]
+pub fn Field(
+    name: &'static str,
+    label: &'static str,
+    #[prop(default = "text")] kind: &'static str,
+    #[prop(optional, into)] value: String,
+    #[prop(optional)] hint: &'static str,
+    #[prop(optional)] placeholder: Option<&'static str>,
+    #[prop(default = "off")] autocomplete: &'static str,
+    #[prop(optional)] required: bool,
+) -> impl IntoView {
+    let frame = Frame::new(name, &[], value);
+    let control = view! {
+        <input
+            type=kind
+            id=name
+            name=name
+            // A secret is never sent back.
+            value=(kind != "password").then(|| frame.value.clone())
+            placeholder=placeholder
+            autocomplete=autocomplete
+            required=required
+            autofocus=frame.error.is_some()
+            aria-invalid=frame.invalid()
+            aria-describedby=frame.note_id()
+        />
+    };
+    frame.around(label, hint, control.into_any())
+}
+
+#[component]
+pub fn TextArea(
+    name: &'static str,
+    label: &'static str,
+    #[prop(optional, into)] value: String,
+    #[prop(optional)] hint: &'static str,
+    #[prop(optional)] also_blamed_as: &'static [&'static str],
+    #[prop(optional)] code: bool,
+) -> impl IntoView {
+    let frame = Frame::new(name, also_blamed_as, value);
+    // Leptos does not escape a text area's children, and browsers drop its first line break.
+    let text = format!("\n{}", html_escape::encode_text(&frame.value));
+    let control = view! {
+        <textarea
+            id=name
+            name=name
+            class=code.then_some("code")
+            rows=if code { 20 } else { 3 }
+            spellcheck=code.then_some("false")
+            autofocus=frame.error.is_some()
+            aria-invalid=frame.invalid()
+            aria-describedby=frame.note_id()
+            inner_html=text
+        />
+    };
+    frame.around(label, hint, control.into_any())
+}
+
+#[component]
+pub fn Select(
+    name: &'static str,
+    label: &'static str,
+    choices: Choices,
+    #[prop(optional, into)] value: String,
+    #[prop(optional)] hint: &'static str,
+) -> impl IntoView {
+    let frame = Frame::new(name, &[], value);
+    let option = |(value, label): (String, String)| {
+        let selected = value == frame.value;
+        view! { <option value=value selected=selected>{label}</option> }
+    };
+    let control = view! {
+        <select id=name name=name aria-invalid=frame.invalid() aria-describedby=frame.note_id()>
+            {choices.into_iter().map(option).collect_view()}
+        </select>
+    };
+    frame.around(label, hint, control.into_any())
+}
+
+/// Submits its form, and tells the handler `does`.
+#[component]
+pub fn Button(
+    label: &'static str,
+    #[prop(optional)] does: &'static str,
+    /// `primary`, `danger` or `quiet`.
+    #[prop(optional)]
+    look: &'static str,
+    #[prop(optional)] disabled: bool,
+) -> impl IntoView {
+    view! { <button class=format!("button {look}") name="do" value=does disabled=disabled>{label}</button> }
+}
+
+pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
+    view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
+}
+
+/// The fields that narrow a list. They live in the URL.
+#[component]
+pub fn Filters(children: Children) -> impl IntoView {
+    view! { <form class="filters" role="search">{children()}<button class="button">"Filter"</button></form> }
+}

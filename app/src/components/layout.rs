@@ -1,0 +1,96 @@
+//! The document around every page.
+
+use countersign_workflow::requests::Counts;
+use countersign_workflow::{Actor, Refusal};
+use leptos::prelude::*;
+
+use super::{Icon, refusal_callout};
+use crate::web::Site;
+
+#[derive(Clone, Copy)]
+pub enum Chrome<'a> {
+    Bare,
+    SignedIn { actor: &'a Actor, counts: Counts, path: &'a str },
+}
+
+/// `body` is HTML that Leptos has rendered already.
+pub fn document(
+    site: &Site,
+    chrome: Chrome<'_>,
+    title: &str,
+    news: Option<&str>,
+    refusal: Option<&Refusal>,
+    body: String,
+) -> String {
+    let assets = site.assets.folder;
+    let wakes_islands = site.assets.has_islands && body.contains("<leptos-island");
+    let (class, frame) = match chrome {
+        Chrome::Bare => ("bare", brand()),
+        Chrome::SignedIn { actor, counts, path } => ("shell", sidebar(site, actor, counts, path)),
+    };
+    let html = view! {
+        <html lang="en">
+            <head>
+                <meta charset="utf-8" />
+                <meta name="viewport" content="width=device-width, initial-scale=1" />
+                <title>{format!("{title} · Countersign")}</title>
+                <link rel="stylesheet" href=format!("{assets}/app.css") />
+                <link rel="icon" type="image/svg+xml" href=format!("{assets}/icon.svg") />
+                {wakes_islands.then(|| view! { <script type="module" src=format!("{assets}/boot.js")></script> })}
+            </head>
+            <body class=class>
+                <a class="skip" href="#main">"Skip to the content"</a>
+                {frame}
+                <main id="main">
+                    {news.map(|news| view! { <p class="news" role="status">{Icon::Check.view()}{news.to_owned()}</p> })}
+                    {refusal.map(refusal_callout)}
+                    <div class="stack" inner_html=body></div>
+                </main>
+            </body>
+        </html>
+    };
+    format!("<!DOCTYPE html>{}", html.to_html())
+}
+
+fn brand() -> AnyView {
+    view! { <a class="brand" href="/">{Icon::Logo.view()}"Countersign"</a> }.into_any()
+}
+
+fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
+    let mut items = vec![
+        ("Dashboard", "/", Icon::Dashboard, 0),
+        ("Topics", "/topics", Icon::Topics, 0),
+        ("Approvals", "/approvals", Icon::Check, counts.approvals),
+        ("My requests", "/my-requests", Icon::Request, 0),
+        ("Promotions", "/promotions", Icon::Promote, 0),
+        ("Inbox", "/inbox", Icon::Inbox, counts.unread),
+        ("Teams", "/teams", Icon::Teams, 0),
+    ];
+    if actor.must_oversee().is_ok() {
+        items.extend([("Audit log", "/audit", Icon::Log, 0), ("Admin", "/admin", Icon::Admin, 0)]);
+    }
+    let section = match path.split('/').nth(1).unwrap_or_default() {
+        "subjects" | "add-topic" => "topics",
+        section => section,
+    };
+    let item = |(label, href, icon, count): (&'static str, &'static str, Icon, i64)| {
+        view! {
+            <a href=href aria-current=(href.strip_prefix('/') == Some(section)).then_some("page")>
+                {icon.view()}{label}
+                {(count > 0).then(|| view! { <span class="count">{count}</span> })}
+            </a>
+        }
+    };
+    let leave = if site.demo_accounts.is_empty() { "Sign out" } else { "Switch role" };
+    view! {
+        <header class="sidebar">
+            {brand()}
+            <nav aria-label="Main">{items.into_iter().map(item).collect_view()}</nav>
+            <form class="account" method="post" action="/sign-out">
+                <a href="/account" title="Your account">{actor.name.clone()}</a>
+                <button class="button quiet">{leave}</button>
+            </form>
+        </header>
+    }
+    .into_any()
+}

@@ -1,0 +1,23 @@
+//! The parts that pages are made of.
+
+mod badges;
+mod blocks;
+mod code;
+mod fields;
+mod icons;
+mod layout;
+mod tables;
+mod verdict;
+mod words;
+
+pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge};
+pub use blocks::{Callout, Card, Empty, Heading, action_link, refusal_callout, tabs};
+pub use code::{changes, listing};
+pub use fields::{
+    Button, Choices, Field, Filters, Select, TextArea, choices, hidden, labelled, with_any,
+};
+pub use icons::Icon;
+pub use layout::{Chrome, document};
+pub use tables::{Table, audit_table, pager, request_table};
+pub use verdict::{preview, verdict};
+pub use words::{ago, count, progress_mark, rich};

@@ -1,0 +1,77 @@
+use countersign_workflow::audit::Logged;
+use countersign_workflow::requests::Request;
+use leptos::prelude::*;
+
+use super::{ago, environment_badge, state_badge};
+use crate::web::Guest;
+
+/// Its children are the rows.
+#[component]
+pub fn Table(columns: &'static [&'static str], children: Children) -> impl IntoView {
+    view! {
+        <div class="table">
+            <table>
+                <thead><tr>{columns.iter().map(|&column| view! { <th scope="col">{column}</th> }).collect_view()}</tr></thead>
+                <tbody>{children()}</tbody>
+            </table>
+        </div>
+    }
+}
+
+pub fn pager(guest: &Guest, next: Option<&str>) -> AnyView {
+    let first = guest
+        .form
+        .filled("cursor")
+        .map(|_| view! { <a class="button" href=guest.at_cursor(None)>"First page"</a> });
+    let next = next.map(|next| view! { <a class="button" rel="next" href=guest.at_cursor(Some(next))>"Next page"</a> });
+    (first.is_some() || next.is_some())
+        .then(|| view! { <nav class="actions" aria-label="Pages">{first}{next}</nav> })
+        .into_any()
+}
+
+pub fn request_table(requests: &[Request]) -> AnyView {
+    let row = |request: &Request| {
+        let what = match (&request.source_environment, request.source_version) {
+            (Some(from), Some(version)) => format!("promotion of v{version} from {from}"),
+            _ => "new schema".to_owned(),
+        };
+        view! {
+            <tr>
+                <td class="wide">
+                    <a class="strong" href=request.path()>{request.subject.name.clone()}</a>
+                    <div class="muted">{format!("#{} · {what} · by {}", request.id, request.requester)}</div>
+                </td>
+                <td>{environment_badge(&request.environment)}</td>
+                <td>{state_badge(request.state)}</td>
+                <td>{request.subject.team.clone()}</td>
+                <td class="muted">{ago(request.created_at)}</td>
+            </tr>
+        }
+    };
+    let rows = requests.iter().map(row).collect_view();
+    view! { <Table columns=&["Request", "Environment", "State", "Owners", "Opened"]>{rows}</Table> }
+        .into_any()
+}
+
+pub fn audit_table(entries: &[Logged]) -> AnyView {
+    let row = |Logged { created_at, entry, .. }: &Logged| {
+        let about = entry.subject.as_ref().or(entry.topic.as_ref()).or(entry.team.as_ref());
+        view! {
+            <tr>
+                <td class="muted"><time datetime=created_at.to_string()>{created_at.readable()}</time></td>
+                <td>{entry.actor.clone()}</td>
+                <td><code>{entry.action.clone()}</code></td>
+                <td class="wide">
+                    <div class="inline">
+                        {about.map(|about| view! { <span class="strong">{about.clone()}</span> })}
+                        {entry.environment.as_deref().map(environment_badge)}
+                        {entry.request_id.map(|id| view! { <a href=format!("/requests/{id}")>{format!("#{id}")}</a> })}
+                    </div>
+                    <div class="muted prose">{entry.detail.clone()}</div>
+                </td>
+            </tr>
+        }
+    };
+    let rows = entries.iter().map(row).collect_view();
+    view! { <Table columns=&["When", "Who", "Action", "What"]>{rows}</Table> }.into_any()
+}

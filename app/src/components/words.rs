@@ -1,0 +1,41 @@
+use countersign_workflow::Timestamp;
+use countersign_workflow::requests::Request;
+use leptos::prelude::*;
+
+/// One of our own messages, with what stands in backticks set as code.
+pub fn rich(message: &str) -> AnyView {
+    let part = |(index, text): (usize, &str)| match index % 2 {
+        0 => text.to_owned().into_any(),
+        _ => view! { <code>{text.to_owned()}</code> }.into_any(),
+    };
+    message
+        .split('`')
+        .enumerate()
+        .filter(|(_, text)| !text.is_empty())
+        .map(part)
+        .collect_view()
+        .into_any()
+}
+
+/// Such as "1 topic" or "3 topics".
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(0) {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+pub fn ago(time: Timestamp) -> AnyView {
+    let words = match time.age().as_secs() / 60 {
+        0 => "just now".to_owned(),
+        minutes @ ..60 => format!("{} ago", count(minutes, "minute")),
+        minutes @ ..2880 => format!("{} ago", count(minutes / 60, "hour")),
+        minutes => format!("{} ago", count(minutes / 1440, "day")),
+    };
+    view! { <time datetime=time.to_string() title=time.readable()>{words}</time> }.into_any()
+}
+
+/// Changes whenever the page of a request that is being published is out of date.
+pub fn progress_mark(request: &Request) -> String {
+    format!("{} {}", request.state, request.state_reason.as_deref().unwrap_or_default())
+}

@@ -1,0 +1,43 @@
+use std::time::Duration;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlTextAreaElement;
+
+const POLL: Duration = Duration::from_millis(700);
+
+/// A word that changes whenever the request's page would say something else about the push.
+#[server(prefix = "/fn", endpoint = "request-progress")]
+async fn request_progress(id: i64) -> Result<String, ServerFnError> {
+    let request = crate::web::workflow_of_caller()?
+        .request(countersign_workflow::requests::RequestId(id))
+        .await;
+    Ok(crate::components::progress_mark(&request.map_err(|_| ServerFnError::new("no answer"))?))
+}
+
+/// Reloads the page of a request that is being published, as soon as there is news.
+#[island]
+pub fn LiveStatus(id: i64, progress: String) -> impl IntoView {
+    let label = RwSignal::new("Check again");
+    Effect::new(move || watch(id, progress.clone(), label));
+    view! { <a class="button" href=format!("/requests/{id}") aria-live="polite">{label}</a> }
+}
+
+fn watch(id: i64, shown: String, label: RwSignal<&'static str>) {
+    spawn_local(async move {
+        match request_progress(id).await {
+            Ok(now) if now != shown && has_typed_text() => label.set("There is news: reload"),
+            // Not a reload, which would send a refused form again.
+            Ok(now) if now != shown => drop(location().replace(&format!("/requests/{id}"))),
+            _ => set_timeout(move || watch(id, shown, label), POLL),
+        }
+    });
+}
+
+fn has_typed_text() -> bool {
+    let comment = document().query_selector("textarea").ok().flatten();
+    comment
+        .and_then(|element| element.dyn_into::<HtmlTextAreaElement>().ok())
+        .is_some_and(|area| !area.value().is_empty())
+}

@@ -1,0 +1,52 @@
+use countersign_workflow::notifications::Notification;
+use leptos::prelude::*;
+
+use crate::components::{Button, Empty, Heading, Tone, ago, badge, pager};
+use crate::web::{Reply, Visit};
+
+pub async fn page(visit: Visit) -> Reply {
+    let inbox = visit.workflow().inbox(&visit.actor, &visit.paging()).await?;
+    let any_unread = inbox.items.iter().any(|item| item.read_at.is_none());
+    visit
+        .render("Inbox", || {
+            let list = match inbox.items.is_empty() {
+                true => view! {
+                    <Empty title="Nothing yet">
+                        "You hear here of reviews, decisions and new versions. Link your team to a "
+                        <a href="/topics">"topic"</a>" to be told when its schema changes."
+                    </Empty>
+                }
+                .into_any(),
+                false => view! { <ul class="card rows">{inbox.items.iter().map(row).collect_view()}</ul> }.into_any(),
+            };
+            view! {
+                <Heading title="Inbox">
+                    {any_unread.then(|| view! { <form method="post"><Button label="Mark all as read" /></form> })}
+                </Heading>
+                {list}
+                {pager(&visit, inbox.next.as_deref())}
+            }
+        })
+        .await
+}
+
+fn row(item: &Notification) -> impl IntoView + use<> {
+    let unread = item.read_at.is_none();
+    view! {
+        <li>
+            <div class="grow">
+                <div class="inline">
+                    <a class=unread.then_some("strong") href=item.path.clone()>{item.title.clone()}</a>
+                    {unread.then(|| badge(Tone::Info, "New"))}
+                </div>
+                <p class="muted clamp">{item.body.clone()}</p>
+            </div>
+            <span class="muted">{ago(item.created_at)}</span>
+        </li>
+    }
+}
+
+pub async fn mark_all_read(visit: Visit) -> Reply {
+    visit.workflow().mark_read(&visit.actor, None).await?;
+    Ok(visit.done("/inbox", "Everything is marked as read."))
+}

@@ -1,0 +1,81 @@
+//! Every page, by address.
+
+mod account;
+mod admin;
+mod audit;
+mod dashboard;
+mod inbox;
+mod requests;
+mod review;
+mod setup;
+mod sign_in;
+mod teams;
+mod topics;
+mod version;
+
+use axum::response::Redirect;
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+
+use crate::web::{Site, call_server_fn, show_failures};
+
+pub fn router(site: Site) -> Router {
+    let mut pages = Router::new()
+        .route("/", get(dashboard::page))
+        .route("/sign-in", get(sign_in::page).post(sign_in::act))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route("/forgot-password", get(sign_in::forgot_page).post(sign_in::forgot))
+        .route("/password/{token}", get(sign_in::password_page).post(sign_in::set_password))
+        .route("/setup/{token}", get(setup::account_page).post(setup::create_account))
+        .route("/account", get(account::page).post(account::act))
+        .route("/inbox", get(inbox::page).post(inbox::mark_all_read))
+        .route("/topics", get(topics::list::page))
+        .route("/add-topic", get(topics::add::page).post(topics::add::act))
+        .route("/topics/{topic}", get(topics::overview::page).post(topics::overview::act))
+        .route("/topics/{topic}/schemas", get(topics::schemas::page))
+        .route("/topics/{topic}/links", get(topics::links::page).post(topics::links::act))
+        .route("/topics/{topic}/history", get(topics::history))
+        .route("/subjects/{subject}/versions/{environment}/{number}", get(version::page))
+        .route("/subjects/{subject}/request", get(requests::new::page).post(requests::new::act))
+        .route(
+            "/subjects/{subject}/promote/{to}",
+            get(requests::promote::page).post(requests::promote::act),
+        )
+        .route("/approvals", get(requests::lists::approvals))
+        .route("/my-requests", get(requests::lists::mine))
+        .route("/promotions", get(requests::lists::promotions))
+        .route("/requests", get(requests::lists::all))
+        .route("/requests/{id}", get(review::page).post(review::act))
+        .route("/requests/{id}/revise", get(requests::revise::page).post(requests::revise::act))
+        .route("/requests/{id}/revisions/{number}", get(review::revision_page))
+        .route("/teams", get(teams::list).post(teams::add))
+        .route("/teams/{team}", get(teams::page).post(teams::act))
+        .route("/audit", get(audit::page))
+        .route("/admin", get(async || Redirect::to("/admin/environments")))
+        .route(
+            "/admin/setup/environment",
+            get(setup::environment_page).post(setup::add_environment),
+        )
+        .route("/admin/setup/team", get(setup::team_page).post(setup::add_team))
+        .route("/admin/environments", get(admin::environments::list))
+        .route(
+            "/admin/add-environment",
+            get(admin::environments::add_page).post(admin::environments::add),
+        )
+        .route(
+            "/admin/environments/{name}",
+            get(admin::environments::page).post(admin::environments::act),
+        )
+        .route("/admin/users", get(admin::users::list).post(admin::users::invite))
+        .route("/admin/users/{name}", get(admin::users::page).post(admin::users::act))
+        .route("/admin/mail", get(admin::mail::list))
+        .route("/admin/mail/{id}", get(admin::mail::page).post(admin::mail::send_again))
+        .route("/fn/{name}", post(call_server_fn));
+    if !site.demo_accounts.is_empty() {
+        pages = pages.route("/demo-sign-in", post(sign_in::enter_demo));
+    }
+    pages
+        .fallback(async || axum::http::StatusCode::NOT_FOUND)
+        .layer(middleware::from_fn_with_state(site.clone(), show_failures))
+        .with_state(site)
+}

@@ -1,0 +1,98 @@
+//! Lists of requests. None has a button to decide: that takes reading the change.
+
+use countersign_workflow::requests::{Kind, RequestFilter, StateFilter};
+use leptos::prelude::*;
+
+use crate::components::{
+    Empty, Filters, Heading, Select, hidden, labelled, pager, request_table, with_any,
+};
+use crate::web::{Reply, Visit};
+
+pub async fn approvals(visit: Visit) -> Reply {
+    let queue = visit.workflow().approvals_queue(&visit.actor, &visit.paging()).await?;
+    visit
+        .render("Approvals", || {
+            let list = match queue.items.as_slice() {
+                [] => view! {
+                    <Empty title="Nothing waits for you">
+                        "Other people's requests on your teams' topics appear here. "<a href="/requests?state=open">"See all open requests"</a>
+                    </Empty>
+                }
+                .into_any(),
+                requests => request_table(requests),
+            };
+            view! {
+                <Heading title="Approvals" about="Requests that you can decide, the longest waiting first.".into_any() />
+                {list}
+                {pager(&visit, queue.next.as_deref())}
+            }
+        })
+        .await
+}
+
+pub async fn mine(visit: Visit) -> Reply {
+    let filter = RequestFilter { author: Some(visit.actor.id), ..RequestFilter::default() };
+    list(visit, "My requests", filter, "Open a topic and choose Request schema.").await
+}
+
+pub async fn promotions(visit: Visit) -> Reply {
+    let filter = RequestFilter { kind: Some(Kind::Promote), ..RequestFilter::default() };
+    list(visit, "Promotions", filter, "On a topic's Schemas tab, choose Promote beside a version.")
+        .await
+}
+
+pub async fn all(visit: Visit) -> Reply {
+    list(visit, "Requests", RequestFilter::default(), "Open a topic and choose Request schema.")
+        .await
+}
+
+async fn list(
+    visit: Visit,
+    title: &'static str,
+    base: RequestFilter,
+    how_to_start: &'static str,
+) -> Reply {
+    let [topic, environment, team] =
+        ["topic", "environment", "team"].map(|name| visit.form.get(name).to_owned());
+    let filter = RequestFilter {
+        state: StateFilter::named(visit.form.get("state"))?,
+        topic,
+        environment,
+        team,
+        ..base
+    };
+    let requests = visit.workflow().requests(&filter, &visit.paging()).await?;
+    let (teams, environments) = (visit.team_choices().await?, visit.environment_choices().await?);
+    let states = labelled([
+        ("open", "Open"),
+        ("pending", "Pending"),
+        ("changes_requested", "Changes requested"),
+        ("publishing", "Publishing"),
+        ("failed", "Failed"),
+        ("published", "Published"),
+        ("declined", "Declined"),
+        ("withdrawn", "Withdrawn"),
+    ]);
+    let topic = visit.form.filled("topic").map(str::to_owned);
+    let heading = topic.as_ref().map_or(title.to_owned(), |topic| format!("{title} for {topic}"));
+
+    visit
+        .render(title, || {
+            let list = match requests.items.as_slice() {
+                [] => view! { <Empty title="No requests here">{how_to_start}" "<a href="/topics">"Go to the topics"</a></Empty> }.into_any(),
+                requests => request_table(requests),
+            };
+            view! {
+                <Heading title=heading />
+                <Filters>
+                    {topic.map(|topic| hidden("topic", topic))}
+                    <Select name="state" label="State" choices=with_any("Any", states) />
+                    <Select name="environment" label="Environment" choices=with_any("Any", environments) />
+                    <Select name="team" label="Owners" choices=with_any("Any team", teams) />
+                </Filters>
+                {list}
+                {pager(&visit, requests.next.as_deref())}
+            }
+        })
+        .await
+}

@@ -1,0 +1,7 @@
+//! Filing, revising and listing requests.
+
+mod editor;
+pub mod lists;
+pub mod new;
+pub mod promote;
+pub mod revise;

@@ -1,0 +1,79 @@
+//! Promote a version to the next environment.
+
+use axum::extract::Path;
+use countersign_workflow::Error;
+use countersign_workflow::environments::Environment;
+use countersign_workflow::requests::NewPromotion;
+use countersign_workflow::subjects::Subject;
+use leptos::prelude::*;
+
+use super::editor::{self, Preview};
+use crate::components::{Choices, Heading, Icon, Select, environment_badge};
+use crate::web::{Form, Reply, Visit, paths};
+
+fn promotion<'a>(subject: &'a str, to: &'a Environment, form: &'a Form) -> NewPromotion<'a> {
+    NewPromotion {
+        subject,
+        from: to.promotes_from.as_deref().unwrap_or(&to.name),
+        to: &to.name,
+        version: form.number("version"),
+        remarks: form.get("remarks"),
+    }
+}
+
+/// The versions of `subject` in the environment `from`, newest first.
+pub(super) async fn version_choices(
+    visit: &Visit,
+    subject: &Subject,
+    from: &str,
+) -> Result<Choices, Error> {
+    let shelf = visit.workflow().shelf(subject, visit.workflow().environment(from).await?).await?;
+    let numbers = shelf.versions.iter().rev().map(|version| version.number);
+    Ok(numbers.map(|number| (number.to_string(), format!("Version {number} of {from}"))).collect())
+}
+
+/// It validates as it opens, so that nobody promotes without seeing what changes.
+pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit) -> Reply {
+    visit.actor.must_be_in_a_team()?;
+    let subject = visit.workflow().subject(&subject).await?;
+    let to = visit.workflow().environment(&to).await?;
+    let new = promotion(&subject.name, &to, &visit.form);
+    let from = new.from.to_owned();
+    let versions = version_choices(&visit, &subject, &from).await?;
+    let mut preview = None;
+    if visit.form.refusal().is_none() {
+        let outcome = visit.workflow().validate_promotion(&visit.actor, &new).await;
+        preview = Preview::of(&mut visit, outcome).await?;
+    }
+
+    let title = format!("Promote {}", subject.name);
+    let about = view! {
+        {environment_badge(&from)}{Icon::Promote.view()}{environment_badge(&to.name)}
+        <span>{format!("{} reviews it.", subject.team)}</span>
+    };
+    visit
+        .render(&title, || {
+            view! {
+                <Heading title=title.clone() above=("Schemas".to_owned(), paths::schemas(&subject)) about=about.into_any() />
+                {editor::outcome(preview.as_ref())}
+                <form class="stack narrow" method="post">
+                    <Select name="version" label="Version" choices=versions />
+                    {editor::remarks_field()}
+                    {editor::buttons("Submit promotion")}
+                </form>
+            }
+        })
+        .await
+}
+
+pub async fn act(path: Path<(String, String)>, mut visit: Visit) -> Reply {
+    if visit.form.button() == "submit" {
+        let to = visit.workflow().environment(&path.0.1).await?;
+        match visit.workflow().promote(&visit.actor, &promotion(&path.0.0, &to, &visit.form)).await
+        {
+            Ok(request) => return Ok(visit.done(&request.path(), "Your promotion is submitted.")),
+            Err(error) => visit.refuse(error)?,
+        }
+    }
+    page(path, visit).await
+}

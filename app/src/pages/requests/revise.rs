@@ -1,0 +1,72 @@
+use axum::extract::Path;
+use countersign_workflow::Code;
+use countersign_workflow::requests::{Action, RequestId, Review, Revised, State};
+use leptos::prelude::*;
+
+use super::editor::{self, Preview, Upload};
+use super::promote::version_choices;
+use crate::components::{Callout, Heading, Select, Tone, hidden};
+use crate::web::{Reply, Visit};
+
+pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
+    render(id, visit, None).await
+}
+
+async fn render(id: RequestId, visit: Visit, preview: Option<Preview>) -> Reply {
+    let review = visit.workflow().review(id).await?;
+    // After a refusal the form stays, so that what was typed can still be copied.
+    if visit.form.refusal().is_none() {
+        review.check(&visit.actor, Action::Revise)?;
+    }
+    let Review { request, revision, .. } = review;
+    let versions = match &request.source_environment {
+        Some(from) => Some(version_choices(&visit, &request.subject, from).await?),
+        None => None,
+    };
+    // Told once that someone else revised it, the author may then go ahead.
+    let told = visit.form.refusal().is_some_and(|refusal| refusal.code == Code::StaleRevision);
+    let started_from = visit.form.number("revision").filter(|_| !told).unwrap_or(request.revision);
+    let about = format!(
+        "{} in {}. A new revision voids any approval, and makes you an author.",
+        request.subject.name, request.environment
+    );
+    let asked = request.state_reason.clone().filter(|_| request.state == State::ChangesRequested);
+
+    visit
+        .render("Revise", || {
+            let content = match versions {
+                Some(choices) => view! { <Select name="version" label="Version" choices value=request.source_version.unwrap_or_default().to_string() /> }.into_any(),
+                None => editor::schema_fields(revision.schema),
+            };
+            view! {
+                <Heading title=format!("Revise request #{id}") above=(format!("Request #{id}"), request.path()) about=about.into_any() />
+                {asked.map(|asked| view! { <Callout tone=Tone::Info title="What the reviewer asked for"><p class="prose">{asked}</p></Callout> })}
+                {editor::outcome(preview.as_ref())}
+                <form class="stack" method="post" enctype="multipart/form-data">
+                    {hidden("revision", started_from)}
+                    {content}
+                    {editor::remarks_field()}
+                    {editor::buttons("Submit revision")}
+                </form>
+            }
+        })
+        .await
+}
+
+pub async fn act(Path(id): Path<RequestId>, mut visit: Visit) -> Reply {
+    let upload = Upload::take(&mut visit.form);
+    let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
+    let revised = form.number("version").map_or(Revised::Schema(upload.schema()), Revised::Version);
+    let outcome = match form.button() {
+        "submit" => match workflow
+            .revise(actor, id, revised, form.get("remarks"), form.number("revision"))
+            .await
+        {
+            Ok(request) => return Ok(visit.done(&request.path(), "Your revision is submitted.")),
+            Err(error) => Err(error),
+        },
+        _ => workflow.validate_revision(actor, id, revised).await,
+    };
+    let preview = Preview::of(&mut visit, outcome).await?;
+    render(id, visit, preview).await
+}

@@ -1,0 +1,45 @@
+use countersign_workflow::requests::{Event, EventKind, RequestId, Review};
+use leptos::prelude::*;
+
+use crate::components::{Card, Icon, Tone, ago, rich};
+
+pub fn card(review: &Review) -> AnyView {
+    let entries = review.events.iter().map(|event| entry(review.request.id, event)).collect_view();
+    view! { <Card title="Conversation"><ol class="timeline">{entries}</ol></Card> }.into_any()
+}
+
+fn entry(request: RequestId, event: &Event) -> AnyView {
+    let (tone, icon, deed) = match event.kind {
+        EventKind::Submitted | EventKind::Revised => (Tone::Neutral, Icon::Request, "submitted"),
+        EventKind::Commented => (Tone::Neutral, Icon::Comment, "commented on"),
+        EventKind::ChangesRequested => (Tone::Warning, Icon::Comment, "asked for changes to"),
+        EventKind::Approved => (Tone::Good, Icon::Check, "approved"),
+        EventKind::Declined => (Tone::Bad, Icon::Cross, "declined"),
+        EventKind::Withdrawn => (Tone::Neutral, Icon::Cross, "withdrew"),
+        EventKind::Delayed => (Tone::Warning, Icon::Clock, "could not yet publish"),
+        EventKind::SentBack => (Tone::Warning, Icon::Warning, "voided the approvals of"),
+        EventKind::Failed => (Tone::Bad, Icon::Warning, "failed to publish"),
+        EventKind::Retried => (Tone::Neutral, Icon::Promote, "retried publishing"),
+        EventKind::Published => (Tone::Good, Icon::Check, "published"),
+    };
+    let body = match (&event.user, event.body.as_str()) {
+        (_, "") => None,
+        (Some(_), text) => Some(view! { <p class="prose quote">{text.to_owned()}</p> }.into_any()),
+        (None, text) => Some(view! { <p class="muted">{rich(text)}</p> }.into_any()),
+    };
+    view! {
+        <li>
+            <span class=format!("dot {}", tone.class())>{icon.view()}</span>
+            <div class="grow">
+                <p>
+                    <strong>{event.user.clone().unwrap_or_else(|| "Countersign".to_owned())}</strong>
+                    {format!(" {deed} ")}
+                    <a href=format!("/requests/{request}/revisions/{}", event.revision)>{format!("revision {}", event.revision)}</a>
+                    <span class="muted">" · "{ago(event.created_at)}</span>
+                </p>
+                {body}
+            </div>
+        </li>
+    }
+    .into_any()
+}

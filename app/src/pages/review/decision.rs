@@ -1,0 +1,64 @@
+//! The buttons. Whether each is on is the workflow's answer, never this page's.
+
+use countersign_workflow::Actor;
+use countersign_workflow::requests::{Action, Review, State};
+use leptos::prelude::*;
+
+use crate::components::{Button, Card, TextArea, hidden};
+
+pub fn author_actions(review: &Review, actor: &Actor) -> AnyView {
+    let may = |action| review.check(actor, action).is_ok();
+    view! {
+        <form class="actions" method="post">
+            {may(Action::Retry).then(|| view! { <Button label="Retry" does="retry" look="primary" /> })}
+            {may(Action::Revise).then(|| view! { <a class="button" href=format!("{}/revise", review.request.path())>"Revise"</a> })}
+            {may(Action::Withdraw).then(|| view! { <Button label="Withdraw" does="withdraw" look="danger" /> })}
+        </form>
+    }
+    .into_any()
+}
+
+pub fn form(review: &Review, actor: &Actor) -> Option<AnyView> {
+    actor.must_not_be_auditor().ok()?;
+    let request = &review.request;
+    let may = |action| review.check(actor, action).is_ok();
+    let (may_ask, may_decline) = (may(Action::AskForChanges), may(Action::Decline));
+    let pending = request.state == State::Pending;
+    let why_not = review
+        .check(actor, Action::Approve)
+        .err()
+        .filter(|_| pending)
+        .map(|refusal| refusal.to_string());
+    let waiting_for = (pending && !review.reviewers.is_empty()).then(|| {
+        format!(
+            "One approval is needed, from {}: {}.",
+            request.subject.team,
+            review.reviewers.join(", ")
+        )
+    });
+    let (title, hint) = match may_decline {
+        true => (
+            "Your decision",
+            "Needed to decline or to ask for changes. It is kept with the request.",
+        ),
+        false => ("Add a comment", ""),
+    };
+    let seen = (hidden("revision", request.revision), hidden("round", request.round));
+
+    let card = view! {
+        <Card title>
+            <form class="stack" method="post">
+                {seen}
+                <TextArea name="comment" label="Comment" hint also_blamed_as=&["reason", "body"] />
+                <div class="actions">
+                    {pending.then(|| view! { <Button label="Approve" does="approve" look="primary" disabled=why_not.is_some() /> })}
+                    {may_ask.then(|| view! { <Button label="Ask for changes" does="changes" /> })}
+                    {may_decline.then(|| view! { <Button label="Decline" does="decline" look="danger" /> })}
+                    <Button label="Add comment" does="comment" />
+                </div>
+                {pending.then(|| view! { <p class="muted">{[why_not, waiting_for].into_iter().flatten().collect::<Vec<_>>().join(" ")}</p> })}
+            </form>
+        </Card>
+    };
+    Some(card.into_any())
+}

@@ -1,0 +1,69 @@
+//! Where a request stands, and what comes next.
+
+use countersign_workflow::environments::Environment;
+use countersign_workflow::requests::{Review, State};
+use leptos::prelude::*;
+
+use crate::components::{Callout, Tone, progress_mark, rich};
+use crate::islands::LiveStatus;
+use crate::web::paths;
+
+pub fn callout(review: &Review, next_environments: &[Environment]) -> Option<AnyView> {
+    let request = &review.request;
+    let (subject, environment) = (&request.subject, &request.environment);
+    let reason = request.state_reason.as_deref();
+    let ours = |text: &str| view! { <p>{rich(text)}</p> }.into_any();
+    let theirs = || view! { <p class="prose">{reason.map(str::to_owned)}</p> }.into_any();
+
+    let (tone, title, body) = match request.state {
+        State::Pending if review.reviewers.is_empty() => {
+            let advice = format!(
+                "{} has no member who is not an author of it. A lead or a superadmin can add one.",
+                subject.team
+            );
+            (Tone::Warning, "Nobody can approve this request".to_owned(), ours(&advice))
+        }
+        State::Pending => {
+            (Tone::Warning, "Not published: it needs a new review".to_owned(), ours(reason?))
+        }
+        State::ChangesRequested => (Tone::Warning, "Changes were requested".to_owned(), theirs()),
+        State::Declined => (Tone::Neutral, "Declined".to_owned(), theirs()),
+        State::Withdrawn => return None,
+        State::Failed => (Tone::Bad, "Publishing failed".to_owned(), ours(reason?)),
+        State::Publishing => {
+            let (tone, title, text) = match reason {
+                Some(reason) => (
+                    Tone::Warning,
+                    "Approved, and publishing is delayed".to_owned(),
+                    format!("{reason} Countersign keeps trying."),
+                ),
+                None => (
+                    Tone::Info,
+                    format!("Approved, and being published to {environment}"),
+                    "This usually takes a moment.".to_owned(),
+                ),
+            };
+            let live = view! { <div class="actions"><LiveStatus id=request.id.0 progress=progress_mark(request) /></div> };
+            (tone, title, view! { {ours(&text)}{live} }.into_any())
+        }
+        State::Published => {
+            let version = request.version?;
+            let promote = |next: &Environment| {
+                view! { <a class="button primary" href=paths::promote(&subject.name, &next.name, version)>{format!("Promote to {}", next.name)}</a> }
+            };
+            let body = view! {
+                <p>{format!("Approved by {} for {}.", review.approvers.join(", "), subject.team)}</p>
+                <div class="actions">
+                    {next_environments.iter().map(promote).collect_view()}
+                    <a class="button" href=paths::version(&subject.name, environment, version)>"See the version"</a>
+                </div>
+            };
+            (
+                Tone::Good,
+                format!("Published to {environment} as version {version}"),
+                body.into_any(),
+            )
+        }
+    };
+    Some(view! { <Callout tone title>{body}</Callout> }.into_any())
+}

@@ -1,0 +1,157 @@
+use axum::extract::Path;
+use countersign_workflow::teams::{Member, Role, Team};
+use leptos::prelude::*;
+
+use crate::components::{
+    Button, Card, Choices, Empty, Field, Heading, Select, Table, Tone, badge, choices, count,
+    hidden, labelled,
+};
+use crate::web::{Reply, Visit, paths};
+
+const MAILBOX: &str = "Optional. A shared address that is told what the members are told.";
+
+pub fn new_team_form() -> AnyView {
+    view! {
+        <form class="stack narrow" method="post">
+            <Field name="name" label="Team name" required=true />
+            <Field name="email" label="Team mailbox" kind="email" hint=MAILBOX />
+            <div class="actions"><Button label="Add team" look="primary" /></div>
+        </form>
+    }
+    .into_any()
+}
+
+pub async fn list(visit: Visit) -> Reply {
+    let teams = visit.workflow().teams().await?;
+    let may_add = visit.actor.is_superadmin();
+    let row = |team: Team| {
+        view! {
+            <tr>
+                <td class="wide"><a class="strong" href=paths::team(&team.name)>{team.name.clone()}</a></td>
+                <td class="muted">{team.email}</td>
+                <td>{team.member_count}</td>
+                <td>{team.topic_count}</td>
+            </tr>
+        }
+    };
+    visit
+        .render("Teams", || {
+            let list = match teams.is_empty() {
+                true => view! { <Empty title="No teams yet">"A superadmin adds teams on this page."</Empty> }.into_any(),
+                false => view! { <Table columns=&["Team", "Mailbox", "Members", "Topics"]>{teams.into_iter().map(row).collect_view()}</Table> }.into_any(),
+            };
+            view! { <Heading title="Teams" />{list}{may_add.then(|| view! { <Card title="Add a team">{new_team_form()}</Card> })} }
+        })
+        .await
+}
+
+pub async fn add(mut visit: Visit) -> Reply {
+    match visit
+        .workflow()
+        .add_team(&visit.actor, visit.form.get("name"), visit.form.get("email"))
+        .await
+    {
+        Ok(team) => {
+            Ok(visit.done(&paths::team(&team.name), "The team is added. Now give it members."))
+        }
+        Err(error) => {
+            visit.refuse(error)?;
+            list(visit).await
+        }
+    }
+}
+
+pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
+    let team = visit.workflow().team(&name).await?;
+    let members = visit.workflow().members(&team).await?;
+    let candidates = match visit.actor.must_lead(team.id, &team.name) {
+        Ok(()) => Some(visit.workflow().candidates(&visit.actor, &team).await?),
+        Err(_) => None,
+    };
+    let manages = candidates.is_some();
+    let topics = view! { <a href=format!("/topics?team={}", paths::encode(&team.name))>{format!("Owns {}", count(team.topic_count, "topic"))}</a> };
+    visit
+        .render(&team.name, || {
+            let list = match members.is_empty() {
+                true => view! { <Empty title="No members yet">"A superadmin can add them. It takes two to review."</Empty> }.into_any(),
+                false => view! {
+                    <Table columns=&["Member", "Role"]>{members.into_iter().map(|member| member_row(member, manages)).collect_view()}</Table>
+                }
+                .into_any(),
+            };
+            view! {
+                <Heading title=team.name.clone() above=("Teams".to_owned(), "/teams".to_owned()) about=topics.into_any() />
+                {list}
+                {candidates.map(|candidates| management(&team, choices(candidates)))}
+            }
+        })
+        .await
+}
+
+fn member_row(member: Member, manages: bool) -> AnyView {
+    let (role, other_role, switch) = match member.role {
+        Role::Lead => ("Lead", Role::Member, "Make member"),
+        Role::Member => ("Member", Role::Lead, "Make lead"),
+    };
+    let controls = manages.then(|| {
+        view! {
+            <form class="actions" method="post">
+                {hidden("user", &member.name)}{hidden("role", other_role)}
+                <Button label=switch does="member" look="quiet" />
+                <Button label="Remove" does="remove" look="quiet danger" />
+            </form>
+        }
+    });
+    view! {
+        <tr>
+            <td class="wide"><span class="inline">{member.name}{(!member.active).then(|| badge(Tone::Neutral, "Deactivated"))}</span></td>
+            <td><div class="actions spread">{role}{controls}</div></td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn management(team: &Team, candidates: Choices) -> AnyView {
+    let roles = labelled([("member", "Member"), ("lead", "Lead, who also manages the team")]);
+    let add = match candidates.is_empty() {
+        true => view! { <p class="muted">"Every user is a member already. A superadmin can "<a href="/admin/users">"invite more"</a>"."</p> }.into_any(),
+        false => view! {
+            <form class="filters" method="post">
+                <Select name="user" label="User" choices=candidates />
+                <Select name="role" label="Role" choices=roles />
+                <Button label="Add member" does="member" look="primary" />
+            </form>
+        }
+        .into_any(),
+    };
+    let email = team.email.clone().unwrap_or_default();
+    view! {
+        <Card title="Add a member">{add}</Card>
+        <Card title="Mailbox">
+            <form class="stack narrow" method="post">
+                <Field name="email" label="Team mailbox" kind="email" value=email hint=MAILBOX />
+                <div class="actions"><Button label="Save mailbox" does="mailbox" /></div>
+            </form>
+        </Card>
+    }
+    .into_any()
+}
+
+pub async fn act(team: Path<String>, visit: Visit) -> Reply {
+    let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
+    let outcome = match form.button() {
+        "mailbox" => workflow
+            .change_team_mailbox(actor, &team, form.get("email"))
+            .await
+            .map(|()| "The mailbox is saved."),
+        "remove" => workflow
+            .remove_member(actor, &team, form.get("user"))
+            .await
+            .map(|()| "The member is removed."),
+        _ => workflow
+            .set_member(actor, &team, form.get("user"), form.choice("role")?)
+            .await
+            .map(|()| "The membership is saved."),
+    };
+    visit.settle(outcome, |visit| page(team, visit)).await
+}

@@ -1,0 +1,52 @@
+use countersign_workflow::topics::NewTopic;
+use countersign_workflow::{Actor, Error};
+use leptos::prelude::*;
+
+use crate::components::{Button, Empty, Field, Heading, Select, TextArea, choices};
+use crate::web::{Reply, Visit, paths};
+
+/// Whether there is any team for which the actor could add one.
+pub fn allowed(actor: &Actor) -> Result<(), Error> {
+    actor.must_be_superadmin().or_else(|_| actor.must_be_in_a_team())
+}
+
+pub async fn page(visit: Visit) -> Reply {
+    allowed(&visit.actor)?;
+    let teams = visit.workflow().teams_acted_for(&visit.actor).await?;
+    visit
+        .render("Add topic", || {
+            let form = match teams.is_empty() {
+                true => view! { <Empty title="A topic needs owners"><a href="/teams">"Add a team first"</a></Empty> }.into_any(),
+                false => view! {
+                    <form class="stack narrow" method="post">
+                        <Field name="name" label="Topic name" required=true
+                            hint="As it is called in Kafka. Its subject is this name with `-value` added. Countersign does not create the topic on a broker." />
+                        <Select name="team" label="Owning team" choices=choices(teams) hint="Its members review every change to the schema." />
+                        <TextArea name="description" label="Description" />
+                        <div class="actions"><Button label="Add topic" look="primary" /></div>
+                    </form>
+                }
+                .into_any(),
+            };
+            view! { <Heading title="Add topic" above=("Topics".to_owned(), "/topics".to_owned()) />{form} }
+        })
+        .await
+}
+
+pub async fn act(mut visit: Visit) -> Reply {
+    let form = &visit.form;
+    let new = NewTopic {
+        name: form.get("name"),
+        team: form.get("team"),
+        description: form.get("description"),
+    };
+    match visit.workflow().add_topic(&visit.actor, &new).await {
+        Ok(topic) => {
+            Ok(visit.done(&format!("{}/schemas", paths::topic(&topic.name)), "The topic is added."))
+        }
+        Err(error) => {
+            visit.refuse(error)?;
+            page(visit).await
+        }
+    }
+}

@@ -1,0 +1,117 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, Multipart, Request};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use countersign_workflow::{Code, Error, Refusal};
+use secrecy::SecretString;
+
+/// What was sent, and what was wrong with it. Fields read it from the context to fill themselves.
+#[derive(Clone, Default)]
+pub struct Form {
+    values: HashMap<String, String>,
+    file: Option<Bytes>,
+    refusal: Option<Refusal>,
+    /// Whether a part of the page has shown the refusal. If none has, it goes at the top.
+    shown: Arc<AtomicBool>,
+}
+
+impl Form {
+    pub(super) fn from_urlencoded(text: &[u8]) -> Self {
+        Self { values: url::form_urlencoded::parse(text).into_owned().collect(), ..Self::default() }
+    }
+
+    /// Adds a posted body's fields to those of the query.
+    pub(super) async fn read_body(&mut self, request: Request) -> Result<(), Error> {
+        let content_type = request.headers().get(CONTENT_TYPE);
+        if !content_type.is_some_and(|value| value.as_bytes().starts_with(b"multipart/")) {
+            let body = Bytes::from_request(request, &())
+                .await
+                .map_err(|error| unreadable(error.status()))?;
+            self.values.extend(Self::from_urlencoded(&body).values);
+            return Ok(());
+        }
+        let mut parts = Multipart::from_request(request, &())
+            .await
+            .map_err(|error| unreadable(error.status()))?;
+        while let Some(part) =
+            parts.next_field().await.map_err(|error| unreadable(error.status()))?
+        {
+            let name = part.name().unwrap_or_default().to_owned();
+            let is_file = part.file_name().is_some_and(|name| !name.is_empty());
+            let bytes = part.bytes().await.map_err(|error| unreadable(error.status()))?;
+            if is_file {
+                self.file = Some(bytes);
+            } else {
+                self.values.insert(name, String::from_utf8_lossy(&bytes).into_owned());
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if the field was not sent at all.
+    pub fn sent(&self, name: &str) -> Option<&str> {
+        self.values.get(name).map(String::as_str)
+    }
+
+    pub fn get(&self, name: &str) -> &str {
+        self.sent(name).unwrap_or_default()
+    }
+
+    pub fn filled(&self, name: &str) -> Option<&str> {
+        self.sent(name).filter(|value| !value.is_empty())
+    }
+
+    pub fn number(&self, name: &str) -> Option<i64> {
+        self.get(name).parse().ok()
+    }
+
+    pub fn secret(&self, name: &str) -> SecretString {
+        self.get(name).into()
+    }
+
+    /// The value of a select or of radio buttons.
+    pub fn choice<T: std::str::FromStr>(&self, name: &'static str) -> Result<T, Error> {
+        self.get(name).parse().map_err(|_| Error::invalid(name, "Choose one of the options."))
+    }
+
+    /// Which of the page's buttons was pressed.
+    pub fn button(&self) -> &str {
+        self.get("do")
+    }
+
+    pub fn set(&mut self, name: &str, value: String) {
+        self.values.insert(name.to_owned(), value);
+    }
+
+    pub fn file(&self) -> Option<&Bytes> {
+        self.file.as_ref()
+    }
+
+    pub fn refusal(&self) -> Option<&Refusal> {
+        self.refusal.as_ref()
+    }
+
+    pub(super) fn refuse(&mut self, refusal: Refusal) {
+        self.refusal = Some(refusal);
+    }
+
+    /// The refusal, if nothing has shown it yet and `is_mine` wants it.
+    pub fn claim_refusal(&self, is_mine: impl FnOnce(&Refusal) -> bool) -> Option<&Refusal> {
+        self.refusal
+            .as_ref()
+            .filter(|refusal| is_mine(refusal) && !self.shown.swap(true, Ordering::Relaxed))
+    }
+}
+
+fn unreadable(status: StatusCode) -> Error {
+    match status {
+        StatusCode::PAYLOAD_TOO_LARGE => Code::TooLarge
+            .because("A schema is limited to 1 MiB. Go back and choose a smaller one."),
+        _ => Code::Invalid.because("The form did not arrive whole. Go back and send it again."),
+    }
+    .into()
+}

@@ -1,0 +1,45 @@
+//! What every page stands on.
+//!
+//! A page is a `GET` handler, and its forms post back to the same address. The `POST` handler
+//! calls one use case, and then either redirects with 303 or renders the page again, with the
+//! refusal beside its field and everything that was typed still in place.
+
+mod cookies;
+mod failure;
+mod form;
+pub mod paths;
+mod server_fns;
+mod visit;
+
+use countersign_workflow::Workflow;
+
+pub use failure::{Failure, Reply, log_fault, show_failures};
+pub use form::Form;
+pub use server_fns::{call_server_fn, workflow_of_caller};
+pub use visit::{Guest, Visit};
+
+/// Room for a schema at its limit, however it is encoded.
+pub const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
+
+#[derive(Clone)]
+pub struct Site {
+    pub workflow: Workflow,
+    pub assets: Assets,
+    /// Empty, except in `countersign demo`.
+    pub demo_accounts: &'static [DemoAccount],
+}
+
+#[derive(Clone, Copy)]
+pub struct Assets {
+    /// The path under which they are served.
+    pub folder: &'static str,
+    /// False in a build without the wasm target.
+    pub has_islands: bool,
+}
+
+/// An account that anyone may enter with one click.
+pub struct DemoAccount {
+    pub user: &'static str,
+    pub role: &'static str,
+    pub about: &'static str,
+}

@@ -1,0 +1,49 @@
+//! The addresses of pages that carry users' words.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+pub fn encode(word: &str) -> impl std::fmt::Display {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(word, RESERVED)
+}
+
+pub fn topic(name: &str) -> String {
+    format!("/topics/{}", encode(name))
+}
+
+pub fn team(name: &str) -> String {
+    format!("/teams/{}", encode(name))
+}
+
+pub fn user(name: &str) -> String {
+    format!("/admin/users/{}", encode(name))
+}
+
+pub fn environment(name: &str) -> String {
+    format!("/admin/environments/{}", encode(name))
+}
+
+/// The page that shows a subject's versions.
+pub fn schemas(subject: &countersign_workflow::subjects::Subject) -> String {
+    subject.topic.as_deref().map_or("/topics".to_owned(), |name| format!("{}/schemas", topic(name)))
+}
+
+pub fn request_schema(subject: &str) -> String {
+    format!("/subjects/{}/request", encode(subject))
+}
+
+pub fn promote(subject: &str, to: &str, version: i64) -> String {
+    format!("/subjects/{}/promote/{}?version={version}", encode(subject), encode(to))
+}
+
+pub fn version(subject: &str, environment: &str, number: i64) -> String {
+    format!("/subjects/{}/versions/{}/{number}", encode(subject), encode(environment))
+}
+
+/// `next` if it is a page of this site, and otherwise the dashboard.
+pub fn local_or_home(next: &str) -> &str {
+    let local = next.starts_with('/')
+        && !next.starts_with("//")
+        && next.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    if local { next } else { "/" }
+}

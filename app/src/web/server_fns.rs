@@ -1,0 +1,22 @@
+//! Server functions are public routes, so each call passes the same door as a page.
+
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use countersign_workflow::Workflow;
+use leptos::prelude::*;
+
+use super::{Guest, Reply, Site};
+
+pub async fn call_server_fn(State(site): State<Site>, request: Request) -> Reply {
+    if Guest::arriving(&site, &request).identify().await?.is_none() {
+        return Ok(StatusCode::UNAUTHORIZED.into_response());
+    }
+    let provide = move || provide_context(site.workflow.clone());
+    Ok(leptos_axum::handle_server_fns_with_context(provide, request).await.into_response())
+}
+
+/// Call it before the first `await`: a dropped connection disposes of the context.
+pub fn workflow_of_caller() -> Result<Workflow, ServerFnError> {
+    use_context().ok_or_else(|| ServerFnError::new("not signed in"))
+}

@@ -1,0 +1,224 @@
+//! One request for a page, from a [`Guest`] or, as a [`Visit`], from someone signed in.
+
+use std::net::SocketAddr;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{ConnectInfo, FromRequest, Request};
+use axum::http::header::{CACHE_CONTROL, USER_AGENT};
+use axum::http::{Method, StatusCode, Uri};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum_extra::extract::CookieJar;
+use countersign_workflow::accounts::{Caller, SESSION_LIFE};
+use countersign_workflow::{Actor, Error, Paging, Workflow};
+use leptos::prelude::*;
+use secrecy::{ExposeSecret, SecretString};
+
+use super::cookies::{FLASH, SESSION, cookie};
+use super::failure::Failure;
+use super::{Form, Reply, Site, paths};
+use crate::components::{Choices, Chrome, choices, document};
+
+#[derive(Clone)]
+pub struct Guest {
+    pub site: Site,
+    pub form: Form,
+    pub caller: Caller,
+    uri: Uri,
+    cookies: CookieJar,
+}
+
+pub struct Visit {
+    guest: Guest,
+    pub actor: Actor,
+}
+
+impl Guest {
+    /// Leaves the body unread.
+    pub(super) fn arriving(site: &Site, request: &Request) -> Self {
+        let peer = request.extensions().get::<ConnectInfo<SocketAddr>>();
+        let browser = request.headers().get(USER_AGENT).and_then(|value| value.to_str().ok());
+        Self {
+            site: site.clone(),
+            form: Form::from_urlencoded(request.uri().query().unwrap_or_default().as_bytes()),
+            caller: Caller {
+                address: peer.map(|peer| peer.ip().to_string()).unwrap_or_default(),
+                browser: browser.unwrap_or_default().to_owned(),
+            },
+            uri: request.uri().clone(),
+            cookies: CookieJar::from_headers(request.headers()),
+        }
+    }
+
+    pub(super) async fn identify(self) -> Result<Option<Visit>, Error> {
+        let actor = self.workflow().actor_of_session(self.session()).await?;
+        Ok(actor.map(|actor| Visit { guest: self, actor }))
+    }
+
+    async fn read_body(&mut self, request: Request) -> Result<(), Error> {
+        if request.method() == Method::POST { self.form.read_body(request).await } else { Ok(()) }
+    }
+
+    pub fn workflow(&self) -> &Workflow {
+        &self.site.workflow
+    }
+
+    pub fn session(&self) -> &str {
+        self.cookies.get(SESSION).map_or("", |cookie| cookie.value())
+    }
+
+    pub fn path(&self) -> &str {
+        self.uri.path()
+    }
+
+    pub fn paging(&self) -> Paging {
+        Paging { cursor: self.form.filled("cursor").map(str::to_owned), limit: None }
+    }
+
+    /// This page, with its filters, at another place in its list.
+    pub fn at_cursor(&self, cursor: Option<&str>) -> String {
+        let query = url::form_urlencoded::parse(self.uri.query().unwrap_or_default().as_bytes());
+        let query = url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(query.filter(|(name, _)| name != "cursor"))
+            .extend_pairs(cursor.map(|cursor| ("cursor", cursor)))
+            .finish();
+        format!("{}?{query}", self.path())
+    }
+
+    /// Keeps a refusal for the page to show. A fault is passed on.
+    pub fn refuse(&mut self, error: Error) -> Result<(), Failure> {
+        match error {
+            Error::Refused(refusal) => {
+                self.form.refuse(*refusal);
+                Ok(())
+            }
+            fault @ Error::Fault(_) => Err(fault.into()),
+        }
+    }
+
+    /// Redirects, and has the next page say `news`.
+    pub fn done(&self, path: &str, news: &str) -> Response {
+        let jar = CookieJar::new().add(cookie(&self.site, FLASH, news, Duration::from_secs(30)));
+        (jar, Redirect::to(path)).into_response()
+    }
+
+    /// Adds a new session to a response, or with `None` takes the session away.
+    pub fn with_session(
+        &self,
+        session: Option<&SecretString>,
+        response: impl IntoResponse,
+    ) -> Response {
+        let (token, life) =
+            session.map_or(("", Duration::ZERO), |token| (token.expose_secret(), SESSION_LIFE));
+        (CookieJar::new().add(cookie(&self.site, SESSION, token, life)), response).into_response()
+    }
+
+    /// A page without navigation.
+    pub fn render<V: IntoView + 'static>(&self, title: &str, body: impl FnOnce() -> V) -> Response {
+        self.render_in(Chrome::Bare, title, || body().into_any())
+    }
+
+    fn render_in(
+        &self,
+        chrome: Chrome<'_>,
+        title: &str,
+        body: impl FnOnce() -> AnyView,
+    ) -> Response {
+        let news =
+            self.cookies.get(FLASH).map(|cookie| cookie.value()).filter(|news| !news.is_empty());
+        let html = Owner::new().with(|| {
+            provide_context(Arc::new(self.form.clone()));
+            let body = body().to_html();
+            document(&self.site, chrome, title, news, self.form.claim_refusal(|_| true), body)
+        });
+        let status = self
+            .form
+            .refusal()
+            .and_then(|refusal| StatusCode::from_u16(refusal.code.status()).ok());
+        let jar = news.map(|_| CookieJar::new().add(cookie(&self.site, FLASH, "", Duration::ZERO)));
+        // Not `no-store`, under which the back button would empty a form.
+        (status.unwrap_or_default(), [(CACHE_CONTROL, "private, no-cache")], jar, Html(html))
+            .into_response()
+    }
+}
+
+impl Visit {
+    pub async fn render<V: IntoView + 'static>(
+        &self,
+        title: &str,
+        body: impl FnOnce() -> V,
+    ) -> Reply {
+        let counts = self.workflow().counts(&self.actor).await?;
+        let chrome = Chrome::SignedIn { actor: &self.actor, counts, path: self.path() };
+        Ok(self.render_in(chrome, title, || body().into_any()))
+    }
+
+    pub async fn environment_choices(&self) -> Result<Choices, Error> {
+        Ok(choices(
+            self.workflow().environments().await?.into_iter().map(|environment| environment.name),
+        ))
+    }
+
+    pub async fn team_choices(&self) -> Result<Choices, Error> {
+        Ok(choices(self.workflow().teams().await?.into_iter().map(|team| team.name)))
+    }
+
+    /// Ends a `POST` whose success leads back to its own page. Otherwise `page` shows the refusal.
+    pub async fn settle<F: Future<Output = Reply>>(
+        mut self,
+        outcome: Result<&str, Error>,
+        page: impl FnOnce(Self) -> F,
+    ) -> Reply {
+        match outcome {
+            Ok(news) => Ok(self.done(self.path(), news)),
+            Err(error) => {
+                self.refuse(error)?;
+                page(self).await
+            }
+        }
+    }
+}
+
+impl Deref for Visit {
+    type Target = Guest;
+
+    fn deref(&self) -> &Guest {
+        &self.guest
+    }
+}
+
+impl DerefMut for Visit {
+    fn deref_mut(&mut self) -> &mut Guest {
+        &mut self.guest
+    }
+}
+
+impl FromRequest<Site> for Guest {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, site: &Site) -> Result<Self, Failure> {
+        let mut guest = Self::arriving(site, &request);
+        guest.read_body(request).await?;
+        Ok(guest)
+    }
+}
+
+impl FromRequest<Site> for Visit {
+    type Rejection = Reply;
+
+    async fn from_request(request: Request, site: &Site) -> Result<Self, Reply> {
+        let fail = |error: Error| Err(Failure::from(error));
+        let Some(mut visit) = Guest::arriving(site, &request).identify().await.map_err(fail)?
+        else {
+            let here = request.uri().path_and_query().map_or("/", |path| path.as_str());
+            let sign_in = match here {
+                "/" | "/sign-out" => "/sign-in".to_owned(),
+                _ => format!("/sign-in?next={}", paths::encode(here)),
+            };
+            return Err(Ok(Redirect::to(&sign_in).into_response()));
+        };
+        visit.read_body(request).await.map_err(fail)?;
+        Ok(visit)
+    }
+}

@@ -1,0 +1,86 @@
+use super::{Access, User, UserId};
+use crate::db::Conn;
+use crate::teams::{Role, TeamId};
+use crate::{Error, Result};
+
+/// An active user who has proved who they are. Only this crate can make one.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Actor {
+    pub id: UserId,
+    pub name: String,
+    pub email: String,
+    pub access: Access,
+    pub teams: Vec<Membership>,
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Membership {
+    pub team_id: TeamId,
+    pub team: String,
+    pub role: Role,
+}
+
+impl Actor {
+    pub(super) async fn of(conn: &mut Conn, user: Option<User>) -> Result<Option<Self>> {
+        let Some(User { id, name, email, access, active: true, .. }) = user else {
+            return Ok(None);
+        };
+        let teams = sql!(
+            "SELECT m.team_id, t.name AS team, m.role FROM members m JOIN teams t ON t.id = m.team_id
+             WHERE m.user_id = $1 ORDER BY t.name",
+            id
+        )
+        .all(conn)
+        .await?;
+        Ok(Some(Self { id, name, email, access, teams }))
+    }
+
+    pub fn is_superadmin(&self) -> bool {
+        self.access == Access::Superadmin
+    }
+
+    /// An auditor may be listed in a team, and still acts for none.
+    pub fn role_in(&self, team: TeamId) -> Option<Role> {
+        let membership = self.teams.iter().find(|membership| membership.team_id == team)?;
+        (self.access != Access::Auditor).then_some(membership.role)
+    }
+
+    pub fn must_be_superadmin(&self) -> Result<()> {
+        require(self.is_superadmin(), "Only a superadmin can do this.")
+    }
+
+    /// To read the audit log and the admin pages.
+    pub fn must_oversee(&self) -> Result<()> {
+        require(self.access != Access::Member, "Only superadmins and auditors can see this.")
+    }
+
+    pub fn must_not_be_auditor(&self) -> Result<()> {
+        require(self.access != Access::Auditor, "Auditors read everything and change nothing.")
+    }
+
+    /// Any team member may propose.
+    pub fn must_be_in_a_team(&self) -> Result<()> {
+        self.must_not_be_auditor()?;
+        require(
+            !self.teams.is_empty(),
+            "You are in no team. Ask a team's lead or a superadmin to add you.",
+        )
+    }
+
+    /// To keep a team's part of the catalogue. This is not the right to vote.
+    pub fn must_act_for(&self, id: TeamId, team: &str) -> Result<()> {
+        self.must_not_be_auditor()?;
+        let allowed = self.is_superadmin() || self.role_in(id).is_some();
+        require(allowed, &format!("Only members of {team} and superadmins can do this."))
+    }
+
+    pub fn must_lead(&self, id: TeamId, team: &str) -> Result<()> {
+        let allowed = self.is_superadmin() || self.role_in(id) == Some(Role::Lead);
+        require(allowed, &format!("Only leads of {team} and superadmins can do this."))
+    }
+}
+
+fn require(allowed: bool, otherwise: &str) -> Result<()> {
+    if allowed { Ok(()) } else { Err(Error::forbidden(otherwise)) }
+}

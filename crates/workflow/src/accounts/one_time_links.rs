@@ -1,0 +1,145 @@
+//! Links that let someone set a password: an invitation, or a reset.
+
+use std::time::Duration;
+
+use secrecy::{ExposeSecret, SecretString};
+
+use super::throttle::Limit;
+use super::users::{self, select_users};
+use super::{Caller, User, UserId, passwords, sessions};
+use crate::audit::{Entry, SYSTEM};
+use crate::db::{Conn, Tx};
+use crate::notifications::Notice;
+use crate::secrets::{new_token, token_hash};
+use crate::{Actor, Code, Error, Result, Timestamp, Workflow};
+
+const HOUR: Duration = Duration::from_secs(60 * 60);
+pub(super) const WEEK: Duration = HOUR.saturating_mul(7 * 24);
+
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    Invitation,
+    Reset,
+}
+
+pub(super) async fn issue(
+    tx: &mut Tx,
+    user: Option<UserId>,
+    life: Duration,
+) -> Result<SecretString> {
+    let token = new_token("")?;
+    sql!("DELETE FROM one_time_links WHERE expires_at <= $1", Timestamp::now()).run(tx).await?;
+    sql!(
+        "INSERT INTO one_time_links (token_hash, user_id, expires_at) VALUES ($1, $2, $3)",
+        token_hash(token.expose_secret()),
+        user,
+        Timestamp::after(life),
+    )
+    .run(tx)
+    .await?;
+    Ok(token)
+}
+
+pub(super) async fn void(tx: &mut Tx, user: UserId) -> Result<()> {
+    sql!("DELETE FROM one_time_links WHERE user_id = $1", user).run(tx).await.map(drop)
+}
+
+async fn holder(conn: &mut Conn, token: &str) -> Result<User> {
+    let user = sql!(
+        select_users!("JOIN one_time_links l ON l.user_id = u.id WHERE l.token_hash = $1 AND l.expires_at > $2"),
+        token_hash(token), Timestamp::now(),
+    )
+    .optional(conn)
+    .await?;
+    let spent = "This link has been used or has expired. Ask for a new one on the sign-in page, or from a superadmin.";
+    user.ok_or_else(|| Code::NotFound.because(spent).into())
+}
+
+impl Workflow {
+    pub(super) async fn mail_password_link(
+        &self,
+        tx: &mut Tx,
+        user: &User,
+        purpose: Purpose,
+    ) -> Result<SecretString> {
+        let (life, title, advice) = match purpose {
+            Purpose::Invitation => {
+                (WEEK, "You are invited to Countersign", "The link works once, within seven days.")
+            }
+            Purpose::Reset => (
+                HOUR,
+                "Reset your Countersign password",
+                "The link works once, within an hour. If you did not ask for it, ignore this mail.",
+            ),
+        };
+        let path = format!("/password/{}", issue(tx, Some(user.id), life).await?.expose_secret());
+        let link = self.link_to(&path).into();
+        let notice = Notice {
+            title: title.to_owned(),
+            body: format!("Your user name is {}.\n\n{advice}", user.name),
+            link_label: "Choose a password",
+            path,
+        };
+        self.queue_secret_mail(tx, &user.email, &notice).await?;
+        Ok(link)
+    }
+
+    /// Answers alike whether or not the user exists.
+    pub async fn request_password_reset(&self, name_or_email: &str, caller: &Caller) -> Result<()> {
+        self.count_try(&[Limit::reset_of(name_or_email), Limit::address(&caller.address)]).await?;
+        let mut tx = self.db.write().await?;
+        let users: Vec<User> = sql!(
+            select_users!("WHERE u.active = 1 AND LOWER($1) IN (LOWER(u.name), LOWER(u.email))"),
+            name_or_email.trim()
+        )
+        .all(&mut tx)
+        .await?;
+        if users.is_empty() {
+            return Ok(());
+        }
+        for user in &users {
+            self.mail_password_link(&mut tx, user, Purpose::Reset).await?;
+        }
+        let names: Vec<&str> = users.iter().map(|user| user.name.as_str()).collect();
+        let detail = format!("For {}, asked from {}", names.join(", "), caller.address);
+        tx.commit(Entry::new(SYSTEM, "user.password_link_sent", detail)).await
+    }
+
+    /// Replaces any earlier link. Returns the new one, for when no mail can be sent.
+    pub async fn send_password_link(&self, actor: &Actor, name: &str) -> Result<SecretString> {
+        actor.must_be_superadmin()?;
+        let mut tx = self.db.write().await?;
+        let user = users::find(&mut tx, name).await?;
+        if !user.active {
+            return Err(Error::invalid("active", "Activate this user first."));
+        }
+        void(&mut tx, user.id).await?;
+        let purpose = if user.has_password { Purpose::Reset } else { Purpose::Invitation };
+        let link = self.mail_password_link(&mut tx, &user, purpose).await?;
+        tx.commit(Entry::new(&actor.name, "user.password_link_sent", format!("For {}", user.name)))
+            .await?;
+        Ok(link)
+    }
+
+    /// Whose password a link sets. Looking does not spend it, since mail scanners look too.
+    pub async fn password_link_holder(&self, token: &str) -> Result<String> {
+        Ok(holder(&mut *self.db.read().await?, token).await?.name)
+    }
+
+    /// Spends the link, and returns the token of a new session.
+    pub async fn set_password(
+        &self,
+        token: &str,
+        password: &SecretString,
+        caller: &Caller,
+    ) -> Result<SecretString> {
+        self.password_link_holder(token).await?;
+        let hash = passwords::hash_new(password).await?;
+        let mut tx = self.db.write().await?;
+        let user = holder(&mut tx, token).await?;
+        passwords::replace(&mut tx, user.id, &hash).await?;
+        let session = sessions::start(&mut tx, user.id, caller).await?;
+        tx.commit(Entry::new(&user.name, "user.password_set", "With a one-time link")).await?;
+        Ok(session)
+    }
+}

@@ -1,0 +1,71 @@
+//! What someone who runs the binary may do without signing in: they hold the database anyway.
+//! No route of `countersign serve` leads here.
+
+use secrecy::{ExposeSecret, SecretString};
+
+use super::{Caller, NewUser, passwords, users};
+use crate::audit::{COMMAND_LINE, Entry};
+use crate::secrets::{new_token, token_hash};
+use crate::{Actor, Error, Result, Timestamp, Workflow};
+
+fn deactivated(name: &str) -> Error {
+    Error::forbidden(format!("`{name}` is deactivated. A superadmin can activate them again."))
+}
+
+impl Workflow {
+    pub async fn operator_create_user(
+        &self,
+        user: &NewUser<'_>,
+        password: Option<&SecretString>,
+    ) -> Result<()> {
+        let hash = match password {
+            Some(password) => Some(passwords::hash_new(password).await?),
+            None => None,
+        };
+        let mut tx = self.db.write().await?;
+        let user = users::insert(&mut tx, user, hash).await?;
+        tx.commit(Entry::new(COMMAND_LINE, "user.created", user.summary())).await
+    }
+
+    pub async fn operator_set_password(&self, name: &str, password: &SecretString) -> Result<()> {
+        let hash = passwords::hash_new(password).await?;
+        let mut tx = self.db.write().await?;
+        let user = users::find(&mut tx, name).await?;
+        passwords::replace(&mut tx, user.id, &hash).await?;
+        tx.commit(Entry::new(COMMAND_LINE, "user.password_set", user.name)).await
+    }
+
+    pub async fn operator_create_token(&self, name: &str) -> Result<SecretString> {
+        let token = new_token("cs_")?;
+        let mut tx = self.db.write().await?;
+        let user = users::find(&mut tx, name).await?;
+        if !user.active {
+            return Err(deactivated(name));
+        }
+        let id = tx.next_id("api_tokens").await?;
+        sql!(
+            "INSERT INTO api_tokens (id, token_hash, user_id, created_at) VALUES ($1, $2, $3, $4)",
+            id,
+            token_hash(token.expose_secret()),
+            user.id,
+            Timestamp::now(),
+        )
+        .run(&mut tx)
+        .await?;
+        tx.commit(Entry::new(COMMAND_LINE, "user.token_created", user.name)).await?;
+        Ok(token)
+    }
+
+    /// Acts as a user, to fill the demo.
+    pub async fn operator_act_as(&self, name: &str) -> Result<Actor> {
+        let mut conn = self.db.read().await?;
+        let user = users::find(&mut conn, name).await?;
+        Actor::of(&mut conn, Some(user)).await?.ok_or_else(|| deactivated(name))
+    }
+
+    /// The demo's one-click sign-in.
+    pub async fn operator_sign_in_as(&self, name: &str, caller: &Caller) -> Result<SecretString> {
+        self.operator_act_as(name).await?;
+        self.open_session(name, caller, &[]).await
+    }
+}

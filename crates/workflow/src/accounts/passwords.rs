@@ -1,0 +1,95 @@
+use anyhow::anyhow;
+use argon2::Argon2;
+use argon2::password_hash::phc::PasswordHash;
+use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::Semaphore;
+
+use super::throttle::Limit;
+use super::{Caller, UserId, one_time_links, sessions};
+use crate::audit::Entry;
+use crate::db::Tx;
+use crate::{Actor, Error, Result, Workflow, compute};
+
+/// Each hash takes 19 MiB.
+static HASHES_AT_ONCE: Semaphore = Semaphore::const_new(2);
+
+async fn with_argon2<T: Send + 'static>(
+    password: &SecretString,
+    work: impl FnOnce(Argon2<'_>, &[u8]) -> T + Send + 'static,
+) -> Result<T> {
+    let turn = HASHES_AT_ONCE.acquire().await.map_err(Error::fault)?;
+    let password = password.clone();
+    compute(move || {
+        // Held by the work itself, which goes on even if the caller hangs up.
+        let _turn = turn;
+        work(Argon2::default(), password.expose_secret().as_bytes())
+    })
+    .await
+}
+
+pub(super) async fn hash_new(password: &SecretString) -> Result<String> {
+    if !(8..=1024).contains(&password.expose_secret().chars().count()) {
+        return Err(Error::invalid("password", "Use a password of 8 to 1,024 characters."));
+    }
+    with_argon2(password, |argon2, password| {
+        argon2.hash_password(password).map(|hash| hash.to_string())
+    })
+    .await?
+    .map_err(|error| Error::Fault(anyhow!("could not hash a password: {error}")))
+}
+
+/// Whoever knew the old password, or held a link, is signed out.
+pub(super) async fn replace(tx: &mut Tx, user: UserId, hash: &str) -> Result<()> {
+    sql!("UPDATE users SET password_hash = $2 WHERE id = $1", user, hash).run(tx).await?;
+    one_time_links::void(tx, user).await?;
+    sessions::end_all(tx, user).await
+}
+
+impl Workflow {
+    /// Takes as long for an unknown user as for a known one.
+    pub(super) async fn password_matches(
+        &self,
+        name: &str,
+        password: &SecretString,
+    ) -> Result<bool> {
+        let stored: Option<String> = sql!(
+            "SELECT password_hash FROM users
+             WHERE LOWER(name) = LOWER($1) AND active = 1 AND password_hash IS NOT NULL",
+            name.trim()
+        )
+        .values(&mut *self.db.read().await?)
+        .await?
+        .pop();
+        with_argon2(password, move |argon2, password| {
+            match stored.and_then(|hash| PasswordHash::new(&hash).ok()) {
+                Some(hash) => argon2.verify_password(password, &hash).is_ok(),
+                None => {
+                    std::hint::black_box(argon2.hash_password(password)).ok();
+                    false
+                }
+            }
+        })
+        .await
+    }
+
+    /// Ends all the user's sessions, and returns the token of a new one.
+    pub async fn change_password(
+        &self,
+        actor: &Actor,
+        current: &SecretString,
+        new: &SecretString,
+        caller: &Caller,
+    ) -> Result<SecretString> {
+        self.count_try(&[Limit::password_of(&actor.name)]).await?;
+        if !self.password_matches(&actor.name, current).await? {
+            return Err(Error::invalid("current", "That is not your current password."));
+        }
+        let hash = hash_new(new).await?;
+        let mut tx = self.db.write().await?;
+        replace(&mut tx, actor.id, &hash).await?;
+        let session = sessions::start(&mut tx, actor.id, caller).await?;
+        tx.commit(Entry::new(&actor.name, "user.password_changed", &actor.name)).await?;
+        Ok(session)
+    }
+}

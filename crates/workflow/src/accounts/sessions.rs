@@ -1,0 +1,161 @@
+use std::time::Duration;
+
+use secrecy::{ExposeSecret, SecretString};
+
+use super::UserId;
+use super::throttle::Limit;
+use super::users::{self, select_users};
+use crate::audit::Entry;
+use crate::db::{Flag, Tx};
+use crate::secrets::{new_token, token_hash};
+use crate::{Actor, Code, Result, Timestamp, Workflow};
+
+pub const SESSION_LIFE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+
+id!(SessionId);
+
+/// Where a sign-in comes from.
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    pub address: String,
+    pub browser: String,
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Session {
+    pub id: SessionId,
+    pub browser: String,
+    pub created_at: Timestamp,
+    #[sqlx(try_from = "Flag")]
+    pub current: bool,
+}
+
+pub(super) async fn start(tx: &mut Tx, user: UserId, caller: &Caller) -> Result<SecretString> {
+    let token = new_token("")?;
+    let id = tx.next_id("sessions").await?;
+    let browser: String = caller.browser.chars().take(200).collect();
+    sql!("DELETE FROM sessions WHERE user_id = $1 AND expires_at <= $2", user, Timestamp::now())
+        .run(tx)
+        .await?;
+    sql!(
+        "INSERT INTO sessions (id, token_hash, user_id, browser, created_at, expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6)",
+        id,
+        token_hash(token.expose_secret()),
+        user,
+        browser,
+        Timestamp::now(),
+        Timestamp::after(SESSION_LIFE),
+    )
+    .run(tx)
+    .await?;
+    Ok(token)
+}
+
+pub(super) async fn end_all(tx: &mut Tx, user: UserId) -> Result<()> {
+    sql!("DELETE FROM sessions WHERE user_id = $1", user).run(tx).await.map(drop)
+}
+
+impl Workflow {
+    /// Returns the new session's token.
+    pub async fn sign_in(
+        &self,
+        name: &str,
+        password: &SecretString,
+        caller: &Caller,
+    ) -> Result<SecretString> {
+        let limits = [Limit::password_of(name), Limit::address(&caller.address)];
+        self.count_try(&limits).await?;
+        if !self.password_matches(name, password).await? {
+            return Err(Code::Unauthenticated
+                .because("The user name or password is wrong.")
+                .into());
+        }
+        self.open_session(name, caller, &limits).await
+    }
+
+    pub(super) async fn open_session(
+        &self,
+        name: &str,
+        caller: &Caller,
+        counted: &[Limit],
+    ) -> Result<SecretString> {
+        let mut tx = self.db.write().await?;
+        for limit in counted {
+            limit.refund(&mut tx).await?;
+        }
+        let user = users::find(&mut tx, name).await?;
+        let token = start(&mut tx, user.id, caller).await?;
+        tx.commit(Entry::new(&user.name, "session.started", format!("From {}", caller.address)))
+            .await?;
+        Ok(token)
+    }
+
+    pub async fn actor_of_session(&self, token: &str) -> Result<Option<Actor>> {
+        let mut conn = self.db.read().await?;
+        let user = sql!(
+            select_users!(
+                "JOIN sessions s ON s.user_id = u.id WHERE s.token_hash = $1 AND s.expires_at > $2"
+            ),
+            token_hash(token),
+            Timestamp::now(),
+        )
+        .optional(&mut conn)
+        .await?;
+        Actor::of(&mut conn, user).await
+    }
+
+    pub async fn actor_of_api_token(&self, token: &str) -> Result<Option<Actor>> {
+        let mut conn = self.db.read().await?;
+        let user = sql!(
+            select_users!("JOIN api_tokens t ON t.user_id = u.id WHERE t.token_hash = $1"),
+            token_hash(token)
+        )
+        .optional(&mut conn)
+        .await?;
+        Actor::of(&mut conn, user).await
+    }
+
+    pub async fn sessions(&self, actor: &Actor, current_token: &str) -> Result<Vec<Session>> {
+        let mut conn = self.db.read().await?;
+        sql!(
+            "SELECT id, browser, created_at, CASE WHEN token_hash = $2 THEN 1 ELSE 0 END AS \"current\"
+             FROM sessions WHERE user_id = $1 AND expires_at > $3 ORDER BY id DESC",
+            actor.id, token_hash(current_token), Timestamp::now(),
+        )
+        .all(&mut conn)
+        .await
+    }
+
+    pub async fn sign_out(&self, actor: &Actor, token: &str) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        sql!("DELETE FROM sessions WHERE token_hash = $1", token_hash(token)).run(&mut tx).await?;
+        tx.commit(Entry::new(&actor.name, "session.ended", "Signed out")).await
+    }
+
+    pub async fn revoke_session(&self, actor: &Actor, session: SessionId) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        match sql!("DELETE FROM sessions WHERE id = $1 AND user_id = $2", session, actor.id)
+            .run(&mut tx)
+            .await?
+        {
+            0 => Ok(()),
+            _ => tx.commit(Entry::new(&actor.name, "session.revoked", "One of their own")).await,
+        }
+    }
+
+    /// Ends a user's sessions and API tokens.
+    pub async fn sign_out_everywhere(&self, actor: &Actor, name: &str) -> Result<()> {
+        actor.must_be_superadmin()?;
+        let mut tx = self.db.write().await?;
+        let user = users::find(&mut tx, name).await?;
+        end_all_with_tokens(&mut tx, user.id).await?;
+        let detail = format!("Every session and token of {}", user.name);
+        tx.commit(Entry::new(&actor.name, "session.revoked", detail)).await
+    }
+}
+
+pub(super) async fn end_all_with_tokens(tx: &mut Tx, user: UserId) -> Result<()> {
+    sql!("DELETE FROM api_tokens WHERE user_id = $1", user).run(tx).await?;
+    end_all(tx, user).await
+}

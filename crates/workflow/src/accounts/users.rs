@@ -1,0 +1,171 @@
+use secrecy::SecretString;
+
+use super::one_time_links::{self, Purpose};
+use super::sessions;
+use crate::audit::Entry;
+use crate::db::{Conn, Flag, Tx};
+use crate::error::Explain;
+use crate::{Actor, Code, Error, Page, Paging, Result, Timestamp, Workflow, input};
+
+id!(UserId);
+
+word_enum! {
+    /// What a user may do beyond their teams.
+    pub enum Access {
+        Member,
+        /// Reads everything and changes nothing.
+        Auditor,
+        /// Configures the installation. It gives no vote.
+        Superadmin,
+    }
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct User {
+    pub id: UserId,
+    pub name: String,
+    pub email: String,
+    pub access: Access,
+    #[sqlx(try_from = "Flag")]
+    pub active: bool,
+    #[sqlx(try_from = "Flag")]
+    pub has_password: bool,
+}
+
+pub struct NewUser<'a> {
+    pub name: &'a str,
+    pub email: &'a str,
+    pub access: Access,
+}
+
+pub struct UserChange<'a> {
+    pub email: &'a str,
+    pub access: Access,
+    pub active: bool,
+}
+
+macro_rules! select_users {
+    ($rest:literal) => {
+        concat!(
+            "SELECT u.id, u.name, u.email, u.access, u.active,
+                    CASE WHEN u.password_hash IS NULL THEN 0 ELSE 1 END AS has_password
+             FROM users u ",
+            $rest
+        )
+    };
+}
+pub(super) use select_users;
+
+pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<User> {
+    let user =
+        sql!(select_users!("WHERE LOWER(u.name) = LOWER($1)"), name.trim()).optional(conn).await?;
+    user.ok_or_else(|| Error::not_found("user", name))
+}
+
+pub(super) async fn insert(
+    tx: &mut Tx,
+    user: &NewUser<'_>,
+    password_hash: Option<String>,
+) -> Result<User> {
+    let (name, email) = (input::name("name", user.name, "._-@", 64)?, input::email(user.email)?);
+    let id = tx.next_id("users").await?;
+    sql!(
+        "INSERT INTO users (id, name, email, access, active, password_hash, created_at)
+         VALUES ($1, $2, $3, $4, 1, $5, $6)",
+        id,
+        name,
+        email,
+        user.access,
+        password_hash,
+        Timestamp::now(),
+    )
+    .run(tx)
+    .await
+    .on_duplicate(|| {
+        Code::Duplicate.because(format!("There is already a user `{name}`.")).at("name")
+    })?;
+    find(tx, name).await
+}
+
+pub(super) async fn any_superadmin(conn: &mut Conn) -> Result<bool> {
+    sql!("SELECT id FROM users WHERE access = 'superadmin' AND active = 1 LIMIT 1")
+        .exists(conn)
+        .await
+}
+
+impl User {
+    /// For the audit log.
+    pub(super) fn summary(&self) -> String {
+        let inactive = if self.active { "" } else { ", deactivated" };
+        format!("{} <{}>, {}{inactive}", self.name, self.email, self.access)
+    }
+}
+
+impl Workflow {
+    pub async fn users(&self, actor: &Actor, search: &str, paging: &Paging) -> Result<Page<User>> {
+        actor.must_oversee()?;
+        let mut conn = self.db.read().await?;
+        let users = sql!(
+            select_users!(
+                "WHERE u.name > $1 AND LOWER(u.name || ' ' || u.email) LIKE LOWER($2) ESCAPE '!'
+                 ORDER BY u.name LIMIT $3"
+            ),
+            paging.after_name(),
+            input::containing(search),
+            paging.rows(),
+        )
+        .all(&mut conn)
+        .await?;
+        Ok(paging.page(users, |user: &User| user.name.clone()))
+    }
+
+    pub async fn user(&self, actor: &Actor, name: &str) -> Result<User> {
+        actor.must_oversee()?;
+        find(&mut *self.db.read().await?, name).await
+    }
+
+    /// Adds a user without a password. Returns the one-time link that they are also mailed.
+    pub async fn invite_user(&self, actor: &Actor, user: &NewUser<'_>) -> Result<SecretString> {
+        actor.must_be_superadmin()?;
+        let mut tx = self.db.write().await?;
+        let user = insert(&mut tx, user, None).await?;
+        let link = self.mail_password_link(&mut tx, &user, Purpose::Invitation).await?;
+        tx.commit(Entry::new(&actor.name, "user.invited", user.summary())).await?;
+        Ok(link)
+    }
+
+    pub async fn change_user(
+        &self,
+        actor: &Actor,
+        name: &str,
+        change: &UserChange<'_>,
+    ) -> Result<()> {
+        actor.must_be_superadmin()?;
+        let email = input::email(change.email)?;
+        let mut tx = self.db.write().await?;
+        let before = find(&mut tx, name).await?;
+        sql!(
+            "UPDATE users SET email = $2, access = $3, active = $4 WHERE id = $1",
+            before.id,
+            email,
+            change.access,
+            change.active,
+        )
+        .run(&mut tx)
+        .await?;
+        if !any_superadmin(&mut tx).await? {
+            return Err(Error::invalid(
+                "access",
+                "This is the last superadmin. Appoint another first.",
+            ));
+        }
+        if !change.active || email != before.email {
+            one_time_links::void(&mut tx, before.id).await?;
+        }
+        if !change.active {
+            sessions::end_all_with_tokens(&mut tx, before.id).await?;
+        }
+        let detail = format!("{}; was {}", find(&mut tx, name).await?.summary(), before.summary());
+        tx.commit(Entry::new(&actor.name, "user.changed", detail)).await
+    }
+}

@@ -1,0 +1,152 @@
+//! The only code that knows which engine it is talking to.
+//!
+//! Writers take turns on both engines, also across processes. A transaction holds no network call
+//! and lasts milliseconds, and in return whatever it reads stays true until it commits.
+
+#[macro_use]
+mod sql;
+
+use std::ops::{Deref, DerefMut};
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use sqlx::any::AnyPoolOptions;
+use sqlx::migrate::MigrateError;
+use sqlx::pool::PoolConnection;
+use sqlx::{Any, AnyPool, Connection, Transaction};
+use tokio::sync::watch;
+
+pub(crate) use self::sql::{Flag, Param, Sql, Value};
+use crate::Result;
+use crate::audit::Entry;
+
+pub(crate) type Conn = sqlx::AnyConnection;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Engine {
+    Sqlite,
+    Postgres,
+}
+
+#[derive(Clone)]
+pub struct Database {
+    engine: Engine,
+    readers: AnyPool,
+    writer: AnyPool,
+    commits: watch::Sender<()>,
+}
+
+impl Database {
+    /// Opens a SQLite file, creating it if need be.
+    pub async fn open_file(path: &Path) -> anyhow::Result<Self> {
+        let url = url::Url::from_file_path(std::path::absolute(path)?)
+            .map_err(|()| anyhow!("{} is not a usable path", path.display()))?;
+        Self::open(&format!("sqlite://{}", url.path())).await
+    }
+
+    /// Connects, and brings the tables up to date.
+    pub async fn open(url: &str) -> anyhow::Result<Self> {
+        sqlx::any::install_default_drivers();
+        let (engine, url) = match url.split_once(':') {
+            Some(("postgres" | "postgresql", _)) => (Engine::Postgres, url.to_owned()),
+            Some(("sqlite", rest)) if !rest.contains(":memory:") => {
+                let create = if rest.contains('?') { "" } else { "?mode=rwc" };
+                (Engine::Sqlite, format!("{url}{create}"))
+            }
+            _ => bail!("use postgres://user:password@host/database or sqlite:///path/to/file"),
+        };
+
+        // A connection of its own fails at once and says why, where a pool would keep trying.
+        let mut first = Conn::connect(&url).await.context("could not connect")?;
+        if engine == Engine::Sqlite {
+            sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut first).await?;
+        }
+        sqlx::migrate!("../../migrations").run(&mut first).await.map_err(|error| match error {
+            MigrateError::VersionMissing(_) => {
+                anyhow!("a newer Countersign has used it; upgrade this one")
+            }
+            other => anyhow!(other).context("could not update its tables"),
+        })?;
+        first.close().await?;
+
+        let pool = |size| {
+            AnyPoolOptions::new()
+                .max_connections(size)
+                .acquire_timeout(Duration::from_secs(10))
+                .test_before_acquire(engine == Engine::Postgres)
+                .connect_lazy(&url)
+        };
+        Ok(Self { engine, readers: pool(4)?, writer: pool(1)?, commits: watch::Sender::new(()) })
+    }
+
+    /// Never hold the connection across a network call, or while asking for another.
+    pub(crate) async fn read(&self) -> Result<PoolConnection<Any>> {
+        Ok(self.readers.acquire().await?)
+    }
+
+    pub(crate) async fn write(&self) -> Result<Tx> {
+        let inner = match self.engine {
+            Engine::Sqlite => self.writer.begin_with("BEGIN IMMEDIATE").await?,
+            Engine::Postgres => {
+                let mut inner = self.writer.begin().await?;
+                // The timeout frees the lock if a server vanishes while holding it.
+                let lock = "SET LOCAL idle_in_transaction_session_timeout = '10s'; \
+                            LOCK TABLE counters IN EXCLUSIVE MODE";
+                sqlx::raw_sql(lock).execute(&mut *inner).await?;
+                inner
+            }
+        };
+        Ok(Tx { inner, commits: self.commits.clone() })
+    }
+
+    /// Changes each time this process commits an audited change.
+    pub(crate) fn commits(&self) -> watch::Receiver<()> {
+        self.commits.subscribe()
+    }
+}
+
+/// A write transaction. Dropping it rolls it back.
+pub(crate) struct Tx {
+    inner: Transaction<'static, Any>,
+    commits: watch::Sender<()>,
+}
+
+impl Tx {
+    pub async fn next_id(&mut self, table: &'static str) -> Result<i64> {
+        sql!(
+            "INSERT INTO counters (name, value) VALUES ($1, 1)
+             ON CONFLICT (name) DO UPDATE SET value = counters.value + 1 RETURNING value",
+            table
+        )
+        .value(self)
+        .await
+    }
+
+    /// A change cannot be committed without its audit entry.
+    pub async fn commit(mut self, entry: Entry) -> Result<()> {
+        entry.write(&mut self).await?;
+        self.inner.commit().await?;
+        self.commits.send_replace(());
+        Ok(())
+    }
+
+    /// For what is nobody's act: leases, attempt counts, delivery states and read marks.
+    pub async fn commit_bookkeeping(self) -> Result<()> {
+        Ok(self.inner.commit().await?)
+    }
+}
+
+impl Deref for Tx {
+    type Target = Conn;
+
+    fn deref(&self) -> &Conn {
+        &self.inner
+    }
+}
+
+impl DerefMut for Tx {
+    fn deref_mut(&mut self) -> &mut Conn {
+        &mut self.inner
+    }
+}

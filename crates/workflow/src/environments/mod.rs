@@ -1,0 +1,90 @@
+//! Environments: each a registry, and a place in the order of promotion.
+
+mod connection;
+mod save;
+
+pub use connection::{Authentication, CredentialsChange};
+pub use countersign_registry::Credentials;
+pub use save::EnvironmentInput;
+
+pub(crate) use connection::{RemoteSubject, unable_to_validate};
+
+use crate::db::Conn;
+use crate::{Error, Result, Workflow};
+
+id!(EnvironmentId);
+
+word_enum! {
+    pub enum RegistryKind {
+        /// Anything that speaks Confluent's API.
+        Confluent,
+    }
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Environment {
+    pub id: EnvironmentId,
+    pub name: String,
+    pub registry_kind: RegistryKind,
+    pub registry_url: String,
+    pub subject_prefix: String,
+    pub promotes_from: Option<String>,
+    parent_id: Option<EnvironmentId>,
+    direct_requests: Option<i64>,
+    sealed_credentials: Option<String>,
+}
+
+impl Environment {
+    pub fn takes_direct_requests(&self) -> bool {
+        self.direct_requests_setting().unwrap_or(self.parent_id.is_none())
+    }
+
+    /// `None` when it is left to the default.
+    pub fn direct_requests_setting(&self) -> Option<bool> {
+        self.direct_requests.map(|flag| flag != 0)
+    }
+
+    pub fn is_next_after(&self, other: &Self) -> bool {
+        self.parent_id == Some(other.id)
+    }
+
+    /// Says where subjects go. A review holds for one such place.
+    pub(crate) fn registry_address(&self) -> String {
+        format!("{}#{}", self.registry_url, self.subject_prefix)
+    }
+}
+
+/// Each environment comes straight after its parent or an earlier sibling's descendants.
+pub(crate) async fn all(conn: &mut Conn) -> Result<Vec<Environment>> {
+    let mut rest: Vec<Environment> = sql!(
+        "SELECT e.*, p.name AS promotes_from
+         FROM environments e LEFT JOIN environments p ON p.id = e.parent_id ORDER BY e.id DESC"
+    )
+    .all(conn)
+    .await?;
+    let mut ordered = Vec::with_capacity(rest.len());
+    let mut stack: Vec<Environment> =
+        rest.extract_if(.., |root| root.parent_id.is_none()).collect();
+    while let Some(next) = stack.pop() {
+        stack.extend(rest.extract_if(.., |child| child.is_next_after(&next)));
+        ordered.push(next);
+    }
+    Ok(ordered)
+}
+
+pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Environment> {
+    let found =
+        all(conn).await?.into_iter().find(|each| each.name.eq_ignore_ascii_case(name.trim()));
+    found.ok_or_else(|| Error::not_found("environment", name))
+}
+
+impl Workflow {
+    /// In the order of promotion.
+    pub async fn environments(&self) -> Result<Vec<Environment>> {
+        all(&mut *self.db.read().await?).await
+    }
+
+    pub async fn environment(&self, name: &str) -> Result<Environment> {
+        find(&mut *self.db.read().await?, name).await
+    }
+}

@@ -1,0 +1,55 @@
+//! Checks on what people type. Each returns the value as it is to be stored.
+
+use crate::{Error, Result};
+
+const MAX_PROSE_CHARACTERS: usize = 10_000;
+
+/// A name of ASCII letters, digits and the marks in `others`.
+pub fn name<'a>(
+    field: &'static str,
+    name: &'a str,
+    others: &str,
+    longest: usize,
+) -> Result<&'a str> {
+    let name = name.trim();
+    if name.is_empty() {
+        return Err(Error::invalid(field, "Enter a name."));
+    }
+    let allowed = |c: char| c.is_ascii_alphanumeric() || others.contains(c);
+    // `.` and `..` cannot stand in a URL, and Kafka refuses them too.
+    if name.len() > longest || !name.chars().all(allowed) || [".", ".."].contains(&name) {
+        let others: Vec<String> = others.chars().map(|mark| format!("`{mark}`")).collect();
+        let message = format!("Use up to {longest} of A-Z, a-z, 0-9 and {}.", others.join(" "));
+        return Err(Error::invalid(field, message));
+    }
+    Ok(name)
+}
+
+pub fn email(address: &str) -> Result<&str> {
+    let address = address.trim();
+    match address.parse::<lettre::Address>() {
+        Ok(_) if address.len() <= 254 && !address.contains(char::is_control) => Ok(address),
+        _ => Err(Error::invalid("email", "Enter one address, such as name@example.com.")),
+    }
+}
+
+/// Remarks, a comment or a description.
+pub fn prose(field: &'static str, text: &str) -> Result<String> {
+    let text = text.trim().replace("\r\n", "\n");
+    if text.chars().count() > MAX_PROSE_CHARACTERS {
+        return Err(Error::invalid(field, "Shorten this to 10,000 characters."));
+    }
+    Ok(text)
+}
+
+pub fn required_prose(field: &'static str, text: &str, when_empty: &str) -> Result<String> {
+    Some(prose(field, text)?)
+        .filter(|text| !text.is_empty())
+        .ok_or_else(|| Error::invalid(field, when_empty))
+}
+
+/// A pattern for `LIKE ... ESCAPE '!'` that finds `words` anywhere, taken literally.
+pub fn containing(words: &str) -> String {
+    let words: String = words.trim().chars().take(300).collect();
+    format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
+}

@@ -1,0 +1,137 @@
+//! Work that must survive a crash. A job is written in the transaction that calls for it, and is
+//! deleted in the transaction that records its outcome.
+
+mod worker;
+
+use std::time::Duration;
+
+use anyhow::anyhow;
+
+use crate::db::{Database, Tx};
+use crate::secrets::unique_id;
+use crate::{Error, Result, Timestamp};
+
+/// How long a job stays with a worker that has gone quiet, and so how long a crash delays it.
+const LEASE: Duration = Duration::from_secs(9);
+
+word_enum! {
+    pub(crate) enum JobKind {
+        Publish,
+        Mail,
+    }
+}
+
+/// How long to keep trying a registry or mail server that is unreachable.
+#[derive(Clone, Copy, Debug)]
+pub struct Retries {
+    pub attempts: i64,
+    /// Each wait is a quarter longer than the last, up to a minute.
+    pub first_wait: Duration,
+}
+
+impl Default for Retries {
+    /// About an hour in all.
+    fn default() -> Self {
+        Self { attempts: 75, first_wait: Duration::from_secs(1) }
+    }
+}
+
+impl Retries {
+    pub(crate) fn remain_for(&self, job: &Job) -> bool {
+        job.attempts < self.attempts
+    }
+
+    pub(crate) fn wait_for(&self, job: &Job) -> Duration {
+        let growth = 1.25_f64.powi(job.attempts.clamp(1, 50) as i32 - 1);
+        self.first_wait.mul_f64(growth).min(Duration::from_secs(60))
+    }
+}
+
+/// A job that this worker holds.
+#[derive(Debug, sqlx::FromRow)]
+pub(crate) struct Job {
+    id: i64,
+    kind: JobKind,
+    /// The request or the mail.
+    pub target_id: i64,
+    /// This one included.
+    pub attempts: i64,
+    lease: String,
+}
+
+pub(crate) async fn enqueue(tx: &mut Tx, kind: JobKind, target_id: i64) -> Result<()> {
+    let id = tx.next_id("outbox").await?;
+    sql!(
+        "INSERT INTO outbox (id, kind, target_id, attempts, run_at, created_at) VALUES ($1, $2, $3, 0, $4, $4)",
+        id, kind, target_id, Timestamp::now(),
+    )
+    .run(tx)
+    .await
+    .map(drop)
+}
+
+/// Takes up to `most` jobs that are due, those of a dead worker included.
+async fn claim(db: &Database, kind: JobKind, most: usize) -> Result<Vec<Job>> {
+    let any_due = sql!(
+        "SELECT id FROM outbox WHERE kind = $1 AND run_at <= $2 LIMIT 1",
+        kind,
+        Timestamp::now()
+    );
+    if most == 0 || !any_due.exists(&mut *db.read().await?).await? {
+        return Ok(Vec::new());
+    }
+    let mut tx = db.write().await?;
+    let jobs = sql!(
+        "UPDATE outbox SET lease = $3, run_at = $4, attempts = attempts + 1
+         WHERE id IN (SELECT id FROM outbox WHERE kind = $1 AND run_at <= $2 ORDER BY run_at, id LIMIT $5)
+         RETURNING id, kind, target_id, attempts, lease",
+        kind, Timestamp::now(), unique_id()?, Timestamp::after(LEASE), most as i64,
+    )
+    .all(&mut tx)
+    .await?;
+    tx.commit_bookkeeping().await?;
+    Ok(jobs)
+}
+
+impl Job {
+    /// Fails if another worker has taken the job over, so that only one outcome is recorded.
+    pub async fn finish(&self, tx: &mut Tx) -> Result<()> {
+        self.still_held(
+            sql!("DELETE FROM outbox WHERE id = $1 AND lease = $2", self.id, self.lease)
+                .run(tx)
+                .await?,
+        )
+    }
+
+    pub async fn postpone(&self, tx: &mut Tx, wait: Duration) -> Result<()> {
+        // However long a server asks us to stay away.
+        let run_at = Timestamp::after(wait.min(Duration::from_secs(15 * 60)));
+        let update = sql!(
+            "UPDATE outbox SET lease = NULL, run_at = $3 WHERE id = $1 AND lease = $2",
+            self.id,
+            self.lease,
+            run_at
+        );
+        self.still_held(update.run(tx).await?)
+    }
+
+    async fn renew(&self, db: &Database) -> Result<()> {
+        let mut tx = db.write().await?;
+        sql!(
+            "UPDATE outbox SET run_at = $3 WHERE id = $1 AND lease = $2",
+            self.id,
+            self.lease,
+            Timestamp::after(LEASE)
+        )
+        .run(&mut tx)
+        .await?;
+        tx.commit_bookkeeping().await
+    }
+
+    fn still_held(&self, rows_changed: u64) -> Result<()> {
+        match rows_changed {
+            0 => Err(Error::Fault(anyhow!("another worker took over job {}", self.id))),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+
+use super::{Job, JobKind, LEASE, claim};
+use crate::{Result, Timestamp, Workflow};
+
+const JOBS_AT_ONCE: usize = 8;
+
+/// A commit in this process wakes the worker at once. The poll finds retries, and what other
+/// processes wrote.
+const POLL: Duration = Duration::from_millis(500);
+
+impl Workflow {
+    /// Works through the outbox until dropped. Dropping it at any point loses nothing.
+    pub async fn run_worker(&self) {
+        if let Err(fault) = self.end_waits().await {
+            tracing::error!(%fault, "could not resume waiting jobs");
+        }
+        // Apart, so that a mail server that hangs cannot hold up publishing.
+        tokio::join!(self.run_lane(JobKind::Publish), self.run_lane(JobKind::Mail));
+    }
+
+    /// Gives each job that is due one try, and returns how many there were.
+    pub async fn run_due_jobs(&self) -> Result<usize> {
+        let mut count = 0;
+        for kind in [JobKind::Publish, JobKind::Mail] {
+            let jobs = claim(&self.db, kind, 100).await?;
+            count += join_all(jobs.into_iter().map(|job| self.clone().run_job(job))).await.len();
+        }
+        Ok(count)
+    }
+
+    /// A restart often follows a repair, so jobs that were waiting to retry go at once.
+    async fn end_waits(&self) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        sql!("UPDATE outbox SET run_at = $1 WHERE lease IS NULL AND run_at > $1", Timestamp::now())
+            .run(&mut tx)
+            .await?;
+        tx.commit_bookkeeping().await
+    }
+
+    async fn run_lane(&self, kind: JobKind) {
+        let mut commits = self.db.commits();
+        let mut running = JoinSet::new();
+        loop {
+            match claim(&self.db, kind, JOBS_AT_ONCE - running.len()).await {
+                Ok(jobs) => {
+                    jobs.into_iter().for_each(|job| drop(running.spawn(self.clone().run_job(job))))
+                }
+                Err(fault) => tracing::error!(%fault, "could not read the outbox"),
+            }
+            tokio::select! {
+                _ = commits.changed() => {}
+                Some(_) = running.join_next() => {}
+                () = sleep(POLL) => {}
+            }
+        }
+    }
+
+    /// A job that ends in a fault is simply left: its lease lapses, and it is claimed again.
+    async fn run_job(self, job: Job) {
+        let work = async {
+            match job.kind {
+                JobKind::Publish => self.publish(&job).await,
+                JobKind::Mail => self.deliver(&job).await,
+            }
+        };
+        let heartbeat = async {
+            loop {
+                sleep(LEASE / 3).await;
+                if let Err(fault) = job.renew(&self.db).await {
+                    tracing::warn!(job = job.id, %fault, "could not renew a lease");
+                }
+            }
+        };
+        let outcome = tokio::select! {
+            outcome = work => outcome,
+            never = heartbeat => never,
+        };
+        if let Err(fault) = outcome {
+            tracing::error!(job = job.id, kind = %job.kind, %fault, "a job failed");
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Requests: one proposed change to one subject in one environment, from filing to publishing.
+
+mod approve;
+mod comment;
+mod decide;
+mod lists;
+mod notices;
+mod permit;
+mod promote;
+mod publish;
+mod review;
+mod reviewers;
+mod revise;
+mod submit;
+mod timeline;
+mod validate;
+
+pub use approve::Seen;
+pub use lists::{Counts, RequestFilter, StateFilter};
+pub use permit::Action;
+pub use promote::{NewPromotion, why_not_promotable};
+pub use review::{Review, Revision};
+pub use revise::Revised;
+pub use submit::{NewRequest, SchemaFile};
+pub use timeline::{Event, EventKind};
+pub use validate::{Comparison, Validated};
+
+use countersign_schema::Level;
+
+use crate::accounts::UserId;
+use crate::audit::Entry;
+use crate::db::{Conn, Tx};
+use crate::environments::EnvironmentId;
+use crate::subjects::{Subject, SubjectId};
+use crate::versions::VersionId;
+use crate::{Code, Error, Result, Timestamp, Workflow};
+
+id!(RequestId);
+
+word_enum! {
+    pub enum Kind {
+        Register,
+        Promote,
+    }
+}
+
+word_enum! {
+    pub enum State {
+        Pending,
+        ChangesRequested,
+        Publishing,
+        Failed,
+        Published,
+        Declined,
+        Withdrawn,
+    }
+}
+
+impl State {
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Published | Self::Declined | Self::Withdrawn)
+    }
+
+    /// To follow "the request is".
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Pending => "waiting for review",
+            Self::ChangesRequested => "waiting for changes",
+            Self::Publishing => "approved and being published",
+            Self::Failed => "approved, but publishing failed",
+            Self::Published => "published",
+            Self::Declined => "declined",
+            Self::Withdrawn => "withdrawn",
+        }
+    }
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Request {
+    pub id: RequestId,
+    #[sqlx(flatten)]
+    pub subject: Subject,
+    pub environment_id: EnvironmentId,
+    pub environment: String,
+    pub kind: Kind,
+    pub state: State,
+    /// A reviewer's reason, or what holds up the push.
+    pub state_reason: Option<String>,
+    pub requester_id: UserId,
+    pub requester: String,
+    pub revision: i64,
+    /// Counts up with each revision, and each time the request is sent back because the subject
+    /// moved under it. An approval belongs to one round.
+    pub round: i64,
+    /// The number that it was published as.
+    pub version: Option<i64>,
+    /// For a promotion, where its current revision came from.
+    pub source_environment: Option<String>,
+    pub source_version: Option<i64>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    base_version_id: Option<VersionId>,
+    registry_address: String,
+    level: Option<String>,
+    objections_json: String,
+}
+
+macro_rules! select_requests {
+    ($($rest:expr),+) => {
+        concat!(
+            "SELECT r.id, r.environment_id, e.name AS environment, r.kind, r.state, r.state_reason,
+                    r.requester_id, u.name AS requester, r.revision, r.round, p.number AS version,
+                    fe.name AS source_environment, f.number AS source_version, r.created_at, r.updated_at,
+                    r.base_version_id, r.registry_address, r.level, r.objections_json, ",
+            $crate::subjects::subject_columns!(),
+            " FROM requests r JOIN subjects s ON s.id = r.subject_id",
+            $crate::subjects::join_owner!(),
+            "JOIN environments e ON e.id = r.environment_id
+             JOIN users u ON u.id = r.requester_id
+             JOIN revisions c ON c.request_id = r.id AND c.number = r.revision
+             LEFT JOIN versions p ON p.id = r.published_version_id
+             LEFT JOIN versions f ON f.id = c.source_version_id
+             LEFT JOIN environments fe ON fe.id = f.environment_id ",
+            $($rest),+
+        )
+    };
+}
+
+/// Spelled as in the index `requests_one_open`, so that the engines use it.
+macro_rules! is_open {
+    () => {
+        "r.state NOT IN ('published', 'declined', 'withdrawn')"
+    };
+}
+use {is_open, select_requests};
+
+async fn find(conn: &mut Conn, id: RequestId) -> Result<Request> {
+    sql!(select_requests!("WHERE r.id = $1"), id)
+        .optional(conn)
+        .await?
+        .ok_or_else(|| Error::not_found("request", id))
+}
+
+pub(crate) async fn open_on(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: EnvironmentId,
+) -> Result<Option<Request>> {
+    let query =
+        select_requests!("WHERE r.subject_id = $1 AND r.environment_id = $2 AND ", is_open!());
+    sql!(query, subject, environment).optional(conn).await
+}
+
+pub(crate) async fn is_publishing(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: EnvironmentId,
+) -> Result<bool> {
+    Ok(open_on(conn, subject, environment)
+        .await?
+        .is_some_and(|open| open.state == State::Publishing))
+}
+
+impl Request {
+    /// Its page.
+    pub fn path(&self) -> String {
+        format!("/requests/{}", self.id)
+    }
+
+    /// The level that the registry validated it under, if it let us read that.
+    pub fn level(&self) -> Option<Level> {
+        self.level.as_deref()?.parse().ok()
+    }
+
+    /// Why the registry would no longer take it. It was submitted with none.
+    pub fn objections(&self) -> Vec<String> {
+        serde_json::from_str(&self.objections_json).unwrap_or_default()
+    }
+
+    fn audit(&self, actor: &str, kind: EventKind, detail: &str) -> Entry {
+        let detail = match detail {
+            "" => format!("Revision {}", self.revision),
+            _ => format!("Revision {}: {detail}", self.revision),
+        };
+        let entry = Entry::new(actor, &format!("request.{kind}"), detail);
+        Entry {
+            request_id: Some(self.id.0),
+            ..entry.subject(&self.subject).environment(&self.environment)
+        }
+    }
+
+    /// The one place where a request's state changes, and only from the state that was read.
+    async fn move_to(&mut self, tx: &mut Tx, state: State, reason: Option<&str>) -> Result<()> {
+        let moved = sql!(
+            "UPDATE requests SET state = $3, state_reason = $4, updated_at = $5 WHERE id = $1 AND state = $2",
+            self.id,
+            self.state,
+            state,
+            reason,
+            Timestamp::now(),
+        );
+        if moved.run(tx).await? == 0 {
+            return Err(Code::WrongState
+                .because("Someone else acted on this request first.")
+                .into());
+        }
+        *self = find(tx, self.id).await?;
+        Ok(())
+    }
+}
+
+impl Workflow {
+    pub async fn request(&self, id: RequestId) -> Result<Request> {
+        find(&mut *self.db.read().await?, id).await
+    }
+}

@@ -1,0 +1,98 @@
+//! Who may do what to a request, and in which states. The use cases enforce this, and the review
+//! page asks the same function which buttons to offer.
+
+use super::{Request, RequestId, State, find, reviewers};
+use crate::accounts::UserId;
+use crate::db::Conn;
+use crate::{Actor, Code, Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Approve,
+    AskForChanges,
+    Decline,
+    Revise,
+    Withdraw,
+    Retry,
+}
+
+impl Action {
+    fn is_allowed_in(self, state: State) -> bool {
+        use State::{ChangesRequested, Failed, Pending};
+        match self {
+            Self::Approve | Self::AskForChanges => state == Pending,
+            Self::Decline | Self::Revise | Self::Withdraw => {
+                matches!(state, Pending | ChangesRequested | Failed)
+            }
+            Self::Retry => state == Failed,
+        }
+    }
+
+    fn done(self) -> &'static str {
+        match self {
+            Self::Approve => "approved",
+            Self::AskForChanges => "sent back for changes",
+            Self::Decline => "declined",
+            Self::Revise => "revised",
+            Self::Withdraw => "withdrawn",
+            Self::Retry => "tried again",
+        }
+    }
+
+    pub(super) fn check(self, actor: &Actor, request: &Request, authors: &[UserId]) -> Result<()> {
+        actor.must_not_be_auditor()?;
+        let (owners, requester) = (&request.subject.team, &request.requester);
+        let is_reviewer = actor.role_in(request.subject.team_id).is_some();
+        let is_requester = actor.id == request.requester_id;
+        let refusal = match self {
+            Self::Approve if authors.contains(&actor.id) => Some(format!(
+                "You are an author of this request, so another member of {owners} must approve it."
+            )),
+            Self::Approve | Self::AskForChanges | Self::Decline if !is_reviewer => {
+                Some(format!("Only members of {owners}, who own the subject, can decide."))
+            }
+            Self::Revise | Self::Retry if !is_requester && !is_reviewer => {
+                Some(format!("Only {requester} and members of {owners} can do this."))
+            }
+            Self::Withdraw if !is_requester => {
+                Some(format!("Only {requester} can withdraw this request."))
+            }
+            _ => None,
+        };
+        if let Some(message) = refusal {
+            return Err(Error::forbidden(message));
+        }
+        if !self.is_allowed_in(request.state) {
+            let (id, state) = (request.id, request.state.in_words());
+            let message = format!("Request #{id} is {state}, so it cannot be {} now.", self.done());
+            return Err(Code::WrongState.because(message).into());
+        }
+        Ok(())
+    }
+
+    /// The only way in which a use case gets hold of a request to act on.
+    pub(super) async fn permit(
+        self,
+        conn: &mut Conn,
+        actor: &Actor,
+        id: RequestId,
+    ) -> Result<Request> {
+        let request = find(conn, id).await?;
+        self.check(actor, &request, &reviewers::authors(conn, id).await?)?;
+        Ok(request)
+    }
+}
+
+impl Request {
+    /// Refuses to act on what someone read, if it has been revised since.
+    pub(super) fn must_be_at(&self, revision: i64) -> Result<()> {
+        if revision == self.revision {
+            return Ok(());
+        }
+        let message = format!(
+            "You read revision {revision}, and the request is at revision {}. Read that first.",
+            self.revision
+        );
+        Err(Code::StaleRevision.because(message).into())
+    }
+}

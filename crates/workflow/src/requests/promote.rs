@@ -1,0 +1,104 @@
+//! Promotion: a request whose content is a version in the environment's parent.
+
+use countersign_schema::{Format, Reading};
+
+use super::validate::Content;
+use super::{Kind, Request, Validated};
+use crate::environments::{self, Environment, unable_to_validate};
+use crate::error::Explain;
+use crate::subjects::Subject;
+use crate::versions::{self, Origin, Version, claims};
+use crate::{Actor, Code, Error, Result, Workflow};
+
+#[derive(Clone, Copy, Debug)]
+pub struct NewPromotion<'a> {
+    pub subject: &'a str,
+    pub from: &'a str,
+    pub to: &'a str,
+    /// The latest, unless named.
+    pub version: Option<i64>,
+    pub remarks: &'a str,
+}
+
+fn against_the_order(field: &'static str, message: String) -> Error {
+    Code::PromotionOrder.because(message).at(field).into()
+}
+
+/// What keeps a version from being promoted anywhere.
+pub fn why_not_promotable(version: &Version) -> Option<String> {
+    let Version { number, environment, format, .. } = version;
+    if version.origin == Origin::Drift {
+        Some(format!(
+            "Version {number} was registered in {environment} without review. Request a reviewed version there, and promote that."
+        ))
+    } else if format.parse::<Format>().is_err() || version.has_references() {
+        Some(format!(
+            "Version {number} is not Avro without references, which is all that can be promoted."
+        ))
+    } else {
+        None
+    }
+}
+
+impl Workflow {
+    /// Everything that [`Self::promote`] checks, and nothing filed.
+    pub async fn validate_promotion(
+        &self,
+        actor: &Actor,
+        new: &NewPromotion<'_>,
+    ) -> Result<Validated> {
+        let (subject, target) = self.target(actor, new.subject, new.to, "to").await?;
+        let content = self.content_to_promote(&subject, new.from, &target, new.version).await?;
+        self.must_be_free(&subject, &target).await?;
+        self.validate(subject, target, content).await
+    }
+
+    pub async fn promote(&self, actor: &Actor, new: &NewPromotion<'_>) -> Result<Request> {
+        let validated = self.validate_promotion(actor, new).await?;
+        self.file(actor, Kind::Promote, &validated, new.remarks).await
+    }
+
+    pub(super) async fn content_to_promote(
+        &self,
+        subject: &Subject,
+        from: &str,
+        target: &Environment,
+        number: Option<i64>,
+    ) -> Result<Content> {
+        let source =
+            environments::find(&mut *self.db.read().await?, from).await.named_in("from")?;
+        if !target.is_next_after(&source) {
+            let message = match &target.promotes_from {
+                Some(parent) => format!("{} takes promotions from {parent} only.", target.name),
+                None => format!("{} promotes from no other environment.", target.name),
+            };
+            return Err(against_the_order("from", message));
+        }
+        self.refresh(subject, &source)
+            .await?
+            .map_err(|error| unable_to_validate(&source, &error))?;
+        let mut conn = self.db.read().await?;
+        claims::must_hold(&mut conn, subject, &source).await?;
+        let live = versions::live(&mut conn, subject.id, source.id).await?;
+        drop(conn);
+
+        let version =
+            live.into_iter().rfind(|version| number.is_none_or(|number| version.number == number));
+        let version = version.ok_or_else(|| {
+            let which = number.map_or(String::new(), |number| format!(" {number}"));
+            against_the_order(
+                "version",
+                format!(
+                    "{} has no version{which} of `{}`. Publish it there first.",
+                    source.name, subject.name
+                ),
+            )
+        })?;
+        if let Some(message) = why_not_promotable(&version) {
+            return Err(against_the_order("version", message));
+        }
+        // Read as stored: whether it is fit to be new there is for the target's registry to say.
+        let format = version.format.parse().map_err(Error::fault)?;
+        Content::parse(format, version.schema, Reading::Stored, Some(version.id)).await
+    }
+}

@@ -1,0 +1,117 @@
+//! Everything that someone needs in order to judge a request.
+
+use countersign_schema::Format;
+
+use super::validate::Content;
+use super::{Action, Comparison, Event, EventKind, Request, RequestId, find, reviewers, timeline};
+use crate::accounts::UserId;
+use crate::db::Conn;
+use crate::links::{self, Link};
+use crate::versions::{self, Version, VersionId};
+use crate::{Actor, Error, Result, Timestamp, Workflow};
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Revision {
+    pub number: i64,
+    pub author: String,
+    pub format: String,
+    #[sqlx(rename = "schema_text")]
+    pub schema: String,
+    pub fingerprint: String,
+    pub remarks: String,
+    pub created_at: Timestamp,
+    source_version_id: Option<VersionId>,
+}
+
+impl Revision {
+    pub(super) async fn find(conn: &mut Conn, request: RequestId, number: i64) -> Result<Self> {
+        let revision = sql!(
+            "SELECT c.*, u.name AS author FROM revisions c JOIN users u ON u.id = c.author_id
+             WHERE c.request_id = $1 AND c.number = $2",
+            request,
+            number,
+        );
+        revision.optional(conn).await?.ok_or_else(|| Error::not_found("revision", number))
+    }
+
+    fn known_format(&self) -> Result<Format> {
+        self.format.parse().map_err(Error::fault)
+    }
+
+    pub(super) fn into_content(self) -> Result<Content> {
+        let format = self.known_format()?;
+        Ok(Content {
+            format,
+            text: self.schema,
+            fingerprint: self.fingerprint,
+            source: self.source_version_id,
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Review {
+    pub request: Request,
+    /// The current one.
+    pub revision: Revision,
+    /// The version that it follows, or `None` for a subject's first.
+    pub base: Option<Version>,
+    pub comparison: Option<Comparison>,
+    /// The subject's latest version, where that is no longer `base` and the request is open.
+    pub overtaken_by: Option<i64>,
+    /// The producers and consumers in the request's environment.
+    pub links: Vec<Link>,
+    pub events: Vec<Event>,
+    pub approvers: Vec<String>,
+    /// Who could approve.
+    pub reviewers: Vec<String>,
+    authors: Vec<UserId>,
+}
+
+impl Review {
+    /// What the authors last said about why. A revision without remarks leaves the earlier ones.
+    pub fn latest_remarks(&self) -> Option<&Event> {
+        let by_author =
+            |event: &&Event| matches!(event.kind, EventKind::Submitted | EventKind::Revised);
+        self.events.iter().filter(by_author).rfind(|event| !event.body.is_empty())
+    }
+
+    /// The refusal that `actor` would meet.
+    pub fn check(&self, actor: &Actor, action: Action) -> Result<()> {
+        action.check(actor, &self.request, &self.authors)
+    }
+}
+
+impl Workflow {
+    pub async fn review(&self, id: RequestId) -> Result<Review> {
+        let mut conn = self.db.read().await?;
+        let request = find(&mut conn, id).await?;
+        let latest =
+            versions::latest(&mut conn, request.subject.id, request.environment_id).await?;
+        let mut review = Review {
+            revision: Revision::find(&mut conn, id, request.revision).await?,
+            base: versions::by_id(&mut conn, request.base_version_id).await?,
+            comparison: None,
+            overtaken_by: latest
+                .filter(|latest| {
+                    !request.state.is_final() && Some(latest.id) != request.base_version_id
+                })
+                .map(|latest| latest.number),
+            links: links::of_subject(&mut conn, &request.subject, request.environment_id).await?,
+            events: timeline::events(&mut conn, id).await?,
+            approvers: reviewers::approvers(&mut conn, &request).await?,
+            reviewers: reviewers::eligible(&mut conn, &request).await?,
+            authors: reviewers::authors(&mut conn, id).await?,
+            request,
+        };
+        drop(conn);
+        let Review { revision, base, .. } = &review;
+        review.comparison =
+            Comparison::of(revision.known_format()?, &revision.schema, base.as_ref()).await?;
+        Ok(review)
+    }
+
+    pub async fn revision(&self, request: RequestId, number: i64) -> Result<Revision> {
+        Revision::find(&mut *self.db.read().await?, request, number).await
+    }
+}

@@ -1,0 +1,160 @@
+//! Filing a request for a new schema.
+
+use countersign_schema::{Format, Reading, intake};
+
+use super::validate::Content;
+use super::{EventKind, Kind, Request, RequestId, State, Validated, find, open_on};
+use crate::db::Tx;
+use crate::environments::{self, Environment};
+use crate::error::Explain;
+use crate::subjects::{self, Subject};
+use crate::{Actor, Code, Error, Refusal, Result, Timestamp, Workflow, input};
+
+/// A schema as it was uploaded or pasted.
+#[derive(Clone, Copy, Debug)]
+pub struct SchemaFile<'a> {
+    pub bytes: &'a [u8],
+    /// Avro, unless named.
+    pub format: Option<&'a str>,
+}
+
+impl SchemaFile<'_> {
+    pub(super) async fn content(self) -> Result<Content> {
+        let format = self
+            .format
+            .map(Format::named)
+            .transpose()
+            .map_err(|advice| Error::invalid("format", advice))?;
+        Content::parse(format.unwrap_or_default(), intake::read(self.bytes)?, Reading::New, None)
+            .await
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct NewRequest<'a> {
+    pub subject: &'a str,
+    pub environment: &'a str,
+    pub schema: SchemaFile<'a>,
+    pub remarks: &'a str,
+}
+
+pub(super) fn must_take_direct_requests(environment: &Environment) -> Result<()> {
+    if environment.takes_direct_requests() {
+        return Ok(());
+    }
+    let advice = match &environment.promotes_from {
+        Some(parent) => format!("Publish the schema in {parent}, then promote it."),
+        None => "A superadmin can change that.".to_owned(),
+    };
+    let message = format!("{} takes no direct requests. {advice}", environment.name);
+    Err(Code::PromotionOrder.because(message).at("environment").into())
+}
+
+fn already_open(subject: &Subject, environment: &Environment, which: &str) -> Refusal {
+    Code::RequestAlreadyOpen.because(format!(
+        "{which} is open for `{}` in {}. Revise that one, or wait until it is closed.",
+        subject.name, environment.name
+    ))
+}
+
+pub(super) async fn add_revision(
+    tx: &mut Tx,
+    request: RequestId,
+    number: i64,
+    author: &Actor,
+    content: &Content,
+    remarks: &str,
+) -> Result<()> {
+    sql!(
+        "INSERT INTO revisions (request_id, number, author_id, format, schema_text, fingerprint,
+                                remarks, source_version_id, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        request,
+        number,
+        author.id,
+        <&str>::from(content.format),
+        content.text,
+        content.fingerprint,
+        remarks,
+        content.source,
+        Timestamp::now(),
+    )
+    .run(tx)
+    .await
+    .map(drop)
+}
+
+impl Workflow {
+    /// Everything that [`Self::submit`] checks, and nothing filed.
+    pub async fn validate_request(&self, actor: &Actor, new: &NewRequest<'_>) -> Result<Validated> {
+        let (subject, environment) =
+            self.target(actor, new.subject, new.environment, "environment").await?;
+        must_take_direct_requests(&environment)?;
+        let content = new.schema.content().await?;
+        self.must_be_free(&subject, &environment).await?;
+        self.validate(subject, environment, content).await
+    }
+
+    pub async fn submit(&self, actor: &Actor, new: &NewRequest<'_>) -> Result<Request> {
+        let validated = self.validate_request(actor, new).await?;
+        self.file(actor, Kind::Register, &validated, new.remarks).await
+    }
+
+    pub(super) async fn target(
+        &self,
+        actor: &Actor,
+        subject: &str,
+        environment: &str,
+        field: &'static str,
+    ) -> Result<(Subject, Environment)> {
+        actor.must_be_in_a_team()?;
+        let mut conn = self.db.read().await?;
+        Ok((
+            subjects::find(&mut conn, subject).await.named_in("subject")?,
+            environments::find(&mut conn, environment).await.named_in(field)?,
+        ))
+    }
+
+    /// An early answer that names the other request. The unique index has the last word.
+    pub(super) async fn must_be_free(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+    ) -> Result<()> {
+        match open_on(&mut *self.db.read().await?, subject.id, environment.id).await? {
+            Some(open) => Err(already_open(
+                subject,
+                environment,
+                &format!("Request #{} by {}", open.id, open.requester),
+            )
+            .into()),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) async fn file(
+        &self,
+        actor: &Actor,
+        kind: Kind,
+        validated: &Validated,
+        remarks: &str,
+    ) -> Result<Request> {
+        let remarks = input::prose("remarks", remarks)?;
+        let Validated { subject, environment, base, level, content } = validated;
+        let mut tx = self.db.write().await?;
+        let id = RequestId(tx.next_id("requests").await?);
+        sql!(
+            "INSERT INTO requests (id, subject_id, environment_id, kind, state, requester_id, revision, round,
+                                   base_version_id, registry_address, level, objections_json, created_at, updated_at)
+             VALUES ($1, $2, $3, $4, $5, $6, 1, 1, $7, $8, $9, '[]', $10, $10)",
+            id, subject.id, environment.id, kind, State::Pending, actor.id, base.as_ref().map(|base| base.id),
+            environment.registry_address(), level.map(<&str>::from), Timestamp::now(),
+        )
+        .run(&mut tx)
+        .await
+        .on_duplicate(|| already_open(subject, environment, "Another request"))?;
+        add_revision(&mut tx, id, 1, actor, content, &remarks).await?;
+        let request = find(&mut tx, id).await?;
+        self.conclude(tx, request, Some(actor), EventKind::Submitted, &remarks).await
+    }
+}

@@ -1,0 +1,81 @@
+//! What has happened to a request, in order.
+
+use super::{Request, RequestId, notices};
+use crate::audit::SYSTEM;
+use crate::db::{Conn, Tx};
+use crate::{Actor, Result, Timestamp, Workflow};
+
+word_enum! {
+    pub enum EventKind {
+        Submitted,
+        Revised,
+        Commented,
+        ChangesRequested,
+        Approved,
+        Declined,
+        Withdrawn,
+        /// The registry was unreachable, and the push will be tried again.
+        Delayed,
+        /// Back to pending, since what was approved no longer holds.
+        SentBack,
+        Failed,
+        Retried,
+        Published,
+    }
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Event {
+    pub kind: EventKind,
+    /// `None` for the worker.
+    #[sqlx(rename = "user_name")]
+    pub user: Option<String>,
+    pub revision: i64,
+    pub body: String,
+    pub created_at: Timestamp,
+}
+
+pub(super) async fn events(conn: &mut Conn, request: RequestId) -> Result<Vec<Event>> {
+    sql!(
+        "SELECT l.kind, u.name AS user_name, l.revision, l.body, l.created_at
+         FROM timeline l LEFT JOIN users u ON u.id = l.user_id WHERE l.request_id = $1 ORDER BY l.id",
+        request
+    )
+    .all(conn)
+    .await
+}
+
+impl Workflow {
+    /// How every change to a request ends: its timeline, its notifications and its audit entry
+    /// commit together with it.
+    pub(super) async fn conclude(
+        &self,
+        mut tx: Tx,
+        request: Request,
+        by: Option<&Actor>,
+        kind: EventKind,
+        body: &str,
+    ) -> Result<Request> {
+        let id = tx.next_id("timeline").await?;
+        sql!(
+            "INSERT INTO timeline (id, request_id, kind, user_id, revision, body, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            id,
+            request.id,
+            kind,
+            by.map(|actor| actor.id),
+            request.revision,
+            body,
+            Timestamp::now(),
+        )
+        .run(&mut tx)
+        .await?;
+        if let Some((audience, notice)) =
+            notices::of_event(&mut tx, &request, by, kind, body).await?
+        {
+            self.notify(&mut tx, &audience, &notice).await?;
+        }
+        tx.commit(request.audit(by.map_or(SYSTEM, |actor| &actor.name), kind, body)).await?;
+        Ok(request)
+    }
+}

@@ -1,0 +1,188 @@
+//! Validation against an environment's registry. The registry says whether a schema can be
+//! registered, and our own analysis says why not.
+
+use countersign_registry::{DryRun, Proposal};
+use countersign_schema::{Conflict, Direction, Format, Level, Reading, Schema, text};
+
+use crate::environments::{Environment, unable_to_validate};
+use crate::subjects::Subject;
+use crate::versions::{self, Version, VersionId, claims};
+use crate::{Code, Error, Refusal, Result, Workflow, compute};
+
+const MAX_REASONS: usize = 100;
+
+/// A schema that parses.
+#[derive(Clone, Debug)]
+pub(super) struct Content {
+    pub format: Format,
+    pub text: String,
+    pub fingerprint: String,
+    /// For a promotion, the version that this is.
+    pub source: Option<VersionId>,
+}
+
+impl Content {
+    pub async fn parse(
+        format: Format,
+        text: String,
+        reading: Reading,
+        source: Option<VersionId>,
+    ) -> Result<Self> {
+        compute(move || {
+            Schema::parse(format, &text, reading)?;
+            Ok(Self { format, fingerprint: text::fingerprint(&text), text, source })
+        })
+        .await?
+    }
+
+    pub fn proposal(&self) -> Proposal {
+        Proposal::new(self.format, &self.text)
+    }
+
+    /// Our reasons where we have any, since they name the field. Otherwise the registry's.
+    pub async fn reasons_against(
+        &self,
+        level: Option<Level>,
+        history: &[Version],
+        theirs: Vec<String>,
+    ) -> Result<Vec<String>> {
+        let level = level.unwrap_or_default();
+        let (content, history) = (self.clone(), level.scope(history).to_vec());
+        compute(move || {
+            let history: Vec<(i64, Schema)> =
+                history.iter().filter_map(|old| Some((old.number, parse_stored(old)?))).collect();
+            let new = Schema::parse(content.format, &content.text, Reading::Stored);
+            let ours = new.map(|new| level.conflicts(&new, &history)).unwrap_or_default();
+            match (ours.is_empty(), theirs.is_empty()) {
+                (false, _) => ours.iter().take(MAX_REASONS).map(ToString::to_string).collect(),
+                (true, false) => theirs,
+                (true, true) => vec!["The registry gives no reason.".to_owned()],
+            }
+        })
+        .await
+    }
+}
+
+fn parse_stored(version: &Version) -> Option<Schema> {
+    Schema::parse(version.format.parse().ok()?, &version.schema, Reading::Stored).ok()
+}
+
+/// Who can read what between a new schema and the current version, whatever the level demands.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// Why the new schema cannot read existing data.
+    pub backward: Vec<Conflict>,
+    /// Why today's readers cannot read new data.
+    pub forward: Vec<Conflict>,
+}
+
+impl Comparison {
+    /// `None` without a current version, or with one that we cannot read.
+    pub(super) async fn of(
+        format: Format,
+        text: &str,
+        base: Option<&Version>,
+    ) -> Result<Option<Self>> {
+        let (text, base) = (text.to_owned(), base.cloned());
+        compute(move || {
+            let base = base?;
+            let (new, old) =
+                (Schema::parse(format, &text, Reading::Stored).ok()?, parse_stored(&base)?);
+            let conflicts = |direction| new.conflicts_with(&old, base.number, direction);
+            Some(Self {
+                backward: conflicts(Direction::Backward),
+                forward: conflicts(Direction::Forward),
+            })
+        })
+        .await
+    }
+}
+
+/// A schema that the registry would take now. Nothing else can be filed.
+#[derive(Clone, Debug)]
+pub struct Validated {
+    pub subject: Subject,
+    pub environment: Environment,
+    /// The version that it would follow.
+    pub base: Option<Version>,
+    pub level: Option<Level>,
+    pub(super) content: Content,
+}
+
+impl Validated {
+    pub fn schema(&self) -> &str {
+        &self.content.text
+    }
+
+    pub async fn comparison(&self) -> Result<Option<Comparison>> {
+        Comparison::of(self.content.format, &self.content.text, self.base.as_ref()).await
+    }
+}
+
+impl Workflow {
+    pub(super) async fn validate(
+        &self,
+        subject: Subject,
+        environment: Environment,
+        content: Content,
+    ) -> Result<Validated> {
+        self.must_stay_inside(&subject, &environment).await?;
+        let unable = |error| unable_to_validate(&environment, &error);
+        let reading = self.refresh(&subject, &environment).await?.map_err(unable)?;
+        let mut conn = self.db.read().await?;
+        claims::must_hold(&mut conn, &subject, &environment).await?;
+        let mut history = versions::live(&mut conn, subject.id, environment.id).await?;
+        drop(conn);
+
+        let remote = self.remote(&environment, &subject.name).map_err(unable)?;
+        let proposal = content.proposal();
+        if let Some(held) = remote.client.lookup(&remote.name, &proposal).await.map_err(unable)? {
+            return Err(already_registered(&environment, held.version, reading.numbers.last()));
+        }
+        let dry_run =
+            remote.client.dry_run(&remote.name, &proposal, reading.level, &reading.numbers);
+        if let DryRun::Fails(theirs) = dry_run.await.map_err(unable)? {
+            let reasons = content.reasons_against(reading.level, &history, theirs).await?;
+            let level = reading
+                .level
+                .map_or("its compatibility level".to_owned(), |level| level.to_string());
+            let message = format!("{} would refuse this schema under {level}.", environment.name);
+            return Err(Refusal {
+                reasons,
+                ..Code::SchemaIncompatible.because(message).at("schema")
+            }
+            .into());
+        }
+        Ok(Validated { base: history.pop(), level: reading.level, subject, environment, content })
+    }
+
+    /// Where environments share a registry, a topic named `prd.orders` in one without a prefix
+    /// would otherwise write to `orders` of the one whose prefix is `prd.`.
+    async fn must_stay_inside(&self, subject: &Subject, environment: &Environment) -> Result<()> {
+        let full_name = format!("{}{}", environment.subject_prefix, subject.name);
+        let trespassed = self.environments().await?.into_iter().find(|other| {
+            other.registry_url == environment.registry_url
+                && other.subject_prefix.len() > environment.subject_prefix.len()
+                && full_name.starts_with(&other.subject_prefix)
+        });
+        trespassed.map_or(Ok(()), |other| {
+            let message = format!("`{full_name}` starts with the prefix of {}, which shares this registry. Use another name.", other.name);
+            Err(Error::invalid("environment", message))
+        })
+    }
+}
+
+fn already_registered(environment: &Environment, version: i64, latest: Option<&i64>) -> Error {
+    let advice = match latest {
+        Some(&latest) if latest != version => {
+            format!(
+                "Registering it again would not roll back version {latest}. Change it, if only in a `doc`, to make a new version."
+            )
+        }
+        _ => "There is nothing to change.".to_owned(),
+    };
+    let message =
+        format!("{} already holds this schema as version {version}. {advice}", environment.name);
+    Refusal { version: Some(version), ..Code::AlreadyRegistered.because(message).at("schema") }
+        .into()
+}

@@ -1,0 +1,56 @@
+//! Subjects: what a registry versions. A topic's is `<topic>-value`.
+
+use crate::db::Conn;
+use crate::teams::TeamId;
+use crate::topics::TopicId;
+use crate::{Error, Result, Workflow};
+
+id!(SubjectId);
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Subject {
+    #[sqlx(rename = "subject_id")]
+    pub id: SubjectId,
+    #[sqlx(rename = "subject")]
+    pub name: String,
+    pub topic_id: Option<TopicId>,
+    pub topic: Option<String>,
+    /// The owners.
+    pub team_id: TeamId,
+    pub team: String,
+}
+
+/// The columns of a [`Subject`], for a query over `subjects s` with [`join_owner`].
+macro_rules! subject_columns {
+    () => {
+        "s.id AS subject_id, s.name AS subject, s.topic_id, t.name AS topic, o.id AS team_id, o.name AS team"
+    };
+}
+
+macro_rules! join_owner {
+    () => {
+        " LEFT JOIN topics t ON t.id = s.topic_id JOIN teams o ON o.id = t.team_id "
+    };
+}
+pub(crate) use {join_owner, subject_columns};
+
+pub fn value_subject(topic: &str) -> String {
+    format!("{topic}-value")
+}
+
+pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Subject> {
+    let query = concat!(
+        "SELECT ",
+        subject_columns!(),
+        " FROM subjects s",
+        join_owner!(),
+        "WHERE s.name = $1"
+    );
+    sql!(query, name.trim()).optional(conn).await?.ok_or_else(|| Error::not_found("subject", name))
+}
+
+impl Workflow {
+    pub async fn subject(&self, name: &str) -> Result<Subject> {
+        find(&mut *self.db.read().await?, name).await
+    }
+}

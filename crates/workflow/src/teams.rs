@@ -1,0 +1,180 @@
+//! Teams and their members.
+
+use crate::accounts::find_user;
+use crate::audit::Entry;
+use crate::db::{Conn, Flag};
+use crate::error::Explain;
+use crate::{Actor, Code, Error, Result, Workflow, input};
+
+id!(TeamId);
+
+word_enum! {
+    pub enum Role {
+        Member,
+        /// Also manages the team.
+        Lead,
+    }
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Team {
+    pub id: TeamId,
+    pub name: String,
+    /// A shared mailbox, which is told what the members are told.
+    pub email: Option<String>,
+    pub member_count: i64,
+    pub topic_count: i64,
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Member {
+    pub name: String,
+    pub role: Role,
+    #[sqlx(try_from = "Flag")]
+    pub active: bool,
+}
+
+macro_rules! select_teams {
+    ($rest:literal) => {
+        concat!(
+            "SELECT t.id, t.name, t.email,
+                    (SELECT COUNT(*) FROM members m WHERE m.team_id = t.id) AS member_count,
+                    (SELECT COUNT(*) FROM topics o WHERE o.team_id = t.id) AS topic_count
+             FROM teams t ",
+            $rest
+        )
+    };
+}
+
+pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Team> {
+    let team =
+        sql!(select_teams!("WHERE LOWER(t.name) = LOWER($1)"), name.trim()).optional(conn).await?;
+    team.ok_or_else(|| Error::not_found("team", name))
+}
+
+fn checked_name(name: &str) -> Result<&str> {
+    let name = name.trim();
+    let fits = name.chars().count() <= 64
+        && name.contains(char::is_alphanumeric)
+        && !name.contains(|c: char| c.is_control() || c == '/');
+    let advice = "Enter a name of up to 64 characters, on one line and without `/`.";
+    if fits { Ok(name) } else { Err(Error::invalid("name", advice)) }
+}
+
+fn checked_mailbox(email: &str) -> Result<Option<&str>> {
+    Some(email.trim()).filter(|email| !email.is_empty()).map(input::email).transpose()
+}
+
+impl Workflow {
+    pub async fn teams(&self) -> Result<Vec<Team>> {
+        sql!(select_teams!("ORDER BY LOWER(t.name)")).all(&mut *self.db.read().await?).await
+    }
+
+    pub async fn team(&self, name: &str) -> Result<Team> {
+        find(&mut *self.db.read().await?, name).await
+    }
+
+    /// The names of the teams for which `actor` may add topics and links.
+    pub async fn teams_acted_for(&self, actor: &Actor) -> Result<Vec<String>> {
+        let mut teams = self.teams().await?;
+        teams.retain(|team| actor.must_act_for(team.id, &team.name).is_ok());
+        Ok(teams.into_iter().map(|team| team.name).collect())
+    }
+
+    pub async fn members(&self, team: &Team) -> Result<Vec<Member>> {
+        let mut conn = self.db.read().await?;
+        sql!(
+            "SELECT u.name, m.role, u.active FROM members m JOIN users u ON u.id = m.user_id
+             WHERE m.team_id = $1 ORDER BY m.role, u.name",
+            team.id
+        )
+        .all(&mut conn)
+        .await
+    }
+
+    /// The names of the active users whom `actor` could add to `team`.
+    pub async fn candidates(&self, actor: &Actor, team: &Team) -> Result<Vec<String>> {
+        actor.must_lead(team.id, &team.name)?;
+        let mut conn = self.db.read().await?;
+        sql!(
+            "SELECT name FROM users
+             WHERE active = 1 AND id NOT IN (SELECT user_id FROM members WHERE team_id = $1)
+             ORDER BY name",
+            team.id
+        )
+        .values(&mut conn)
+        .await
+    }
+
+    /// An empty `email` means that the team has no mailbox.
+    pub async fn add_team(&self, actor: &Actor, name: &str, email: &str) -> Result<Team> {
+        actor.must_be_superadmin()?;
+        let (name, email) = (checked_name(name)?, checked_mailbox(email)?);
+        let mut tx = self.db.write().await?;
+        let id = tx.next_id("teams").await?;
+        sql!("INSERT INTO teams (id, name, email) VALUES ($1, $2, $3)", id, name, email)
+            .run(&mut tx)
+            .await
+            .on_duplicate(|| {
+                Code::Duplicate.because(format!("There is already a team `{name}`.")).at("name")
+            })?;
+        let team = find(&mut tx, name).await?;
+        tx.commit(Entry::new(&actor.name, "team.added", email.unwrap_or_default()).team(name))
+            .await?;
+        Ok(team)
+    }
+
+    pub async fn change_team_mailbox(&self, actor: &Actor, team: &str, email: &str) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        let team = find(&mut tx, team).await?;
+        actor.must_lead(team.id, &team.name)?;
+        let email = checked_mailbox(email)?;
+        sql!("UPDATE teams SET email = $2 WHERE id = $1", team.id, email).run(&mut tx).await?;
+        let entry = Entry::new(&actor.name, "team.mailbox_changed", email.unwrap_or("None"));
+        tx.commit(entry.team(&team.name)).await
+    }
+
+    /// Adds a member, or changes their role.
+    pub async fn set_member(
+        &self,
+        actor: &Actor,
+        team: &str,
+        user: &str,
+        role: Role,
+    ) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        let team = find(&mut tx, team).await?;
+        actor.must_lead(team.id, &team.name)?;
+        let user = find_user(&mut tx, user).await?;
+        sql!(
+            "INSERT INTO members (team_id, user_id, role) VALUES ($1, $2, $3)
+             ON CONFLICT (team_id, user_id) DO UPDATE SET role = $3",
+            team.id,
+            user.id,
+            role,
+        )
+        .run(&mut tx)
+        .await?;
+        let entry = Entry::new(&actor.name, "team.member_set", format!("{} as {role}", user.name));
+        tx.commit(entry.team(&team.name)).await
+    }
+
+    pub async fn remove_member(&self, actor: &Actor, team: &str, user: &str) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        let team = find(&mut tx, team).await?;
+        actor.must_lead(team.id, &team.name)?;
+        let user = find_user(&mut tx, user).await?;
+        match sql!("DELETE FROM members WHERE team_id = $1 AND user_id = $2", team.id, user.id)
+            .run(&mut tx)
+            .await?
+        {
+            0 => Err(Error::not_found("member", user.name)),
+            _ => {
+                tx.commit(
+                    Entry::new(&actor.name, "team.member_removed", user.name).team(&team.name),
+                )
+                .await
+            }
+        }
+    }
+}

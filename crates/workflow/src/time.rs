@@ -1,0 +1,42 @@
+use std::fmt;
+use std::time::Duration;
+
+/// A moment, to the millisecond. It prints as RFC 3339 in UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, sqlx::Type)]
+#[sqlx(transparent, no_pg_array)]
+pub struct Timestamp(pub(crate) i64);
+
+impl Timestamp {
+    pub fn now() -> Self {
+        Self(jiff::Timestamp::now().as_millisecond())
+    }
+
+    pub(crate) fn after(wait: Duration) -> Self {
+        Self(Self::now().0.saturating_add(wait.as_millis().try_into().unwrap_or(i64::MAX)))
+    }
+
+    pub fn age(self) -> Duration {
+        Duration::from_millis((Self::now().0 - self.0).try_into().unwrap_or(0))
+    }
+
+    /// Such as `25 Dec 2026, 14:05 UTC`.
+    pub fn readable(self) -> String {
+        self.instant().strftime("%-d %b %Y, %H:%M UTC").to_string()
+    }
+
+    fn instant(self) -> jiff::Timestamp {
+        jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.instant().fmt(f)
+    }
+}
+
+impl serde::Serialize for Timestamp {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

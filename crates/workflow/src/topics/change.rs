@@ -1,0 +1,61 @@
+use super::{Topic, find};
+use crate::audit::Entry;
+use crate::error::Explain;
+use crate::versions::claims;
+use crate::{Actor, Code, Result, Workflow, input, teams};
+
+fn audit(actor: &Actor, action: &str, topic: &Topic, detail: String) -> Entry {
+    Entry::new(&actor.name, action, detail).topic(&topic.name).team(&topic.team)
+}
+
+impl Workflow {
+    pub async fn describe_topic(
+        &self,
+        actor: &Actor,
+        topic: &str,
+        description: &str,
+    ) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        let topic = find(&mut tx, topic).await?;
+        actor.must_act_for(topic.team_id, &topic.team)?;
+        let description = input::prose("description", description)?;
+        sql!("UPDATE topics SET description = $2 WHERE id = $1", topic.id, description)
+            .run(&mut tx)
+            .await?;
+        tx.commit(audit(actor, "topic.described", &topic, description)).await
+    }
+
+    /// Open requests go to the new owners, for whom the old owners' approvals do not count.
+    pub async fn assign_topic(&self, actor: &Actor, topic: &str, team: &str) -> Result<()> {
+        actor.must_be_superadmin()?;
+        let mut tx = self.db.write().await?;
+        let topic = find(&mut tx, topic).await?;
+        let team = teams::find(&mut tx, team).await.named_in("team")?;
+        sql!("UPDATE topics SET team_id = $2 WHERE id = $1", topic.id, team.id)
+            .run(&mut tx)
+            .await?;
+        claims::confirm(&mut tx, topic.id).await?;
+        let detail = format!("Owned by {}; was {}", team.name, topic.team);
+        tx.commit(audit(actor, "topic.assigned", &topic, detail).team(&team.name)).await
+    }
+
+    /// Undoes adding a topic by mistake.
+    pub async fn remove_topic(&self, actor: &Actor, topic: &str) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        let topic = find(&mut tx, topic).await?;
+        actor.must_act_for(topic.team_id, &topic.team)?;
+        let used = sql!(
+            "SELECT s.id FROM subjects s WHERE s.topic_id = $1
+               AND (EXISTS (SELECT 1 FROM requests r WHERE r.subject_id = s.id)
+                    OR EXISTS (SELECT 1 FROM versions v WHERE v.subject_id = s.id))",
+            topic.id
+        );
+        if used.exists(&mut tx).await? {
+            return Err(Code::InUse
+                .because("A topic cannot be removed once it has requests or versions.")
+                .into());
+        }
+        sql!("DELETE FROM topics WHERE id = $1", topic.id).run(&mut tx).await?;
+        tx.commit(audit(actor, "topic.removed", &topic, String::new())).await
+    }
+}

@@ -1,0 +1,106 @@
+//! The catalogue of topics. To own a topic is to own its schemas. We never talk to brokers.
+
+mod add;
+mod change;
+
+pub use add::NewTopic;
+
+use crate::db::Conn;
+use crate::teams::TeamId;
+use crate::{Error, Page, Paging, Result, Timestamp, Workflow, input};
+
+id!(TopicId);
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Topic {
+    pub id: TopicId,
+    pub name: String,
+    pub team_id: TeamId,
+    pub team: String,
+    pub description: String,
+    pub created_at: Timestamp,
+    /// The latest known version of its value subject, in each environment that has one.
+    #[sqlx(skip)]
+    pub latest: Vec<(String, i64)>,
+}
+
+/// An empty field matches everything.
+#[derive(Clone, Debug, Default)]
+pub struct TopicFilter {
+    /// Looked for in the name and the description.
+    pub search: String,
+    pub team: String,
+    /// Only topics that have a version there.
+    pub environment: String,
+}
+
+macro_rules! select_topics {
+    ($rest:literal) => {
+        concat!("SELECT t.*, o.name AS team FROM topics t JOIN teams o ON o.id = t.team_id ", $rest)
+    };
+}
+
+pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Topic> {
+    let topic = sql!(select_topics!("WHERE t.name = $1"), name).optional(conn).await?;
+    let mut topics = [topic.ok_or_else(|| Error::not_found("topic", name))?];
+    add_latest_versions(conn, &mut topics).await?;
+    let [topic] = topics;
+    Ok(topic)
+}
+
+/// One query for a whole page, which is a range of names.
+async fn add_latest_versions(conn: &mut Conn, topics: &mut [Topic]) -> Result<()> {
+    let (Some(first), Some(last)) = (topics.first(), topics.last()) else {
+        return Ok(());
+    };
+    let latest: Vec<(TopicId, String, i64)> = sql!(
+        "SELECT t.id, e.name, MAX(v.number)
+         FROM topics t JOIN subjects s ON s.name = t.name || '-value'
+         JOIN versions v ON v.subject_id = s.id AND v.gone_at IS NULL
+         JOIN environments e ON e.id = v.environment_id
+         WHERE t.name >= $1 AND t.name <= $2 GROUP BY t.id, e.name",
+        first.name,
+        last.name,
+    )
+    .all(conn)
+    .await?;
+    for (id, environment, number) in latest {
+        if let Some(topic) = topics.iter_mut().find(|topic| topic.id == id) {
+            topic.latest.push((environment, number));
+        }
+    }
+    Ok(())
+}
+
+impl Workflow {
+    pub async fn topic(&self, name: &str) -> Result<Topic> {
+        find(&mut *self.db.read().await?, name).await
+    }
+
+    pub async fn topics(&self, filter: &TopicFilter, paging: &Paging) -> Result<Page<Topic>> {
+        let mut conn = self.db.read().await?;
+        let topics = sql!(
+            select_topics!(
+                "WHERE t.name > $1
+                   AND LOWER(t.name || ' ' || t.description) LIKE LOWER($2) ESCAPE '!'
+                   AND ($3 = '' OR LOWER(o.name) = LOWER($3))
+                   AND ($4 = '' OR EXISTS (
+                       SELECT 1 FROM subjects s
+                       JOIN versions v ON v.subject_id = s.id AND v.gone_at IS NULL
+                       JOIN environments e ON e.id = v.environment_id
+                       WHERE s.topic_id = t.id AND LOWER(e.name) = LOWER($4)))
+                 ORDER BY t.name LIMIT $5"
+            ),
+            paging.after_name(),
+            input::containing(&filter.search),
+            filter.team,
+            filter.environment,
+            paging.rows(),
+        )
+        .all(&mut conn)
+        .await?;
+        let mut page = paging.page(topics, |topic: &Topic| topic.name.clone());
+        add_latest_versions(&mut conn, &mut page.items).await?;
+        Ok(page)
+    }
+}

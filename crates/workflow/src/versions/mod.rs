@@ -1,0 +1,130 @@
+//! A subject's versions in each environment. The registry is the truth: these rows are what we
+//! last read from it, together with where each version came from.
+
+pub(crate) mod claims;
+mod reading;
+mod shelves;
+mod store;
+
+pub use shelves::Shelf;
+
+pub(crate) use reading::Known;
+pub(crate) use store::adopt;
+
+use crate::db::Conn;
+use crate::environments::{self, EnvironmentId};
+use crate::requests::RequestId;
+use crate::subjects::{Subject, SubjectId};
+use crate::{Error, Result, Timestamp, Workflow};
+
+id!(VersionId);
+
+word_enum! {
+    pub enum Origin {
+        /// Published by a request.
+        Request,
+        /// Held by the registry when the subject was first read.
+        Import,
+        /// Appeared later, without a request.
+        Drift,
+    }
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Version {
+    pub id: VersionId,
+    pub environment: String,
+    /// The registry's own, which another registry need not share.
+    pub number: i64,
+    pub registry_id: i64,
+    /// As the registry names it, in lower case. It may be one that we cannot read.
+    pub format: String,
+    #[sqlx(rename = "schema_text")]
+    pub schema: String,
+    pub fingerprint: String,
+    pub origin: Origin,
+    pub request_id: Option<RequestId>,
+    pub seen_at: Timestamp,
+    stored_fingerprint: String,
+    references_json: String,
+}
+
+impl Version {
+    pub fn has_references(&self) -> bool {
+        self.references_json != "[]"
+    }
+
+    /// Registries reprint text, so one may hold as an import what we sent to another.
+    pub fn has_same_content(&self, other: &Self) -> bool {
+        self.fingerprint == other.fingerprint || self.stored_fingerprint == other.stored_fingerprint
+    }
+}
+
+macro_rules! select_versions {
+    ($rest:literal) => {
+        concat!(
+            "SELECT v.*, e.name AS environment,
+                    (SELECT MIN(r.id) FROM requests r WHERE r.published_version_id = v.id) AS request_id
+             FROM versions v JOIN environments e ON e.id = v.environment_id ",
+            $rest
+        )
+    };
+}
+
+/// Oldest first.
+pub(crate) async fn live(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: EnvironmentId,
+) -> Result<Vec<Version>> {
+    let query = select_versions!(
+        "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.gone_at IS NULL ORDER BY v.number"
+    );
+    sql!(query, subject, environment).all(conn).await
+}
+
+pub(crate) async fn latest(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: EnvironmentId,
+) -> Result<Option<Version>> {
+    let query = select_versions!(
+        "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.gone_at IS NULL ORDER BY v.number DESC LIMIT 1"
+    );
+    sql!(query, subject, environment).optional(conn).await
+}
+
+pub(crate) async fn by_id(conn: &mut Conn, id: Option<VersionId>) -> Result<Option<Version>> {
+    sql!(select_versions!("WHERE v.id = $1"), id).optional(conn).await
+}
+
+impl Workflow {
+    /// One live version, as last read.
+    pub async fn version(
+        &self,
+        subject: &Subject,
+        environment: &str,
+        number: i64,
+    ) -> Result<Version> {
+        let mut conn = self.db.read().await?;
+        let environment = environments::find(&mut conn, environment).await?;
+        let query = select_versions!(
+            "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.number = $3 AND v.gone_at IS NULL"
+        );
+        let version = sql!(query, subject.id, environment.id, number).optional(&mut conn).await?;
+        version.ok_or_else(|| Error::not_found("version", number))
+    }
+
+    pub async fn version_before(
+        &self,
+        subject: &Subject,
+        version: &Version,
+    ) -> Result<Option<Version>> {
+        let query = select_versions!(
+            "WHERE v.subject_id = $1 AND e.name = $2 AND v.number < $3 AND v.gone_at IS NULL ORDER BY v.number DESC LIMIT 1"
+        );
+        sql!(query, subject.id, version.environment, version.number)
+            .optional(&mut *self.db.read().await?)
+            .await
+    }
+}

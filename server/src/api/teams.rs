@@ -1,0 +1,78 @@
+use axum::Json;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use countersign_workflow::Page;
+use countersign_workflow::teams::{Member, Role, Team};
+use serde::{Deserialize, Serialize};
+
+use super::extract::{Body, Call};
+use super::{Answer, Created, Problem, created};
+
+#[derive(Serialize)]
+pub struct TeamOut {
+    name: String,
+    email: Option<String>,
+}
+
+impl From<Team> for TeamOut {
+    fn from(Team { name, email, .. }: Team) -> Self {
+        Self { name, email }
+    }
+}
+
+#[derive(Serialize)]
+pub struct MemberOut {
+    user: String,
+    role: Role,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TeamIn {
+    name: String,
+    email: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MemberIn {
+    role: Role,
+}
+
+pub async fn list(call: Call) -> Answer<Page<TeamOut>> {
+    Ok(Json(call.paging()?.slice(call.workflow.teams().await?)?.map(Into::into)))
+}
+
+pub async fn read(call: Call, Path(team): Path<String>) -> Answer<TeamOut> {
+    Ok(Json(call.workflow.team(&team).await?.into()))
+}
+
+pub async fn add(call: Call, Body(body): Body<TeamIn>) -> Created<TeamOut> {
+    created(call.workflow.add_team(&call.actor, &body.name, &body.email.unwrap_or_default()).await?)
+}
+
+pub async fn members(call: Call, Path(team): Path<String>) -> Answer<Page<MemberOut>> {
+    let members = call.workflow.members(&call.workflow.team(&team).await?).await?;
+    Ok(Json(
+        call.paging()?
+            .slice(members)?
+            .map(|Member { name, role, .. }| MemberOut { user: name, role }),
+    ))
+}
+
+pub async fn set_member(
+    call: Call,
+    Path((team, user)): Path<(String, String)>,
+    Body(MemberIn { role }): Body<MemberIn>,
+) -> Answer<MemberOut> {
+    call.workflow.set_member(&call.actor, &team, &user, role).await?;
+    Ok(Json(MemberOut { user, role }))
+}
+
+pub async fn remove_member(
+    call: Call,
+    Path((team, user)): Path<(String, String)>,
+) -> Result<StatusCode, Problem> {
+    call.workflow.remove_member(&call.actor, &team, &user).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

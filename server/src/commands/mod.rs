@@ -1,0 +1,4 @@
+pub mod admin;
+pub mod check;
+pub mod sandbox;
+pub mod serve;

@@ -1,0 +1,72 @@
+use anyhow::{Context, Result};
+use countersign_workflow::{Retries, SecretKey, Settings, Smtp, Workflow};
+use secrecy::{ExposeSecret, SecretString};
+use url::Url;
+
+use crate::exit::say;
+use crate::http::{self, Listener};
+use crate::storage::Storage;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The address to listen on
+    #[arg(long, env = "COUNTERSIGN_LISTEN", default_value = http::DEFAULT_ADDRESS, value_name = "ADDR")]
+    listen: String,
+
+    #[command(flatten)]
+    storage: Storage,
+
+    /// Where users reach Countersign, for links in mails [default: the listening address]
+    #[arg(long, env = "COUNTERSIGN_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
+    public_url: Option<Url>,
+
+    /// smtp://host:port is plain, smtps:// is TLS, and ?tls=required is STARTTLS
+    #[arg(long, env = "COUNTERSIGN_SMTP_URL", hide_env_values = true, value_name = "URL")]
+    smtp_url: Option<SecretString>,
+
+    /// The sender of mails
+    #[arg(
+        long,
+        env = "COUNTERSIGN_MAIL_FROM",
+        default_value = "Countersign <countersign@localhost>",
+        value_name = "ADDRESS"
+    )]
+    mail_from: String,
+
+    /// 64 hex digits that encrypt stored credentials [default: secret.key in the data folder]
+    #[arg(long, env = "COUNTERSIGN_SECRET_KEY", hide_env_values = true, value_name = "KEY")]
+    secret_key: Option<SecretString>,
+}
+
+fn public_url(text: &str) -> Result<Url, &'static str> {
+    Url::parse(text)
+        .ok()
+        .filter(|url| ["http", "https"].contains(&url.scheme()) && url.path() == "/")
+        .ok_or("give a scheme and a host without a path, such as https://countersign.example.com")
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let smtp_url = options.smtp_url.filter(|url| !url.expose_secret().is_empty());
+    let smtp = smtp_url.map(|url| Smtp::new(&url, &options.mail_from)).transpose()?;
+    let secret_key = match &options.secret_key {
+        Some(key) => SecretKey::parse(key).context("--secret-key is not a key")?,
+        None => options.storage.secret_key()?,
+    };
+    let database = options.storage.open_database().await?;
+    let listener = Listener::bind(&options.listen).await?;
+    let public_url = options.public_url.unwrap_or_else(|| listener.url.clone());
+    let workflow = Workflow::new(
+        database,
+        Settings { public_url, secret_key, smtp, retries: Retries::default() },
+    );
+
+    let setup_link = workflow.issue_setup_link().await?;
+    say(format_args!("Countersign is listening on {}", listener.url));
+    if let Some(link) = setup_link {
+        say(format_args!(
+            "Create the first account with this one-time link:\n{}",
+            link.expose_secret()
+        ));
+    }
+    http::run_site(listener, workflow, &[]).await
+}

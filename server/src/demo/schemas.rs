@@ -1,0 +1,132 @@
+//! The shop's schemas. Each function gives one subject's version by its number.
+
+use countersign_schema::text;
+use serde_json::{Value, json};
+
+/// Each field comes with the first and last version that has it.
+fn record(
+    name: &str,
+    namespace: &str,
+    doc: &str,
+    version: u8,
+    fields: &[(u8, u8, Value)],
+) -> String {
+    let fields: Vec<&Value> = fields
+        .iter()
+        .filter(|(first, last, _)| (*first..=*last).contains(&version))
+        .map(|(_, _, field)| field)
+        .collect();
+    let namespace = format!("com.example.{namespace}");
+    text::layout(&json!({ "type": "record", "name": name, "namespace": namespace, "doc": doc, "fields": fields }).to_string())
+}
+
+const STILL: u8 = u8::MAX;
+
+fn field(name: &str, ty: impl Into<Value>, doc: &str) -> Value {
+    json!({ "name": name, "type": ty.into(), "doc": doc })
+}
+
+fn optional(name: &str, ty: &str, doc: &str) -> Value {
+    json!({ "name": name, "type": ["null", ty], "default": null, "doc": doc })
+}
+
+fn time(name: &str, doc: &str) -> Value {
+    field(name, json!({ "type": "long", "logicalType": "timestamp-millis" }), doc)
+}
+
+pub fn order(version: u8) -> String {
+    let line = json!({ "type": "record", "name": "OrderLine", "fields": [
+        field("sku", "string", "The product's stock-keeping unit."),
+        field("quantity", "int", "How many were ordered."),
+    ]});
+    record(
+        "OrderPlaced",
+        "orders",
+        "A customer has completed checkout.",
+        version,
+        &[
+            (1, STILL, field("order_id", "string", "Unique across all shops.")),
+            (1, STILL, field("customer_id", "string", "Who placed the order.")),
+            (1, STILL, time("placed_at", "When checkout finished.")),
+            (
+                1,
+                STILL,
+                field("lines", json!({ "type": "array", "items": line }), "What was ordered."),
+            ),
+            (1, STILL, field("total_cents", "long", "The amount to pay, tax included.")),
+            (1, 3, field("coupon_code", "string", "Empty when no coupon was used.")),
+            (
+                4,
+                STILL,
+                json!({ "name": "promotion_ids", "type": { "type": "array", "items": "string" }, "default": [], "doc": "Every promotion that was applied." }),
+            ),
+            (
+                2,
+                STILL,
+                json!({ "name": "currency", "type": "string", "default": "EUR", "doc": "ISO 4217 code." }),
+            ),
+            (3, STILL, optional("gift_message", "string", "Printed on the packing slip.")),
+        ],
+    )
+}
+
+pub fn cancellation(version: u8) -> String {
+    record(
+        "OrderCancelled",
+        "orders",
+        "An order will not be fulfilled.",
+        version,
+        &[
+            (1, STILL, field("order_id", "string", "The order that was cancelled.")),
+            (1, STILL, time("cancelled_at", "When it was cancelled.")),
+            (2, STILL, optional("reason", "string", "Why, in the customer's words.")),
+        ],
+    )
+}
+
+pub fn payment(version: u8) -> String {
+    let method = json!({ "type": "enum", "name": "Method", "symbols": ["CARD", "TRANSFER", "OTHER"], "default": "OTHER" });
+    record(
+        "PaymentCaptured",
+        "payments",
+        "Money has been collected for an order.",
+        version,
+        &[
+            (1, STILL, field("payment_id", "string", "The provider's reference.")),
+            (1, STILL, field("order_id", "string", "The order that it pays for.")),
+            (1, STILL, field("amount_cents", "long", "The amount collected.")),
+            (1, STILL, field("method", method, "How the customer paid.")),
+            (2, 2, optional("card_number", "string", "The card that was charged.")),
+            (3, STILL, optional("card_last_four", "string", "The last digits of the card.")),
+        ],
+    )
+}
+
+pub fn shipment(version: u8) -> String {
+    record(
+        "ShipmentDispatched",
+        "shipping",
+        "A parcel has left the warehouse.",
+        version,
+        &[
+            (1, STILL, field("shipment_id", "string", "Printed on the label.")),
+            (1, STILL, field("order_id", "string", "The order that it belongs to.")),
+            (1, STILL, field("carrier", "string", "Who delivers it.")),
+            (2, STILL, optional("tracking_url", "string", "Where the customer can follow it.")),
+        ],
+    )
+}
+
+pub fn stock(version: u8) -> String {
+    record(
+        "StockLevel",
+        "inventory",
+        "How many of a product can be sold.",
+        version,
+        &[
+            (1, STILL, field("sku", "string", "The product.")),
+            (1, STILL, field("available", "int", "On the shelf and not reserved.")),
+            (2, STILL, optional("warehouse", "string", "Where it lies.")),
+        ],
+    )
+}

@@ -1,0 +1,240 @@
+//! Fills the demo through the ordinary use cases, so that its history is a real one.
+
+use anyhow::{Result, ensure};
+use countersign_registry::{Connector, Credentials, Proposal};
+use countersign_schema::Format;
+use countersign_workflow::accounts::{Access, NewUser};
+use countersign_workflow::environments::{CredentialsChange, EnvironmentInput};
+use countersign_workflow::links::{LinkRole, NewLink};
+use countersign_workflow::requests::{NewPromotion, NewRequest, Request, SchemaFile, Seen, State};
+use countersign_workflow::subjects::value_subject;
+use countersign_workflow::teams::Role;
+use countersign_workflow::topics::NewTopic;
+use countersign_workflow::{Actor, Workflow};
+use url::Url;
+
+use super::ENVIRONMENTS;
+use super::schemas::{cancellation, order, payment, shipment, stock};
+
+const ORDERS: &str = "orders.placed";
+const CANCELLATIONS: &str = "orders.cancelled";
+const PAYMENTS: &str = "payments.captured";
+const SHIPMENTS: &str = "shipments.dispatched";
+const STOCK: &str = "inventory.stock-levels";
+
+/// A team, its lead and its other member.
+const TEAMS: [(&str, &str, &str); 4] = [
+    ("Orders", "owner", "developer"),
+    ("Payments", "owner", "payments-developer"),
+    ("Logistics", "logistics-lead", "logistics-developer"),
+    ("Analytics", "analytics-lead", "consumer"),
+];
+
+/// A topic, its owners (who also produce to it), its description and its consumers.
+const TOPICS: [(&str, &str, &str, &[&str]); 6] = [
+    (
+        ORDERS,
+        "Orders",
+        "One event for each completed checkout.",
+        &["Payments", "Logistics", "Analytics"],
+    ),
+    (
+        CANCELLATIONS,
+        "Orders",
+        "Orders cancelled by the customer or by support.",
+        &["Payments", "Analytics"],
+    ),
+    ("orders.returned", "Orders", "Returns, once the warehouse has checked them.", &[]),
+    (PAYMENTS, "Payments", "Money collected from the payment provider.", &["Orders", "Analytics"]),
+    (SHIPMENTS, "Logistics", "Parcels handed to a carrier.", &["Orders", "Analytics"]),
+    (STOCK, "Logistics", "Sellable stock for each product, compacted.", &["Orders"]),
+];
+
+pub async fn shop(workflow: &Workflow, registries: &Url) -> Result<()> {
+    let shop = Shop { workflow };
+    let admin = shop.add_people().await?;
+    shop.add_environments(&admin, registries).await?;
+    shop.add_topics(&admin).await?;
+    shop.live_a_while().await
+}
+
+struct Shop<'a> {
+    workflow: &'a Workflow,
+}
+
+impl Shop<'_> {
+    async fn add_user(&self, name: &str, access: Access) -> Result<Actor> {
+        if let Ok(known) = self.user(name).await {
+            return Ok(known);
+        }
+        let user = NewUser { name, email: &format!("{name}@shop.example"), access };
+        self.workflow.operator_create_user(&user, None).await?;
+        self.user(name).await
+    }
+
+    async fn user(&self, name: &str) -> Result<Actor> {
+        Ok(self.workflow.operator_act_as(name).await?)
+    }
+
+    async fn add_people(&self) -> Result<Actor> {
+        let admin = self.add_user("admin", Access::Superadmin).await?;
+        self.add_user("auditor", Access::Auditor).await?;
+        for (team, lead, member) in TEAMS {
+            self.workflow
+                .add_team(&admin, team, &format!("{}@shop.example", team.to_lowercase()))
+                .await?;
+            for (name, role) in [(lead, Role::Lead), (member, Role::Member)] {
+                self.add_user(name, Access::Member).await?;
+                self.workflow.set_member(&admin, team, name, role).await?;
+            }
+        }
+        Ok(admin)
+    }
+
+    async fn add_environments(&self, admin: &Actor, registries: &Url) -> Result<()> {
+        let mut promotes_from = None;
+        for name in ENVIRONMENTS {
+            let url = registries.join(&name.to_lowercase())?;
+            // The stock levels were in the registries before Countersign came.
+            let registry = Connector::default().client(&url, Credentials::None)?;
+            for version in if name == "PRD" { 1..=1 } else { 1..=2 } {
+                registry
+                    .register(&value_subject(STOCK), &Proposal::new(Format::Avro, &stock(version)))
+                    .await?;
+            }
+            let input = EnvironmentInput {
+                registry_url: url.as_str(),
+                credentials: CredentialsChange::Keep,
+                subject_prefix: "",
+                promotes_from: promotes_from.replace(name),
+                direct_requests: None,
+            };
+            self.workflow.add_environment(admin, name, &input).await?;
+        }
+        Ok(())
+    }
+
+    async fn add_topics(&self, admin: &Actor) -> Result<()> {
+        for (topic, owners, description, consumers) in TOPICS {
+            self.workflow
+                .add_topic(admin, &NewTopic { name: topic, team: owners, description })
+                .await?;
+            let consumers = consumers.iter().map(|&team| (team, LinkRole::Consumer));
+            for (team, role) in std::iter::once((owners, LinkRole::Producer)).chain(consumers) {
+                for environment in ENVIRONMENTS {
+                    self.workflow
+                        .add_link(admin, &NewLink { topic, environment, team, role })
+                        .await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn live_a_while(&self) -> Result<()> {
+        let workflow = self.workflow;
+        let (owner, developer, consumer) = (
+            self.user("owner").await?,
+            self.user("developer").await?,
+            self.user("consumer").await?,
+        );
+        let (payer, shipper) =
+            (self.user("payments-developer").await?, self.user("logistics-developer").await?);
+        let logistics_lead = self.user("logistics-lead").await?;
+
+        // Who asks, who approves, for which topic, what, why, and how many environments it reached.
+        let history = [
+            (&developer, &owner, ORDERS, order(1), "The first event of the new checkout.", 3),
+            (&payer, &owner, PAYMENTS, payment(1), "Lets Orders stop polling the provider.", 3),
+            (&shipper, &logistics_lead, SHIPMENTS, shipment(1), "Replaces the nightly file.", 3),
+            (&developer, &owner, ORDERS, order(2), "We open in Sweden next month.", 3),
+            (&developer, &owner, CANCELLATIONS, cancellation(1), "Refunds need to know.", 2),
+            (&shipper, &logistics_lead, SHIPMENTS, shipment(2), "For the dispatch mail.", 1),
+            (&developer, &owner, ORDERS, order(3), "Gift messages for the holidays.", 2),
+        ];
+        for (author, reviewer, topic, schema, remarks, reach) in history {
+            self.approve(reviewer, self.submit(author, topic, &schema, remarks).await?).await?;
+            for step in 1..reach {
+                self.approve(reviewer, self.promote(author, topic, step, "").await?).await?;
+            }
+        }
+        let careless =
+            self.submit(&consumer, PAYMENTS, &payment(2), "For the fraud dashboard.").await?;
+        workflow
+            .decline(
+                &owner,
+                careless.id,
+                "Card numbers must never be on a topic. The last four digits are fine.",
+            )
+            .await?;
+        for reader in [&owner, &developer, &consumer] {
+            workflow.mark_read(reader, None).await?;
+        }
+
+        let vague = self
+            .submit(&developer, CANCELLATIONS, &cancellation(2), "Support wants to see why.")
+            .await?;
+        workflow
+            .ask_for_changes(
+                &owner,
+                vague.id,
+                "Free text may hold personal data. Could this be an enum?",
+            )
+            .await?;
+        self.approve(&logistics_lead, self.promote(&shipper, SHIPMENTS, 1, "").await?).await?;
+        let remarks = "An order can now have several promotions, so the single coupon code goes.";
+        let removal = self.submit(&developer, ORDERS, &order(4), remarks).await?;
+        workflow
+            .comment(
+                &consumer,
+                removal.id,
+                "Our revenue report still reads coupon_code. We can switch this week.",
+            )
+            .await?;
+        self.submit(&consumer, PAYMENTS, &payment(3), "Only the last four digits this time.")
+            .await?;
+        self.promote(&developer, ORDERS, 2, "It has run in TST without trouble.").await?;
+        Ok(())
+    }
+
+    async fn submit(
+        &self,
+        author: &Actor,
+        topic: &str,
+        schema: &str,
+        remarks: &str,
+    ) -> Result<Request> {
+        let schema = SchemaFile { bytes: schema.as_bytes(), format: None };
+        let request = NewRequest {
+            subject: &value_subject(topic),
+            environment: ENVIRONMENTS[0],
+            schema,
+            remarks,
+        };
+        Ok(self.workflow.submit(author, &request).await?)
+    }
+
+    /// To the environment at `step`, from the one before.
+    async fn promote(
+        &self,
+        author: &Actor,
+        topic: &str,
+        step: usize,
+        remarks: &str,
+    ) -> Result<Request> {
+        let (from, to) = (ENVIRONMENTS[step - 1], ENVIRONMENTS[step]);
+        let promotion =
+            NewPromotion { subject: &value_subject(topic), from, to, version: None, remarks };
+        Ok(self.workflow.promote(author, &promotion).await?)
+    }
+
+    async fn approve(&self, reviewer: &Actor, request: Request) -> Result<()> {
+        self.workflow
+            .approve(reviewer, request.id, Seen { revision: request.revision, round: None }, "")
+            .await?;
+        self.workflow.run_due_jobs().await?;
+        let state = self.workflow.request(request.id).await?.state;
+        ensure!(state == State::Published, "request {} is {state}", request.id);
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! The files that `build.rs` prepared, served from inside the binary.
+
+use axum::Router;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use axum::routing::get;
+use countersign_app::Assets;
+
+macro_rules! built {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name))
+    };
+}
+
+const WASM: &[u8] = built!("app_bg.wasm");
+
+const FILES: [(&str, &str, &[u8]); 5] = [
+    ("app.css", "text/css; charset=utf-8", built!("app.css")),
+    ("icon.svg", "image/svg+xml", built!("icon.svg")),
+    ("boot.js", "text/javascript", built!("boot.js")),
+    ("app.js", "text/javascript", built!("app.js")),
+    ("app_bg.wasm", "application/wasm", WASM),
+];
+
+pub const ASSETS: Assets = Assets { folder: env!("ASSET_FOLDER"), has_islands: !WASM.is_empty() };
+
+pub fn router() -> Router {
+    FILES.into_iter().fold(Router::new(), |router, (name, content_type, bytes)| {
+        let headers =
+            [(CONTENT_TYPE, content_type), (CACHE_CONTROL, "public, max-age=31536000, immutable")];
+        router.route(&format!("{}/{name}", ASSETS.folder), get((headers, bytes)))
+    })
+}

@@ -1,0 +1,73 @@
+//! The site as a whole: pages, API, assets and probes behind the same guards.
+
+mod assets;
+mod listener;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::header::{CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderName, HeaderValue, StatusCode};
+use axum::routing::get;
+use countersign_app::{DemoAccount, MAX_BODY_BYTES, Site};
+use countersign_workflow::Workflow;
+use tower_http::catch_panic::CatchPanicLayer;
+use tower_http::compression::CompressionLayer;
+use tower_http::csrf::CsrfLayer;
+use tower_http::set_header::SetResponseHeaderLayer;
+use tower_http::timeout::TimeoutLayer;
+
+pub use self::listener::Listener;
+use crate::api;
+
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
+
+const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
+    img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+/// Serves, and works through the outbox, until the process is told to stop.
+pub async fn run_site(
+    listener: Listener,
+    workflow: Workflow,
+    demo_accounts: &'static [DemoAccount],
+) -> Result<()> {
+    let router = router(&workflow, demo_accounts)?;
+    tokio::spawn(async move { workflow.run_worker().await });
+    listener.serve_until_stopped(router).await
+}
+
+fn router(workflow: &Workflow, demo_accounts: &'static [DemoAccount]) -> Result<Router> {
+    let header = |name: HeaderName, value| {
+        SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value))
+    };
+    let site = Site { workflow: workflow.clone(), assets: assets::ASSETS, demo_accounts };
+    // A proxy may rewrite `Host`, so the public address is trusted by name.
+    let cross_site = CsrfLayer::new().add_trusted_origin(workflow.link_to(""))?;
+    Ok(Router::new()
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready))
+        .nest("/api/v1", api::router())
+        .with_state(workflow.clone())
+        .merge(assets::router())
+        .merge(countersign_app::router(site).layer(cross_site))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(TimeoutLayer::with_status_code(
+            StatusCode::SERVICE_UNAVAILABLE,
+            Duration::from_secs(120),
+        ))
+        .layer(CatchPanicLayer::new())
+        .layer(CompressionLayer::new())
+        .layer(header(CONTENT_SECURITY_POLICY, POLICY))
+        .layer(header(X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        // One-time links are in the address.
+        .layer(header(REFERRER_POLICY, "same-origin")))
+}
+
+async fn ready(State(workflow): State<Workflow>) -> (StatusCode, &'static str) {
+    match workflow.check_ready().await {
+        Ok(()) => (StatusCode::OK, "ready\n"),
+        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
+    }
+}
