@@ -1,0 +1,11 @@
+//! User stories against a real database and real registries over HTTP. They run on SQLite, or on
+//! the PostgreSQL server in `COUNTERSIGN_TEST_DATABASE_URL`. `scripts/test` does both.
+
+#![allow(clippy::unwrap_used)]
+
+mod accounts;
+mod catalogue;
+mod environments;
+mod outages;
+mod rules;
+mod support;

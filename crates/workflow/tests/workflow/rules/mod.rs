@@ -1,0 +1,5 @@
+//! The ten rules of `docs/architecture.md`. Each test's name starts with its rule's number.
+
+mod deciding;
+mod filing;
+mod recording;

@@ -1,0 +1,287 @@
+//! A shop with DEV, TST and PRD. Orders (`author`, `owner`, `colleague`) owns the topic `orders`,
+//! and Analytics (`outsider`) does not.
+
+mod registry;
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use countersign_workflow::accounts::{Access, NewUser};
+use countersign_workflow::audit::{AuditFilter, Logged};
+use countersign_workflow::environments::{CredentialsChange, EnvironmentInput};
+use countersign_workflow::notifications::Mail;
+use countersign_workflow::requests::{
+    NewPromotion, NewRequest, Request, Revised, SchemaFile, Seen, State,
+};
+use countersign_workflow::teams::Role;
+use countersign_workflow::topics::NewTopic;
+use countersign_workflow::versions::Origin;
+use countersign_workflow::{
+    Actor, Code, Database, Error, Paging, Refusal, Result, Retries, SecretKey, Settings, Workflow,
+};
+pub use registry::{Mood, Registry};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
+
+pub const SUBJECT: &str = "orders-value";
+
+/// Each is compatible with the others.
+pub fn order(optional_fields: usize) -> String {
+    let optional =
+        (0..optional_fields).map(|n| format!(r#",{{"name":"f{n}","type":"int","default":0}}"#));
+    record(&optional.collect::<String>())
+}
+
+/// Adds a field without a default.
+pub fn breaking_order() -> String {
+    record(r#",{"name":"total","type":"long"}"#)
+}
+
+fn record(more: &str) -> String {
+    format!(
+        r#"{{"type":"record","name":"Order","fields":[{{"name":"id","type":"string"}}{more}]}}"#
+    )
+}
+
+pub fn file(schema: &str) -> SchemaFile<'_> {
+    SchemaFile { bytes: schema.as_bytes(), format: None }
+}
+
+pub fn environment<'a>(
+    registry_url: &'a str,
+    promotes_from: Option<&'a str>,
+) -> EnvironmentInput<'a> {
+    EnvironmentInput {
+        registry_url,
+        credentials: CredentialsChange::Keep,
+        subject_prefix: "",
+        promotes_from,
+        direct_requests: None,
+    }
+}
+
+pub trait Refused {
+    fn refusal(self) -> Refusal;
+
+    #[track_caller]
+    fn code(self) -> Code
+    where
+        Self: Sized,
+    {
+        self.refusal().code
+    }
+}
+
+impl<T> Refused for Result<T> {
+    #[track_caller]
+    fn refusal(self) -> Refusal {
+        match self {
+            Err(Error::Refused(refusal)) => *refusal,
+            Err(fault) => panic!("a fault, not a refusal: {fault}"),
+            Ok(_) => panic!("it was not refused"),
+        }
+    }
+}
+
+/// An empty database.
+pub struct Installation {
+    url: String,
+    _folder: tempfile::TempDir,
+}
+
+impl Installation {
+    pub async fn new() -> Self {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let folder = tempfile::tempdir().unwrap();
+        let Ok(server) = std::env::var("COUNTERSIGN_TEST_DATABASE_URL") else {
+            return Self {
+                url: format!("sqlite://{}/test.db", folder.path().display()),
+                _folder: folder,
+            };
+        };
+        let mut installation = Self { url: server, _folder: folder };
+        let name = format!("test_{}_{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        installation.execute(&format!("CREATE DATABASE {name}")).await;
+        let mut url: url::Url = installation.url.parse().unwrap();
+        url.set_path(&name);
+        installation.url = url.into();
+        installation
+    }
+
+    /// Each has connections and a key of its own, as another process would.
+    pub async fn start(&self) -> Workflow {
+        let settings = Settings {
+            public_url: "https://countersign.example".parse().unwrap(),
+            secret_key: SecretKey::parse(&SecretKey::generate().unwrap()).unwrap(),
+            smtp: None,
+            retries: Retries { attempts: 3, first_wait: Duration::ZERO },
+        };
+        Workflow::new(Database::open(&self.url).await.unwrap(), settings)
+    }
+
+    async fn connect(&self) -> AnyConnection {
+        sqlx::any::install_default_drivers();
+        AnyConnection::connect(&self.url).await.unwrap()
+    }
+
+    pub async fn execute(&self, sql: &str) {
+        sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut self.connect().await).await.unwrap();
+    }
+
+    pub async fn texts(&self, sql: &str) -> Vec<String> {
+        sqlx::query_scalar(AssertSqlSafe(sql)).fetch_all(&mut self.connect().await).await.unwrap()
+    }
+}
+
+pub struct Shop {
+    pub app: Workflow,
+    pub installation: Installation,
+    pub dev: Registry,
+    pub tst: Registry,
+    pub prd: Registry,
+    pub admin: Actor,
+    pub auditor: Actor,
+    pub author: Actor,
+    pub owner: Actor,
+    pub colleague: Actor,
+    pub outsider: Actor,
+}
+
+impl Shop {
+    pub async fn open() -> Self {
+        let installation = Installation::new().await;
+        let app = installation.start().await;
+        let add_user = async |name: &str, access| {
+            let user = NewUser { name, email: &format!("{name}@shop.example"), access };
+            app.operator_create_user(&user, None).await.unwrap();
+            app.operator_act_as(name).await.unwrap()
+        };
+        let admin = add_user("admin", Access::Superadmin).await;
+        let auditor = add_user("auditor", Access::Auditor).await;
+        for team in ["Orders", "Analytics"] {
+            app.add_team(&admin, team, &format!("{}@shop.example", team.to_lowercase()))
+                .await
+                .unwrap();
+        }
+        let add_member = async |name: &str, team, role| {
+            add_user(name, Access::Member).await;
+            app.set_member(&admin, team, name, role).await.unwrap();
+            app.operator_act_as(name).await.unwrap()
+        };
+        let author = add_member("author", "Orders", Role::Member).await;
+        let owner = add_member("owner", "Orders", Role::Lead).await;
+        let colleague = add_member("colleague", "Orders", Role::Member).await;
+        let outsider = add_member("outsider", "Analytics", Role::Member).await;
+
+        let (dev, tst, prd) =
+            (Registry::start().await, Registry::start().await, Registry::start().await);
+        for (name, registry, parent) in
+            [("DEV", &dev, None), ("TST", &tst, Some("DEV")), ("PRD", &prd, Some("TST"))]
+        {
+            app.add_environment(&admin, name, &environment(&registry.url, parent)).await.unwrap();
+        }
+        app.add_topic(&author, &NewTopic { name: "orders", team: "Orders", description: "" })
+            .await
+            .unwrap();
+        Self {
+            app,
+            installation,
+            dev,
+            tst,
+            prd,
+            admin,
+            auditor,
+            author,
+            owner,
+            colleague,
+            outsider,
+        }
+    }
+
+    pub async fn submit_to(
+        &self,
+        actor: &Actor,
+        subject: &str,
+        environment: &str,
+        schema: &str,
+    ) -> Result<Request> {
+        self.app
+            .submit(actor, &NewRequest { subject, environment, schema: file(schema), remarks: "" })
+            .await
+    }
+
+    pub async fn submit(&self, actor: &Actor, schema: &str) -> Result<Request> {
+        self.submit_to(actor, SUBJECT, "DEV", schema).await
+    }
+
+    pub async fn pending(&self, schema: &str) -> Request {
+        self.submit(&self.author, schema).await.unwrap()
+    }
+
+    pub async fn promote(&self, from: &str, to: &str, version: Option<i64>) -> Result<Request> {
+        self.app
+            .promote(
+                &self.author,
+                &NewPromotion { subject: SUBJECT, from, to, version, remarks: "" },
+            )
+            .await
+    }
+
+    pub async fn revise(&self, actor: &Actor, request: &Request, schema: &str) -> Result<Request> {
+        self.app.revise(actor, request.id, Revised::Schema(file(schema)), "", None).await
+    }
+
+    /// Approves the revision that `request` was read at.
+    pub async fn approve(&self, actor: &Actor, request: &Request) -> Result<Request> {
+        self.app
+            .approve(actor, request.id, Seen { revision: request.revision, round: None }, "")
+            .await
+    }
+
+    pub async fn approved(&self, schema: &str) -> Request {
+        self.approve(&self.owner, &self.pending(schema).await).await.unwrap()
+    }
+
+    /// The request after the worker has had one try.
+    pub async fn work(&self, request: &Request) -> Request {
+        self.app.run_due_jobs().await.unwrap();
+        self.app.request(request.id).await.unwrap()
+    }
+
+    pub async fn see_through(&self, request: Request) -> Request {
+        let request = self.work(&self.approve(&self.owner, &request).await.unwrap()).await;
+        assert_eq!(request.state, State::Published, "{:?}", request.state_reason);
+        request
+    }
+
+    pub async fn published(&self, schema: &str) -> Request {
+        self.see_through(self.pending(schema).await).await
+    }
+
+    pub async fn origins(&self, subject: &str, environment: &str) -> Vec<(i64, Origin)> {
+        let (subject, environment) =
+            (self.app.subject(subject).await, self.app.environment(environment).await);
+        let shelf = self.app.shelf(&subject.unwrap(), environment.unwrap()).await.unwrap();
+        shelf.versions.iter().map(|version| (version.number, version.origin)).collect()
+    }
+
+    /// Those whose title starts with `title`, oldest first.
+    pub async fn mails(&self, title: &str) -> Vec<Mail> {
+        let all = self.app.mails(&self.admin, None, &Paging::first(500)).await.unwrap().items;
+        all.into_iter().rev().filter(|mail| mail.title.starts_with(title)).collect()
+    }
+
+    /// Who was mailed, by the first part of their address.
+    pub async fn mailed(&self, title: &str) -> Vec<String> {
+        self.mails(title)
+            .await
+            .iter()
+            .map(|mail| mail.recipient.replace("@shop.example", ""))
+            .collect()
+    }
+
+    /// Oldest first.
+    pub async fn audit(&self, filter: AuditFilter) -> Vec<Logged> {
+        let log = self.app.audit_log(&self.auditor, &filter, &Paging::first(500)).await.unwrap();
+        log.items.into_iter().rev().collect()
+    }
+}

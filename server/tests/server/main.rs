@@ -1,0 +1,8 @@
+//! The real binary, through its command line and its API.
+
+#![allow(clippy::unwrap_used)]
+
+mod api;
+mod check;
+mod operating;
+mod support;

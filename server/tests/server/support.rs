@@ -1,0 +1,172 @@
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, Command, Output, Stdio};
+use std::time::Duration;
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+pub const V1: &str = r#"{"type":"record","name":"Order","fields":[{"name":"id","type":"string"}]}"#;
+pub const V2: &str = r#"{"type":"record","name":"Order","fields":[{"name":"id","type":"string"},{"name":"qty","type":"int","default":0}]}"#;
+pub const BREAKING: &str = r#"{"type":"record","name":"Order","fields":[{"name":"id","type":"string"},{"name":"qty","type":"int"}]}"#;
+
+fn command(folder: &Path, line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_countersign"));
+    command.current_dir(folder).env_clear().args(line.split_whitespace()).stdout(Stdio::piped());
+    command
+}
+
+/// Runs `countersign <line>` to its end.
+pub fn run(folder: &Path, line: &str, input: &str) -> Output {
+    let mut child =
+        command(folder, line).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // It may exit without reading.
+    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    child.wait_with_output().unwrap()
+}
+
+pub fn text(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes).unwrap()
+}
+
+/// A server, killed without warning when dropped.
+pub struct Process {
+    child: Child,
+    pub url: String,
+}
+
+impl Process {
+    pub fn start(folder: &Path, line: &str) -> Self {
+        let mut child = command(folder, &format!("{line} --listen 127.0.0.1:0")).spawn().unwrap();
+        let greeting =
+            BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        Self { child, url: greeting.rsplit(' ').next().unwrap().trim_end_matches('/').to_owned() }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub fn http() -> reqwest::Client {
+    // Installs the TLS provider, without which reqwest builds no client.
+    countersign_registry::Connector::default();
+    let builder = reqwest::Client::builder().tls_certs_only([]).no_proxy();
+    builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
+}
+
+/// Someone who calls the API.
+pub struct User {
+    pub server: String,
+    pub token: String,
+}
+
+impl User {
+    pub fn create(folder: &Path, server: &Process, name: &str, flags: &str) -> Self {
+        let line = format!(
+            "admin create-user {name} --email {name}@shop.example --password-stdin {flags}"
+        );
+        assert!(run(folder, &line, "long enough\n").status.success());
+        Self::with_new_token(folder, server, name)
+    }
+
+    pub fn with_new_token(folder: &Path, server: &Process, name: &str) -> Self {
+        let token = run(folder, &format!("admin create-token {name} --data-dir data"), "").stdout;
+        Self {
+            server: server.url.clone(),
+            token: text(&token).strip_suffix('\n').unwrap().to_owned(),
+        }
+    }
+
+    /// `call` is a method and a path, such as `GET /topics`.
+    pub async fn send(&self, call: &str, body: Value) -> (u16, Value) {
+        let (method, path) = call.split_once(' ').unwrap();
+        let request = http()
+            .request(method.parse::<Method>().unwrap(), format!("{}/api/v1{path}", self.server));
+        let request = if body.is_null() { request } else { request.json(&body) };
+        let reply = request.bearer_auth(&self.token).send().await.unwrap();
+        if !reply.status().is_success() {
+            assert_eq!(reply.headers()["content-type"], "application/problem+json", "{call}");
+        }
+        (reply.status().as_u16(), reply.json().await.unwrap_or_default())
+    }
+
+    pub async fn ok(&self, call: &str, body: Value) -> Value {
+        let (status, answer) = self.send(call, body).await;
+        assert!(status < 300, "{call}: {answer}");
+        answer
+    }
+
+    pub async fn get(&self, path: &str) -> Value {
+        self.ok(&format!("GET {path}"), Value::Null).await
+    }
+
+    /// Such as `409 wrong_state`.
+    pub async fn problem(&self, call: &str, body: Value) -> String {
+        let (status, problem) = self.send(call, body).await;
+        format!("{status} {}", problem["code"].as_str().unwrap_or("no problem"))
+    }
+
+    /// Within the 15 seconds in which work must resume after a crash.
+    pub async fn await_state(&self, id: &Value, state: &str) -> Value {
+        let mut polls = tokio::time::interval(Duration::from_millis(25));
+        let reached = async {
+            loop {
+                polls.tick().await;
+                let request = self.get(&format!("/requests/{id}")).await;
+                if request["state"] == state {
+                    return request;
+                }
+            }
+        };
+        tokio::time::timeout(Duration::from_secs(15), reached)
+            .await
+            .expect("the state was not reached")
+    }
+}
+
+/// A server with DEV at `registry`, and a topic `orders` of a team of two.
+pub struct Shop {
+    pub server: Process,
+    pub admin: User,
+    pub author: User,
+    pub owner: User,
+    pub folder: tempfile::TempDir,
+}
+
+impl Shop {
+    pub async fn open(registry: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let server = Process::start(folder.path(), "serve");
+        let [admin, author, owner] = [("admin", "--superadmin"), ("author", ""), ("owner", "")]
+            .map(|(name, flags)| User::create(folder.path(), &server, name, flags));
+        admin
+            .ok(
+                "POST /environments",
+                json!({ "name": "DEV", "registry": { "kind": "confluent", "url": registry } }),
+            )
+            .await;
+        admin
+            .ok("POST /teams", json!({ "name": "Order Team", "email": "orders@shop.example" }))
+            .await;
+        for name in ["author", "owner"] {
+            admin
+                .ok(&format!("PUT /teams/Order%20Team/members/{name}"), json!({ "role": "member" }))
+                .await;
+        }
+        author.ok("POST /topics", json!({ "name": "orders", "team": "Order Team" })).await;
+        Self { server, admin, author, owner, folder }
+    }
+
+    pub async fn approve(&self, request: &Value) {
+        let call = format!("POST /requests/{}/approve", request["id"]);
+        self.owner.ok(&call, json!({ "revision": request["revision"] })).await;
+    }
+}
+
+pub fn proposal(schema: &str) -> Value {
+    json!({ "subject": "orders-value", "environment": "DEV", "schema": schema })
+}
