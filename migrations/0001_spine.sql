@@ -11,7 +11,7 @@ CREATE TABLE counters (
 CREATE TABLE users (
     id BIGINT PRIMARY KEY,
     name TEXT NOT NULL,
-    email TEXT NOT NULL,
+    email TEXT,
     access TEXT NOT NULL,
     active BIGINT NOT NULL,
     password_hash TEXT,
@@ -52,9 +52,11 @@ CREATE TABLE attempts (
 CREATE TABLE teams (
     id BIGINT PRIMARY KEY,
     name TEXT NOT NULL,
+    -- In lower case. The engines disagree on LOWER() outside ASCII.
+    name_key TEXT NOT NULL,
     email TEXT
 );
-CREATE UNIQUE INDEX teams_name ON teams (LOWER(name));
+CREATE UNIQUE INDEX teams_name ON teams (name_key);
 
 CREATE TABLE members (
     team_id BIGINT NOT NULL REFERENCES teams (id),
@@ -73,9 +75,9 @@ CREATE TABLE environments (
     sealed_credentials TEXT,
     parent_id BIGINT REFERENCES environments (id),
     -- NULL means only when it has no parent.
-    direct_requests BIGINT,
-    UNIQUE (registry_url, subject_prefix)
+    direct_requests BIGINT
 );
+CREATE UNIQUE INDEX environments_registry ON environments (registry_url, subject_prefix);
 CREATE UNIQUE INDEX environments_name ON environments (LOWER(name));
 
 CREATE TABLE topics (
@@ -90,7 +92,9 @@ CREATE INDEX topics_team ON topics (team_id, name);
 CREATE TABLE subjects (
     id BIGINT PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
-    topic_id BIGINT REFERENCES topics (id) ON DELETE CASCADE
+    topic_id BIGINT REFERENCES topics (id) ON DELETE CASCADE,
+    -- By a superadmin, as opposed to taken by a member.
+    assigned BIGINT NOT NULL
 );
 CREATE INDEX subjects_topic ON subjects (topic_id);
 
@@ -100,9 +104,9 @@ CREATE TABLE links (
     environment_id BIGINT NOT NULL REFERENCES environments (id) ON DELETE CASCADE,
     team_id BIGINT NOT NULL REFERENCES teams (id),
     role TEXT NOT NULL,
-    created_at BIGINT NOT NULL,
-    UNIQUE (topic_id, environment_id, team_id, role)
+    created_at BIGINT NOT NULL
 );
+CREATE UNIQUE INDEX links_once ON links (topic_id, environment_id, team_id, role);
 
 -- That a subject has been read from a registry, after which an unknown version is drift.
 CREATE TABLE baselines (
@@ -113,19 +117,12 @@ CREATE TABLE baselines (
     PRIMARY KEY (subject_id, environment_id)
 );
 
--- A member took this subject while the registry could not say whether it existed.
-CREATE TABLE unchecked_claims (
-    subject_id BIGINT NOT NULL REFERENCES subjects (id) ON DELETE CASCADE,
-    environment_id BIGINT NOT NULL REFERENCES environments (id) ON DELETE CASCADE,
-    PRIMARY KEY (subject_id, environment_id)
-);
-
 CREATE TABLE versions (
     id BIGINT PRIMARY KEY,
     subject_id BIGINT NOT NULL REFERENCES subjects (id) ON DELETE CASCADE,
     environment_id BIGINT NOT NULL REFERENCES environments (id) ON DELETE CASCADE,
     number BIGINT NOT NULL,
-    registry_id BIGINT NOT NULL,
+    registry_id BIGINT,
     format TEXT NOT NULL,
     -- The submitted text where there is one, and otherwise the registry's.
     schema_text TEXT NOT NULL,
@@ -157,6 +154,8 @@ CREATE TABLE requests (
     registry_address TEXT NOT NULL,
     level TEXT,
     objections_json TEXT NOT NULL,
+    -- A push of this round was sent, and the registry did not say no.
+    maybe_landed BIGINT NOT NULL DEFAULT 0,
     published_version_id BIGINT REFERENCES versions (id),
     created_at BIGINT NOT NULL,
     updated_at BIGINT NOT NULL
@@ -171,9 +170,9 @@ CREATE TABLE revisions (
     request_id BIGINT NOT NULL REFERENCES requests (id),
     number BIGINT NOT NULL,
     author_id BIGINT NOT NULL REFERENCES users (id),
-    format TEXT NOT NULL,
-    schema_text TEXT NOT NULL,
-    fingerprint TEXT NOT NULL,
+    format TEXT,
+    schema_text TEXT,
+    fingerprint TEXT,
     remarks TEXT NOT NULL,
     -- For a promotion, the version that it carries.
     source_version_id BIGINT REFERENCES versions (id),
@@ -189,7 +188,7 @@ CREATE TABLE approvals (
     team_id BIGINT NOT NULL REFERENCES teams (id),
     revision BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
-    PRIMARY KEY (request_id, round, user_id)
+    PRIMARY KEY (request_id, round, user_id, team_id)
 );
 
 CREATE TABLE timeline (

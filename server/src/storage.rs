@@ -4,11 +4,13 @@ use std::fs::{self, DirBuilder, File};
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use countersign_workflow::{Database, SecretKey};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::exit::CannotOpenDatabase;
+
+const DATABASE_FILE: &str = "countersign.db";
 
 #[derive(clap::Args)]
 pub struct Storage {
@@ -34,15 +36,24 @@ pub struct Storage {
 }
 
 impl Storage {
+    fn url(&self) -> Option<&str> {
+        self.database_url.as_ref().map(ExposeSecret::expose_secret).filter(|url| !url.is_empty())
+    }
+
+    /// Keeps a mistyped folder from becoming a new, empty installation.
+    pub fn must_exist(&self) -> Result<()> {
+        ensure!(
+            self.url().is_some() || self.data_dir.join(DATABASE_FILE).exists(),
+            "there is no database in {}; give the server's --data-dir or --database-url",
+            self.data_dir.display()
+        );
+        Ok(())
+    }
+
     pub async fn open_database(&self) -> Result<Database> {
-        match self
-            .database_url
-            .as_ref()
-            .map(ExposeSecret::expose_secret)
-            .filter(|url| !url.is_empty())
-        {
+        match self.url() {
             Some(url) => Database::open(url).await,
-            None => Database::open_file(&self.file("countersign.db")?).await,
+            None => Database::open_file(&self.file(DATABASE_FILE)?).await,
         }
         .context(CannotOpenDatabase)
     }

@@ -1,43 +1,73 @@
 //! A schema's text, and the difference between two.
 
-use countersign_schema::diff::{self, Line, Mark};
+use countersign_schema::diff::{self, Diff, Line, Mark};
 use countersign_schema::text;
+use countersign_workflow::Error;
 use countersign_workflow::versions::Version;
 use leptos::prelude::*;
 
 use super::Card;
 
-/// Laid out as the diff is, so that their line numbers agree.
-pub fn listing(schema: &str) -> AnyView {
-    let text = text::layout(schema);
-    let numbers: String = (1..=text.lines().count()).map(|number| format!("{number}\n")).collect();
-    view! { <div class="listing" tabindex="0"><pre aria-hidden="true">{numbers}</pre><pre>{text}</pre></div> }.into_any()
+/// A schema against what it follows, or whole if it follows nothing.
+pub struct Changes {
+    /// What it is compared with, and how it differs.
+    against: Option<(String, Diff)>,
+    /// Laid out as the diff is, so that their line numbers agree.
+    whole: String,
 }
 
-/// `schema` against the version that it follows, or whole if it is the first.
-pub fn changes(base: Option<&Version>, schema: &str) -> AnyView {
-    let whole = listing(schema);
-    let Some(base) = base else {
-        return view! { <Card title="Schema" flush=true>{whole}</Card> }.into_any();
-    };
-    let hunks = diff::hunks(&base.schema, schema);
-    let marked = |mark| hunks.iter().flatten().filter(|line| line.mark == mark).count();
-    let aside = view! {
-        <span class="tally">
-            <ins>{format!("+{}", marked(Mark::Added))}</ins>" "<del>{format!("−{}", marked(Mark::Removed))}</del>
-        </span>
-    };
-    let hunks = hunks
-        .into_iter()
-        .map(|hunk| view! { <tbody>{hunk.into_iter().map(row).collect_view()}</tbody> })
-        .collect_view();
-    view! {
-        <Card title=format!("Changes against version {} in {}", base.number, base.environment) aside=aside.into_any() flush=true>
-            <table class="diff">{hunks}</table>
-            <details><summary>"Whole schema"</summary>{whole}</details>
-        </Card>
+impl Changes {
+    pub async fn against_version(base: Option<&Version>, schema: &str) -> Result<Self, Error> {
+        let base = base.map(|base| {
+            (format!("version {} in {}", base.number, base.environment), base.schema.clone())
+        });
+        Self::against(base, schema).await
     }
-    .into_any()
+
+    /// `base` is a name and a text.
+    pub async fn against(base: Option<(String, String)>, schema: &str) -> Result<Self, Error> {
+        let schema = schema.to_owned();
+        countersign_workflow::compute(move || Self {
+            against: base.map(|(name, old)| (name, diff::between(&old, &schema))),
+            whole: text::layout(&schema),
+        })
+        .await
+    }
+
+    pub fn view(self) -> AnyView {
+        let whole = listing(self.whole);
+        let Some((name, diff)) = self.against else {
+            return view! { <Card title="Schema" flush=true>{whole}</Card> }.into_any();
+        };
+        let aside = view! {
+            <span class="tally"><ins>{format!("+{}", diff.added)}</ins>" "<del>{format!("−{}", diff.removed)}</del></span>
+        };
+        let note = match (diff.hunks.is_empty(), diff.is_cut) {
+            (true, _) => Some("Nothing differs but formatting and comments."),
+            (_, true) => {
+                Some("The diff is too long to show, and stops here. Read the whole schema below.")
+            }
+            _ => None,
+        };
+        let hunks = diff
+            .hunks
+            .into_iter()
+            .map(|hunk| view! { <tbody>{hunk.into_iter().map(row).collect_view()}</tbody> })
+            .collect_view();
+        view! {
+            <Card title=format!("Changes against {name}") aside=aside.into_any() flush=true>
+                <table class="diff">{hunks}</table>
+                {note.map(|note| view! { <p class="body strong">{note}</p> })}
+                <details><summary>"Whole schema"</summary>{whole}</details>
+            </Card>
+        }
+        .into_any()
+    }
+}
+
+fn listing(text: String) -> AnyView {
+    let numbers: String = (1..=text.lines().count()).map(|number| format!("{number}\n")).collect();
+    view! { <div class="listing" tabindex="0"><pre aria-hidden="true">{numbers}</pre><pre>{text}</pre></div> }.into_any()
 }
 
 fn row(line: Line) -> impl IntoView {

@@ -159,6 +159,17 @@ pub fn Button(
     view! { <button class=format!("button {look}") name="do" value=does disabled=disabled>{label}</button> }
 }
 
+/// A button for what cannot be undone. It opens to say what will happen, and asks again.
+#[component]
+pub fn Confirm(label: &'static str, does: &'static str, warning: &'static str) -> impl IntoView {
+    view! {
+        <details class="confirm">
+            <summary class="button danger">{label}</summary>
+            <form class="stack" method="post"><p>{warning}</p><Button label="Yes, do it" does look="danger" /></form>
+        </details>
+    }
+}
+
 pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
     view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
 }

@@ -22,6 +22,8 @@ pub fn document(
     refusal: Option<&Refusal>,
     body: String,
 ) -> String {
+    // As a child it would get a hydration marker, which a browser shows in the tab.
+    let title = format!("{} · Countersign", html_escape::encode_text(title));
     let assets = site.assets.folder;
     let wakes_islands = site.assets.has_islands && body.contains("<leptos-island");
     let (class, frame) = match chrome {
@@ -33,7 +35,7 @@ pub fn document(
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />
-                <title>{format!("{title} · Countersign")}</title>
+                <title inner_html=title></title>
                 <link rel="stylesheet" href=format!("{assets}/app.css") />
                 <link rel="icon" type="image/svg+xml" href=format!("{assets}/icon.svg") />
                 {wakes_islands.then(|| view! { <script type="module" src=format!("{assets}/boot.js")></script> })}

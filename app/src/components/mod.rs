@@ -12,12 +12,12 @@ mod words;
 
 pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge};
 pub use blocks::{Callout, Card, Empty, Heading, action_link, refusal_callout, tabs};
-pub use code::{changes, listing};
+pub use code::Changes;
 pub use fields::{
-    Button, Choices, Field, Filters, Select, TextArea, choices, hidden, labelled, with_any,
+    Button, Choices, Confirm, Field, Filters, Select, TextArea, choices, hidden, labelled, with_any,
 };
 pub use icons::Icon;
 pub use layout::{Chrome, document};
 pub use tables::{Table, audit_table, pager, request_table};
-pub use verdict::{preview, verdict};
+pub use verdict::verdict;
 pub use words::{ago, count, progress_mark, rich};

@@ -42,9 +42,9 @@ pub fn request_table(requests: &[Request]) -> AnyView {
                     <div class="muted">{format!("#{} · {what} · by {}", request.id, request.requester)}</div>
                 </td>
                 <td>{environment_badge(&request.environment)}</td>
-                <td>{state_badge(request.state)}</td>
-                <td>{request.subject.team.clone()}</td>
-                <td class="muted">{ago(request.created_at)}</td>
+                <td class="fixed">{state_badge(request.state)}</td>
+                <td class="fixed">{request.subject.team.clone()}</td>
+                <td class="fixed muted">{ago(request.created_at)}</td>
             </tr>
         }
     };

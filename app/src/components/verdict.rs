@@ -1,29 +1,20 @@
 //! What the registry said of a schema, and who can read what.
 
-use countersign_schema::{Conflict, Level};
-use countersign_workflow::requests::{Comparison, Validated};
-use countersign_workflow::versions::Version;
+use countersign_schema::Conflict;
+use countersign_workflow::requests::Verdict;
 use leptos::prelude::*;
 
-use super::{Callout, Tone, changes, rich};
+use super::{Callout, Tone, rich};
 
-/// For a schema that the registry would take.
-pub fn verdict(
-    environment: &str,
-    level: Option<Level>,
-    base: Option<&Version>,
-    comparison: Option<&Comparison>,
-) -> AnyView {
+pub fn verdict(environment: &str, Verdict { base, level, reach, undoes }: &Verdict) -> AnyView {
     let Some(base) = base else {
-        let about = format!(
-            "The registry accepts it, and {environment} has no earlier version that it could break."
-        );
+        let about = format!("{environment} has no earlier version that it could break.");
         return view! { <Callout tone=Tone::Good title="Valid, and the first version"><p>{about}</p></Callout> }.into_any();
     };
     let level = level.map_or("its level".to_owned(), |level| level.to_string());
-    let about = format!("The registry accepts it after version {} under {level}.", base.number);
+    let about = format!("It passed the registry's check against version {base}, under {level}.");
     let (tone, title) =
-        match comparison.map(|found| (found.backward.is_empty(), found.forward.is_empty())) {
+        match reach.as_ref().map(|reach| (reach.backward.is_empty(), reach.forward.is_empty())) {
             Some((true, true)) => {
                 (Tone::Good, "Compatible: producers and consumers can upgrade in any order")
             }
@@ -35,26 +26,21 @@ pub fn verdict(
             None => (Tone::Warning, "Accepted, but the current version could not be analysed"),
         };
     let item = |conflict: &Conflict| view! { <li>{rich(&conflict.to_string())}</li> };
-    let conflicts: Vec<_> = comparison
+    let conflicts: Vec<_> = reach
         .iter()
-        .flat_map(|found| found.backward.iter().chain(&found.forward))
+        .flat_map(|reach| reach.backward.iter().chain(&reach.forward))
         .map(item)
         .collect();
+    let step_back = undoes.as_ref().map(|later| {
+        let why = format!("It holds version {} of {} already. This would follow it, and undo it.", later.number, later.environment);
+        view! { <Callout tone=Tone::Warning title=format!("This is older than what {environment} holds")><p>{why}</p></Callout> }
+    });
     view! {
+        {step_back}
         <Callout tone title>
             <p>{about}</p>
             {(!conflicts.is_empty()).then(|| view! { <ul>{conflicts}</ul> })}
         </Callout>
-    }
-    .into_any()
-}
-
-/// What the reviewers will see, before it is submitted.
-pub fn preview(validated: &Validated, comparison: Option<&Comparison>) -> AnyView {
-    let Validated { environment, level, base, .. } = validated;
-    view! {
-        {verdict(&environment.name, *level, base.as_ref(), comparison)}
-        {base.as_ref().map(|base| changes(Some(base), validated.schema()))}
     }
     .into_any()
 }

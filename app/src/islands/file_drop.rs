@@ -1,15 +1,21 @@
 use leptos::ev::DragEvent;
 use leptos::html::Input;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
+use web_sys::{FileReader, HtmlInputElement};
 
-/// The form's file field, which also takes a file dropped anywhere near it.
+use super::text_area;
+
+/// The form's file field. It takes a dropped file too, and opens the file in the text area.
 #[island]
-pub fn FileDrop() -> impl IntoView {
+pub fn FileDrop(max_bytes: f64) -> impl IntoView {
     let input = NodeRef::<Input>::new();
     let hovering = RwSignal::new(false);
-    let hint = RwSignal::new("A file replaces the text below.");
-    Effect::new(move || hint.set("Or drop one here. It replaces the text below."));
+    let hint = RwSignal::new("A file is used instead of the text below.".to_owned());
+    Effect::new(move || hint.set("Or drop one here.".to_owned()));
 
+    let open_chosen = move || input.get().and_then(|input| open(input, max_bytes, hint));
     let hover = move |event: DragEvent| {
         event.prevent_default();
         hovering.set(true);
@@ -19,6 +25,7 @@ pub fn FileDrop() -> impl IntoView {
         hovering.set(false);
         if let (Some(input), Some(dropped)) = (input.get(), event.data_transfer()) {
             input.set_files(dropped.files().as_ref());
+            open_chosen();
         }
     };
     view! {
@@ -30,8 +37,36 @@ pub fn FileDrop() -> impl IntoView {
             on:drop=take
         >
             <label for="file">"Upload a file"</label>
-            <input type="file" id="file" name="file" node_ref=input />
-            <span class="muted">{hint}</span>
+            <input type="file" id="file" name="file" node_ref=input on:change=move |_| { open_chosen(); } />
+            <span class="muted" aria-live="polite">{hint}</span>
         </div>
     }
+}
+
+/// Moves the chosen file into the text area. One that is not clean text stays in the field, so
+/// that the server says what is wrong with it.
+fn open(input: HtmlInputElement, max_bytes: f64, hint: RwSignal<String>) -> Option<()> {
+    let file = input.files()?.get(0)?;
+    let name = file.name();
+    if file.size() > max_bytes {
+        input.set_value("");
+        hint.set(format!("{name} is too large. A schema is limited to 1 MiB."));
+        return None;
+    }
+    hint.set(format!("{name} is used instead of the text below."));
+    let reader = FileReader::new().ok()?;
+    let finished = reader.clone();
+    let show = Closure::once_into_js(move || {
+        let text = finished.result().ok().and_then(|result| result.as_string());
+        if let (Some(text), Some(area)) =
+            (text.filter(|text| !text.contains(['\0', '\u{fffd}'])), text_area("schema"))
+        {
+            area.set_value(&text);
+            input.set_value("");
+            hint.set(format!("{name} is open below."));
+        }
+    });
+    reader.set_onload(Some(show.unchecked_ref()));
+    // It reads a byte-order mark, as the server does.
+    reader.read_as_text(&file).ok()
 }

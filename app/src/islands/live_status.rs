@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use wasm_bindgen::JsCast;
-use web_sys::HtmlTextAreaElement;
+
+use super::text_area;
 
 const POLL: Duration = Duration::from_millis(700);
 
@@ -36,8 +36,5 @@ fn watch(id: i64, shown: String, label: RwSignal<&'static str>) {
 }
 
 fn has_typed_text() -> bool {
-    let comment = document().query_selector("textarea").ok().flatten();
-    comment
-        .and_then(|element| element.dyn_into::<HtmlTextAreaElement>().ok())
-        .is_some_and(|area| !area.value().is_empty())
+    text_area("comment").is_some_and(|area| !area.value().is_empty())
 }

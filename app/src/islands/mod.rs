@@ -5,3 +5,8 @@ mod live_status;
 
 pub use file_drop::FileDrop;
 pub use live_status::LiveStatus;
+
+/// A text area of the plain form around an island.
+fn text_area(id: &str) -> Option<web_sys::HtmlTextAreaElement> {
+    wasm_bindgen::JsCast::dyn_into(leptos::prelude::document().get_element_by_id(id)?).ok()
+}

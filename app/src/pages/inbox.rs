@@ -1,7 +1,7 @@
 use countersign_workflow::notifications::Notification;
 use leptos::prelude::*;
 
-use crate::components::{Button, Empty, Heading, Tone, ago, badge, pager};
+use crate::components::{Button, Empty, Heading, Tone, ago, badge, pager, rich};
 use crate::web::{Reply, Visit};
 
 pub async fn page(visit: Visit) -> Reply {
@@ -39,7 +39,7 @@ fn row(item: &Notification) -> impl IntoView + use<> {
                     <a class=unread.then_some("strong") href=item.path.clone()>{item.title.clone()}</a>
                     {unread.then(|| badge(Tone::Info, "New"))}
                 </div>
-                <p class="muted clamp">{item.body.clone()}</p>
+                <p class="muted clamp">{rich(&item.body)}</p>
             </div>
             <span class="muted">{ago(item.created_at)}</span>
         </li>

@@ -29,8 +29,8 @@ pub async fn list(visit: Visit) -> Reply {
             <tr>
                 <td class="wide"><a class="strong" href=paths::team(&team.name)>{team.name.clone()}</a></td>
                 <td class="muted">{team.email}</td>
-                <td>{team.member_count}</td>
-                <td>{team.topic_count}</td>
+                <td data-label="Members">{team.member_count}</td>
+                <td data-label="Topics">{team.topic_count}</td>
             </tr>
         }
     };

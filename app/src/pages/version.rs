@@ -4,7 +4,7 @@ use axum::extract::Path;
 use countersign_workflow::versions::{Origin, Version};
 use leptos::prelude::*;
 
-use crate::components::{Heading, ago, changes, environment_badge, origin_badge};
+use crate::components::{Changes, Heading, ago, environment_badge, origin_badge};
 use crate::web::{Reply, Visit, paths};
 
 pub async fn page(
@@ -15,6 +15,7 @@ pub async fn page(
     let subject = workflow.subject(&subject).await?;
     let version = workflow.version(&subject, &environment, number).await?;
     let before = workflow.version_before(&subject, &version).await?;
+    let changes = Changes::against_version(before.as_ref(), &version.schema).await?;
     let title = format!("{} version {number}", subject.name);
     let about = view! {
         {environment_badge(&version.environment)}
@@ -25,7 +26,7 @@ pub async fn page(
         .render(&title, || {
             view! {
                 <Heading title=title.clone() above=("Schemas".to_owned(), paths::schemas(&subject)) about=about.into_any() />
-                {changes(before.as_ref(), &version.schema)}
+                {changes.view()}
             }
         })
         .await

@@ -209,16 +209,30 @@ impl FromRequest<Site> for Visit {
 
     async fn from_request(request: Request, site: &Site) -> Result<Self, Reply> {
         let fail = |error: Error| Err(Failure::from(error));
-        let Some(mut visit) = Guest::arriving(site, &request).identify().await.map_err(fail)?
-        else {
-            let here = request.uri().path_and_query().map_or("/", |path| path.as_str());
-            let sign_in = match here {
-                "/" | "/sign-out" => "/sign-in".to_owned(),
-                _ => format!("/sign-in?next={}", paths::encode(here)),
-            };
-            return Err(Ok(Redirect::to(&sign_in).into_response()));
+        let guest = Guest::arriving(site, &request);
+        let Some(mut visit) = guest.clone().identify().await.map_err(fail)? else {
+            return Err(Ok(ask_to_sign_in(&guest, request.method())));
         };
         visit.read_body(request).await.map_err(fail)?;
         Ok(visit)
     }
+}
+
+fn ask_to_sign_in(guest: &Guest, method: &Method) -> Response {
+    let here = guest.uri.path_and_query().map_or("/", |path| path.as_str());
+    if here == "/sign-out" || (here == "/" && method == Method::GET) {
+        return Redirect::to("/sign-in").into_response();
+    }
+    if method != Method::POST {
+        return Redirect::to(&format!("/sign-in?next={}", paths::encode(here))).into_response();
+    }
+    // No redirect: while the browser stays here, a reload sends all that was typed again.
+    let page = guest.render("Your session has ended", || {
+        view! {
+            <h1>"Your session has ended"</h1>
+            <p>"What you typed is not lost. Sign in in a new tab, then reload this one to send it again."</p>
+            <a class="button primary" href="/sign-in" target="_blank">"Sign in in a new tab"</a>
+        }
+    });
+    (StatusCode::UNAUTHORIZED, page).into_response()
 }

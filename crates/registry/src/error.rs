@@ -26,4 +26,12 @@ impl RegistryError {
     pub fn unavailable(why: impl Into<String>) -> Self {
         Self::Unavailable { why: why.into(), retry_after: None }
     }
+
+    /// How long the registry asked us to stay away.
+    pub fn retry_after(&self) -> Duration {
+        match self {
+            Self::Unavailable { retry_after: Some(wait), .. } => *wait,
+            _ => Duration::ZERO,
+        }
+    }
 }

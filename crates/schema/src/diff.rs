@@ -21,8 +21,20 @@ pub struct Line {
     pub text: String,
 }
 
-/// The changed stretches of `new` against `old`, each with a few lines of context.
-pub fn hunks(old: &str, new: &str) -> Vec<Vec<Line>> {
+/// More than anyone reviews line by line, and a bound on a page's size.
+pub const MAX_LINES: usize = 5000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Diff {
+    /// The changed stretches, each with a few lines of context.
+    pub hunks: Vec<Vec<Line>>,
+    pub added: usize,
+    pub removed: usize,
+    /// Whether `hunks` stops at [`MAX_LINES`]. The counts are whole either way.
+    pub is_cut: bool,
+}
+
+pub fn between(old: &str, new: &str) -> Diff {
     const CONTEXT: usize = 4;
     let (old, new) = (text::layout(old), text::layout(new));
     let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
@@ -46,9 +58,19 @@ pub fn hunks(old: &str, new: &str) -> Vec<Vec<Line>> {
             .unwrap_or_default()
             .to_owned(),
     };
-    (diff.grouped_ops(CONTEXT).iter())
-        .map(|group| group.iter().flat_map(|op| diff.iter_changes(op)).map(line).collect())
-        .collect()
+    let (mut result, mut room) = (Diff::default(), MAX_LINES);
+    for group in diff.grouped_ops(CONTEXT) {
+        let mut hunk = Vec::new();
+        for change in group.iter().flat_map(|op| diff.iter_changes(op)) {
+            result.added += usize::from(change.tag() == ChangeTag::Insert);
+            result.removed += usize::from(change.tag() == ChangeTag::Delete);
+            result.is_cut = room == 0;
+            hunk.extend((room > 0).then(|| line(change)));
+            room = room.saturating_sub(1);
+        }
+        result.hunks.extend((!hunk.is_empty()).then_some(hunk));
+    }
+    result
 }
 
 fn without_commas<'a>(lines: &[&'a str]) -> Vec<&'a str> {

@@ -32,9 +32,9 @@ pub fn parse(text: &str) -> Result<Value<'_>, SchemaError> {
             };
             SchemaError::at(text, error.range().start, message)
         })?;
-    let value = parsed
-        .value
-        .ok_or_else(|| SchemaError::whole("The schema is empty. Paste one or choose a file."))?;
+    let value = parsed.value.ok_or_else(|| {
+        SchemaError::whole("The text is empty. Give an Avro schema, which is JSON.")
+    })?;
     match raw_control_character(text, &value) {
         Some(offset) => Err(SchemaError::at(
             text,

@@ -61,9 +61,12 @@ impl Printer {
             Value::NumberLit(number) => self.out.push_str(number.value),
             Value::StringLit(string) => self.string(&string.value),
             Value::Array(array) => {
-                let short = array.elements.len() <= 3
-                    && array.elements.iter().all(|item| item.as_string_lit().is_some());
-                self.list(['[', ']'], &array.elements, short, depth, |printer, item| {
+                let items = &array.elements;
+                // A short union, or a default that is a list of numbers.
+                let short = (items.len() <= 3
+                    && items.iter().all(|item| item.as_string_lit().is_some()))
+                    || items.iter().all(|item| item.as_number_lit().is_some());
+                self.list(['[', ']'], items, short, depth, |printer, item| {
                     printer.value(item, depth + 1);
                 });
             }

@@ -12,12 +12,12 @@ pub fn name<'a>(
     longest: usize,
 ) -> Result<&'a str> {
     let name = name.trim();
-    if name.is_empty() {
+    // `.` and `..` cannot stand in a URL, and Kafka refuses them too.
+    if ["", ".", ".."].contains(&name) {
         return Err(Error::invalid(field, "Enter a name."));
     }
     let allowed = |c: char| c.is_ascii_alphanumeric() || others.contains(c);
-    // `.` and `..` cannot stand in a URL, and Kafka refuses them too.
-    if name.len() > longest || !name.chars().all(allowed) || [".", ".."].contains(&name) {
+    if name.len() > longest || !name.chars().all(allowed) {
         let others: Vec<String> = others.chars().map(|mark| format!("`{mark}`")).collect();
         let message = format!("Use up to {longest} of A-Z, a-z, 0-9 and {}.", others.join(" "));
         return Err(Error::invalid(field, message));

@@ -76,6 +76,6 @@ impl Workflow {
 }
 
 /// Runs work that keeps a core busy, such as hashing or comparing schemas, off the async threads.
-async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(Error::fault)
 }

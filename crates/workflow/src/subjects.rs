@@ -3,7 +3,7 @@
 use crate::db::Conn;
 use crate::teams::TeamId;
 use crate::topics::TopicId;
-use crate::{Error, Result, Workflow};
+use crate::{Code, Result, Workflow};
 
 id!(SubjectId);
 
@@ -46,7 +46,11 @@ pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Subject> {
         join_owner!(),
         "WHERE s.name = $1"
     );
-    sql!(query, name.trim()).optional(conn).await?.ok_or_else(|| Error::not_found("subject", name))
+    sql!(query, name.trim()).optional(conn).await?.ok_or_else(|| {
+        let name: String = name.chars().take(300).collect();
+        let message = format!("There is no subject `{name}`. Add the topic first, and name it with `-value` at the end.");
+        Code::NotFound.because(message).into()
+    })
 }
 
 impl Workflow {

@@ -46,9 +46,12 @@ macro_rules! select_teams {
     };
 }
 
+pub(crate) fn name_key(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
 pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Team> {
-    let team =
-        sql!(select_teams!("WHERE LOWER(t.name) = LOWER($1)"), name.trim()).optional(conn).await?;
+    let team = sql!(select_teams!("WHERE t.name_key = $1"), name_key(name)).optional(conn).await?;
     team.ok_or_else(|| Error::not_found("team", name))
 }
 
@@ -57,7 +60,7 @@ fn checked_name(name: &str) -> Result<&str> {
     let fits = name.chars().count() <= 64
         && name.contains(char::is_alphanumeric)
         && !name.contains(|c: char| c.is_control() || c == '/');
-    let advice = "Enter a name of up to 64 characters, on one line and without `/`.";
+    let advice = "Use up to 64 characters, with at least one letter or digit, and no `/`.";
     if fits { Ok(name) } else { Err(Error::invalid("name", advice)) }
 }
 
@@ -67,7 +70,7 @@ fn checked_mailbox(email: &str) -> Result<Option<&str>> {
 
 impl Workflow {
     pub async fn teams(&self) -> Result<Vec<Team>> {
-        sql!(select_teams!("ORDER BY LOWER(t.name)")).all(&mut *self.db.read().await?).await
+        sql!(select_teams!("ORDER BY t.name_key")).all(&mut *self.db.read().await?).await
     }
 
     pub async fn team(&self, name: &str) -> Result<Team> {
@@ -112,12 +115,18 @@ impl Workflow {
         let (name, email) = (checked_name(name)?, checked_mailbox(email)?);
         let mut tx = self.db.write().await?;
         let id = tx.next_id("teams").await?;
-        sql!("INSERT INTO teams (id, name, email) VALUES ($1, $2, $3)", id, name, email)
-            .run(&mut tx)
-            .await
-            .on_duplicate(|| {
-                Code::Duplicate.because(format!("There is already a team `{name}`.")).at("name")
-            })?;
+        sql!(
+            "INSERT INTO teams (id, name, name_key, email) VALUES ($1, $2, $3, $4)",
+            id,
+            name,
+            name_key(name),
+            email
+        )
+        .run(&mut tx)
+        .await
+        .on_duplicate(|| {
+            Code::Duplicate.because(format!("There is already a team `{name}`.")).at("name")
+        })?;
         let team = find(&mut tx, name).await?;
         tx.commit(Entry::new(&actor.name, "team.added", email.unwrap_or_default()).team(name))
             .await?;

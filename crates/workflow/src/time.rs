@@ -1,6 +1,10 @@
 use std::fmt;
 use std::time::Duration;
 
+tokio::task_local! {
+    static SET_BACK: i64;
+}
+
 /// A moment, to the millisecond. It prints as RFC 3339 in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, sqlx::Type)]
 #[sqlx(transparent, no_pg_array)]
@@ -8,7 +12,12 @@ pub struct Timestamp(pub(crate) i64);
 
 impl Timestamp {
     pub fn now() -> Self {
-        Self(jiff::Timestamp::now().as_millisecond())
+        Self(jiff::Timestamp::now().as_millisecond() - SET_BACK.try_get().unwrap_or(0))
+    }
+
+    /// Runs `work` with its clock set back, which gives the demo a past.
+    pub async fn hours_ago<T>(hours: u16, work: impl Future<Output = T>) -> T {
+        SET_BACK.scope(i64::from(hours) * 3_600_000, work).await
     }
 
     pub(crate) fn after(wait: Duration) -> Self {

@@ -1,9 +1,9 @@
 use axum::Json;
 use axum::extract::Path;
+use countersign_workflow::Page;
 use countersign_workflow::environments::{
     Credentials, CredentialsChange, Environment, EnvironmentInput, RegistryKind,
 };
-use countersign_workflow::{Error, Page};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +59,6 @@ enum RegistryIn {
 #[derive(Clone, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 enum AuthIn {
-    None,
     Basic { username: String, password: SecretString },
     Bearer { token: SecretString },
 }
@@ -68,13 +67,12 @@ impl EnvironmentIn {
     fn input(&self) -> EnvironmentInput<'_> {
         let RegistryIn::Confluent { url, auth } = &self.registry;
         let credentials = auth.clone().map(|auth| match auth {
-            AuthIn::None => Credentials::None,
             AuthIn::Basic { username, password } => Credentials::Basic { username, password },
             AuthIn::Bearer { token } => Credentials::Bearer { token },
         });
         EnvironmentInput {
             registry_url: url,
-            credentials: credentials.map_or(CredentialsChange::Keep, CredentialsChange::Set),
+            credentials: CredentialsChange::Set(credentials.unwrap_or_default()),
             subject_prefix: self.subject_prefix.as_deref().unwrap_or_default(),
             promotes_from: self.promotes_from.as_deref(),
             direct_requests: self.direct_requests,
@@ -92,19 +90,4 @@ pub async fn read(call: Call, Path(name): Path<String>) -> Answer<EnvironmentOut
 
 pub async fn add(call: Call, Body(body): Body<EnvironmentIn>) -> Created<EnvironmentOut> {
     created(call.workflow.add_environment(&call.actor, &body.name, &body.input()).await?)
-}
-
-pub async fn change(
-    call: Call,
-    Path(name): Path<String>,
-    Body(body): Body<EnvironmentIn>,
-) -> Answer<EnvironmentOut> {
-    if !body.name.eq_ignore_ascii_case(&name) {
-        return Err(Error::invalid(
-            "name",
-            "An environment keeps its name. Send the one in the address.",
-        )
-        .into());
-    }
-    Ok(Json(call.workflow.change_environment(&call.actor, &name, &body.input()).await?.into()))
 }

@@ -26,7 +26,7 @@ fn created<T>(thing: impl Into<T>) -> Created<T> {
 pub fn router() -> Router<Workflow> {
     Router::new()
         .route("/environments", get(environments::list).post(environments::add))
-        .route("/environments/{name}", get(environments::read).put(environments::change))
+        .route("/environments/{name}", get(environments::read))
         .route("/teams", get(teams::list).post(teams::add))
         .route("/teams/{team}", get(teams::read))
         .route("/teams/{team}/members", get(teams::members))

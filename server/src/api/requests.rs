@@ -120,6 +120,7 @@ pub struct ApprovalIn {
 pub struct ReasonIn {
     #[serde(default)]
     reason: String,
+    revision: Option<i64>,
 }
 
 #[derive(Deserialize)]
@@ -238,7 +239,9 @@ pub async fn ask_for_changes(
     Path(id): Path<RequestId>,
     Body(body): Body<ReasonIn>,
 ) -> Answer<RequestOut> {
-    Ok(Json(call.workflow.ask_for_changes(&call.actor, id, &body.reason).await?.into()))
+    Ok(Json(
+        call.workflow.ask_for_changes(&call.actor, id, &body.reason, body.revision).await?.into(),
+    ))
 }
 
 pub async fn decline(
@@ -246,7 +249,7 @@ pub async fn decline(
     Path(id): Path<RequestId>,
     Body(body): Body<ReasonIn>,
 ) -> Answer<RequestOut> {
-    Ok(Json(call.workflow.decline(&call.actor, id, &body.reason).await?.into()))
+    Ok(Json(call.workflow.decline(&call.actor, id, &body.reason, body.revision).await?.into()))
 }
 
 pub async fn withdraw(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOut> {

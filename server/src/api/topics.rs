@@ -4,7 +4,7 @@ use countersign_workflow::requests::RequestId;
 use countersign_workflow::subjects::value_subject;
 use countersign_workflow::topics::{NewTopic, Topic, TopicFilter};
 use countersign_workflow::versions::{Origin, Version};
-use countersign_workflow::{Page, Timestamp};
+use countersign_workflow::{Code, Page, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
@@ -98,6 +98,13 @@ pub async fn versions(call: Call, Path(subject): Path<String>) -> Answer<Page<Ve
         "" => call.workflow.shelves(&subject).await?,
         name => vec![call.workflow.shelf(&subject, call.workflow.environment(name).await?).await?],
     };
+    if let Some((shelf, trouble)) =
+        shelves.iter().find_map(|shelf| Some((shelf, shelf.trouble.as_ref()?)))
+    {
+        return Err(Code::RegistryUnreachable
+            .because(format!("{}: {trouble}", shelf.environment.name))
+            .into());
+    }
     let versions = shelves.into_iter().flat_map(|shelf| shelf.versions).collect();
     Ok(Json(call.paging()?.slice(versions)?.map(Into::into)))
 }

@@ -44,6 +44,9 @@ enum Task {
 }
 
 pub async fn run(options: Options) -> Result<()> {
+    if !matches!(options.task, Task::CreateUser { .. }) {
+        options.storage.must_exist()?;
+    }
     // No task here seals a secret or writes a link, so the server's own settings are not needed.
     let settings = Settings {
         public_url: "http://localhost".parse()?,

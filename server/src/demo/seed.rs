@@ -10,11 +10,13 @@ use countersign_workflow::requests::{NewPromotion, NewRequest, Request, SchemaFi
 use countersign_workflow::subjects::value_subject;
 use countersign_workflow::teams::Role;
 use countersign_workflow::topics::NewTopic;
-use countersign_workflow::{Actor, Workflow};
+use countersign_workflow::{Actor, Timestamp, Workflow};
 use url::Url;
 
 use super::ENVIRONMENTS;
 use super::schemas::{cancellation, order, payment, shipment, stock};
+
+const DAY: u16 = 24;
 
 const ORDERS: &str = "orders.placed";
 const CANCELLATIONS: &str = "orders.cancelled";
@@ -52,10 +54,14 @@ const TOPICS: [(&str, &str, &str, &[&str]); 6] = [
 
 pub async fn shop(workflow: &Workflow, registries: &Url) -> Result<()> {
     let shop = Shop { workflow };
-    let admin = shop.add_people().await?;
-    shop.add_environments(&admin, registries).await?;
-    shop.add_topics(&admin).await?;
-    shop.live_a_while().await
+    let founding = async {
+        let admin = shop.add_people().await?;
+        shop.add_environments(&admin, registries).await?;
+        shop.add_topics(&admin).await
+    };
+    Timestamp::hours_ago(70 * DAY, founding).await?;
+    shop.publish_history().await?;
+    shop.leave_requests_waiting().await
 }
 
 struct Shop<'a> {
@@ -131,75 +137,72 @@ impl Shop<'_> {
         Ok(())
     }
 
-    async fn live_a_while(&self) -> Result<()> {
-        let workflow = self.workflow;
-        let (owner, developer, consumer) = (
-            self.user("owner").await?,
-            self.user("developer").await?,
-            self.user("consumer").await?,
-        );
-        let (payer, shipper) =
-            (self.user("payments-developer").await?, self.user("logistics-developer").await?);
-        let logistics_lead = self.user("logistics-lead").await?;
-
-        // Who asks, who approves, for which topic, what, why, and how many environments it reached.
+    async fn publish_history(&self) -> Result<()> {
+        let orders = ("developer", "owner");
+        let payments = ("payments-developer", "owner");
+        let logistics = ("logistics-developer", "logistics-lead");
+        // Days ago, who asks and approves, the topic, what, why, and how many environments it reached.
         let history = [
-            (&developer, &owner, ORDERS, order(1), "The first event of the new checkout.", 3),
-            (&payer, &owner, PAYMENTS, payment(1), "Lets Orders stop polling the provider.", 3),
-            (&shipper, &logistics_lead, SHIPMENTS, shipment(1), "Replaces the nightly file.", 3),
-            (&developer, &owner, ORDERS, order(2), "We open in Sweden next month.", 3),
-            (&developer, &owner, CANCELLATIONS, cancellation(1), "Refunds need to know.", 2),
-            (&shipper, &logistics_lead, SHIPMENTS, shipment(2), "For the dispatch mail.", 1),
-            (&developer, &owner, ORDERS, order(3), "Gift messages for the holidays.", 2),
+            (63, orders, ORDERS, order(1), "The first event of the new checkout.", 3),
+            (55, payments, PAYMENTS, payment(1), "Lets Orders stop polling the provider.", 3),
+            (41, logistics, SHIPMENTS, shipment(1), "Replaces the nightly file.", 3),
+            (30, orders, ORDERS, order(2), "We open in Sweden next month.", 3),
+            (21, orders, CANCELLATIONS, cancellation(1), "Refunds need to know.", 2),
+            (15, logistics, SHIPMENTS, shipment(2), "For the dispatch mail.", 1),
+            (10, orders, ORDERS, order(3), "Gift messages for the holidays.", 2),
         ];
-        for (author, reviewer, topic, schema, remarks, reach) in history {
-            self.approve(reviewer, self.submit(author, topic, &schema, remarks).await?).await?;
-            for step in 1..reach {
-                self.approve(reviewer, self.promote(author, topic, step, "").await?).await?;
+        for (days, (author, reviewer), topic, schema, remarks, reach) in history {
+            for step in 0..reach {
+                let hours = (days - 2 * step as u16) * DAY;
+                let request = match step {
+                    0 => {
+                        Timestamp::hours_ago(hours, self.submit(author, topic, &schema, remarks))
+                            .await?
+                    }
+                    _ => Timestamp::hours_ago(hours, self.promote(author, topic, step, "")).await?,
+                };
+                Timestamp::hours_ago(hours - 3, self.approve(reviewer, request)).await?;
             }
         }
-        let careless =
-            self.submit(&consumer, PAYMENTS, &payment(2), "For the fraud dashboard.").await?;
-        workflow
-            .decline(
-                &owner,
-                careless.id,
-                "Card numbers must never be on a topic. The last four digits are fine.",
-            )
-            .await?;
-        for reader in [&owner, &developer, &consumer] {
-            workflow.mark_read(reader, None).await?;
+        for reader in ["owner", "developer"] {
+            self.workflow.mark_read(&self.user(reader).await?, None).await?;
         }
-
-        let vague = self
-            .submit(&developer, CANCELLATIONS, &cancellation(2), "Support wants to see why.")
-            .await?;
-        workflow
-            .ask_for_changes(
-                &owner,
-                vague.id,
-                "Free text may hold personal data. Could this be an enum?",
-            )
-            .await?;
-        self.approve(&logistics_lead, self.promote(&shipper, SHIPMENTS, 1, "").await?).await?;
-        let remarks = "An order can now have several promotions, so the single coupon code goes.";
-        let removal = self.submit(&developer, ORDERS, &order(4), remarks).await?;
-        workflow
-            .comment(
-                &consumer,
-                removal.id,
-                "Our revenue report still reads coupon_code. We can switch this week.",
-            )
-            .await?;
-        self.submit(&consumer, PAYMENTS, &payment(3), "Only the last four digits this time.")
-            .await?;
-        self.promote(&developer, ORDERS, 2, "It has run in TST without trouble.").await?;
         Ok(())
+    }
+
+    async fn leave_requests_waiting(&self) -> Result<()> {
+        let workflow = self.workflow;
+        let (owner, consumer) = (self.user("owner").await?, self.user("consumer").await?);
+
+        let schema = payment(2);
+        let careless = self.submit("consumer", PAYMENTS, &schema, "For the fraud dashboard.");
+        let id = Timestamp::hours_ago(6 * DAY, careless).await?.id;
+        let reason = "Card numbers must never be on a topic. The last four digits are fine.";
+        Timestamp::hours_ago(5 * DAY, workflow.decline(&owner, id, reason, None)).await?;
+
+        let schema = cancellation(2);
+        let vague = self.submit("developer", CANCELLATIONS, &schema, "Support wants to see why.");
+        let id = Timestamp::hours_ago(4 * DAY, vague).await?.id;
+        let reason = "Free text may hold personal data. Could this be an enum?";
+        Timestamp::hours_ago(3 * DAY, workflow.ask_for_changes(&owner, id, reason, None)).await?;
+
+        let schema = order(4);
+        let remarks = "An order can now have several promotions, so the single coupon code goes.";
+        let removal = self.submit("developer", ORDERS, &schema, remarks);
+        let id = Timestamp::hours_ago(2 * DAY, removal).await?.id;
+        let worry = "Our revenue report still reads coupon_code. We can switch this week.";
+        Timestamp::hours_ago(20, workflow.comment(&consumer, id, worry)).await?;
+
+        let schema = payment(3);
+        let careful = self.submit("consumer", PAYMENTS, &schema, "Only the last four digits.");
+        Timestamp::hours_ago(5, careful).await?;
+        let promotion = self.promote("developer", ORDERS, 2, "It has run in TST without trouble.");
+        Timestamp::hours_ago(1, promotion).await.map(drop)
     }
 
     async fn submit(
         &self,
-        author: &Actor,
+        author: &str,
         topic: &str,
         schema: &str,
         remarks: &str,
@@ -211,13 +214,13 @@ impl Shop<'_> {
             schema,
             remarks,
         };
-        Ok(self.workflow.submit(author, &request).await?)
+        Ok(self.workflow.submit(&self.user(author).await?, &request).await?)
     }
 
     /// To the environment at `step`, from the one before.
     async fn promote(
         &self,
-        author: &Actor,
+        author: &str,
         topic: &str,
         step: usize,
         remarks: &str,
@@ -225,12 +228,17 @@ impl Shop<'_> {
         let (from, to) = (ENVIRONMENTS[step - 1], ENVIRONMENTS[step]);
         let promotion =
             NewPromotion { subject: &value_subject(topic), from, to, version: None, remarks };
-        Ok(self.workflow.promote(author, &promotion).await?)
+        Ok(self.workflow.promote(&self.user(author).await?, &promotion).await?)
     }
 
-    async fn approve(&self, reviewer: &Actor, request: Request) -> Result<()> {
+    async fn approve(&self, reviewer: &str, request: Request) -> Result<()> {
         self.workflow
-            .approve(reviewer, request.id, Seen { revision: request.revision, round: None }, "")
+            .approve(
+                &self.user(reviewer).await?,
+                request.id,
+                Seen { revision: request.revision, round: None },
+                "",
+            )
             .await?;
         self.workflow.run_due_jobs().await?;
         let state = self.workflow.request(request.id).await?.state;

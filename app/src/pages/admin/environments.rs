@@ -3,13 +3,14 @@ use countersign_workflow::environments::{
     Authentication, Credentials, CredentialsChange, Environment, EnvironmentInput,
 };
 use leptos::prelude::*;
+use secrecy::ExposeSecret;
 
 use super::{above, header};
 use crate::components::{
-    Button, Callout, Card, Empty, Field, Heading, Select, Table, Tone, action_link, choices, count,
-    environment_badge, labelled, with_any,
+    Button, Callout, Confirm, Empty, Field, Heading, Select, Table, Tone, action_link, choices,
+    count, environment_badge, hidden, labelled, with_any,
 };
-use crate::web::{Failure, Form, Reply, Visit, paths};
+use crate::web::{Failure, Reply, Visit, paths};
 
 const LIST: &str = "/admin/environments";
 
@@ -31,9 +32,9 @@ pub async fn list(visit: Visit) -> Reply {
                     <a href=paths::environment(&environment.name)>{environment.registry_url.clone()}</a>
                     {prefix.map(|prefix| view! { <div class="muted">{format!("Subjects start with {prefix}")}</div> })}
                 </td>
-                <td>{authentication}</td>
-                <td>{environment.promotes_from.as_deref().map(environment_badge)}</td>
-                <td>{if environment.takes_direct_requests() { "Yes" } else { "No" }}</td>
+                <td data-label="Authentication">{authentication}</td>
+                <td data-label="Promotes from">{environment.promotes_from.as_deref().map_or("Nothing".into_any(), environment_badge)}</td>
+                <td data-label="Direct requests">{if environment.takes_direct_requests() { "Yes" } else { "No" }}</td>
             </tr>
         }
     };
@@ -63,9 +64,11 @@ pub fn form(
             Some(Authentication::Bearer) => ("bearer", String::new()),
             _ => ("", String::new()),
         };
-    let secret_hint = match authentication {
-        "" => "Stored encrypted, and never shown again, not even after a test.",
-        _ => "Leave it empty to keep the stored credentials.",
+    let held = visit.workflow().hold_credentials(&typed_credentials(visit));
+    let secret_hint = match (&held, authentication) {
+        (Some(_), _) => "Leave it empty to use what you have just entered.",
+        (None, "") => "Stored encrypted, and never shown again.",
+        (None, _) => "Leave it empty to keep the stored credentials.",
     };
     let value = |get: fn(&Environment) -> Option<String>| before.and_then(get).unwrap_or_default();
     let parents = all
@@ -82,6 +85,7 @@ pub fn form(
             <Callout tone=Tone::Good title="The connection works"><p>{format!("The registry lists {}. Nothing was saved.", count(found, "subject"))}</p></Callout>
         })}
         <form class="stack narrow" method="post">
+            {held.map(|held| hidden("held", held))}
             {before.is_none().then(|| view! { <Field name="name" label="Name" placeholder="DEV" required=true /> })}
             <Field name="url" label="Registry URL" kind="url" required=true value=value(|before| Some(before.registry_url.clone()))
                 placeholder="https://registry.example.com" hint="Any registry with Confluent's API. To try without one, run `countersign sandbox-registry`." />
@@ -109,26 +113,36 @@ pub fn form(
     .into_any()
 }
 
-fn input<'a>(form: &'a Form, stored: &Authentication) -> EnvironmentInput<'a> {
+/// A secret field comes back empty after a test or a refusal, so the form holds what was in it.
+fn typed_credentials(visit: &Visit) -> Credentials {
+    let form = &visit.form;
+    let held = visit.workflow().held_credentials(form.get("held"));
     let username = form.get("username").trim().to_owned();
-    let credentials = match (form.get("authentication"), stored) {
-        ("basic", Authentication::Basic { username: same })
-            if *same == username && form.get("password").is_empty() =>
-        {
-            CredentialsChange::Keep
+    match (form.get("authentication"), held) {
+        ("basic", Some(Credentials::Basic { password, .. })) if form.get("password").is_empty() => {
+            Credentials::Basic { username, password }
         }
-        ("bearer", Authentication::Bearer) if form.get("token").is_empty() => {
-            CredentialsChange::Keep
+        ("basic", _) => Credentials::Basic { username, password: form.secret("password") },
+        ("bearer", Some(held @ Credentials::Bearer { .. })) if form.get("token").is_empty() => held,
+        ("bearer", _) => Credentials::Bearer { token: form.secret("token") },
+        _ => Credentials::None,
+    }
+}
+
+fn input<'a>(visit: &'a Visit, before: Option<&Environment>) -> EnvironmentInput<'a> {
+    let (form, typed) = (&visit.form, typed_credentials(visit));
+    let untouched = match (&typed, before.map(|before| visit.workflow().authentication(before))) {
+        (
+            Credentials::Basic { username, password },
+            Some(Authentication::Basic { username: stored }),
+        ) => *username == stored && password.expose_secret().is_empty(),
+        (Credentials::Bearer { token }, Some(Authentication::Bearer)) => {
+            token.expose_secret().is_empty()
         }
-        ("basic", _) => CredentialsChange::Set(Credentials::Basic {
-            username,
-            password: form.secret("password"),
-        }),
-        ("bearer", _) => {
-            CredentialsChange::Set(Credentials::Bearer { token: form.secret("token") })
-        }
-        _ => CredentialsChange::Set(Credentials::None),
+        _ => false,
     };
+    let credentials =
+        if untouched { CredentialsChange::Keep } else { CredentialsChange::Set(typed) };
     EnvironmentInput {
         registry_url: form.get("url"),
         credentials,
@@ -148,8 +162,7 @@ pub async fn save_or_test(
     before: Option<&Environment>,
 ) -> Result<Outcome, Failure> {
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
-    let input =
-        input(form, &before.map_or(Authentication::None, |before| workflow.authentication(before)));
+    let input = input(visit, before);
     let outcome = match (form.button(), before) {
         ("test", _) => workflow
             .test_connection(actor, before, &input)
@@ -181,12 +194,8 @@ async fn render(visit: Visit, before: Option<Environment>, subjects_found: Optio
                 <Heading title=title.clone() above=above("Environments", LIST) />
                 {form(&visit, before.as_ref(), &all, subjects_found)}
                 {before.is_some().then(|| view! {
-                    <Card title="Remove">
-                        <form class="actions spread" method="post">
-                            <p class="muted">"Possible until it has a request. Its links go with it, and its registry is not touched."</p>
-                            <Button label="Remove environment" does="remove" look="danger" />
-                        </form>
-                    </Card>
+                    <Confirm label="Remove environment" does="remove"
+                        warning="Its links go with it, and its registry is not touched. This is refused once it has a request." />
                 })}
             }
         })

@@ -5,16 +5,20 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use countersign_schema::{Position, intake, text};
 use countersign_workflow::Error;
-use countersign_workflow::requests::{Comparison, SchemaFile, Validated};
+use countersign_workflow::requests::{SchemaFile, Validated, Verdict};
 use countersign_workflow::versions::{Origin, Version};
 use leptos::prelude::*;
 
-use crate::components::{Button, TextArea, preview, refusal_callout};
+use crate::components::{Button, Changes, TextArea, refusal_callout, verdict};
 use crate::islands::FileDrop;
 use crate::web::{Failure, Form, Visit};
 
 /// A schema that passed Validate, to show as the reviewers would see it.
-pub struct Preview(Validated, Option<Comparison>);
+pub struct Preview {
+    environment: String,
+    verdict: Verdict,
+    changes: Option<Changes>,
+}
 
 impl Preview {
     /// On a refusal, leaves it with `visit` for the page to show.
@@ -22,17 +26,22 @@ impl Preview {
         visit: &mut Visit,
         outcome: Result<Validated, Error>,
     ) -> Result<Option<Self>, Failure> {
-        match outcome {
-            Ok(validated) => {
-                let comparison = validated.comparison().await?;
-                Ok(Some(Self(validated, comparison)))
-            }
-            Err(error) => visit.refuse(error).map(|()| None),
-        }
+        let draft = match outcome {
+            Ok(draft) => draft,
+            Err(error) => return visit.refuse(error).map(|()| None),
+        };
+        let verdict = visit.workflow().verdict_on_draft(&draft).await?;
+        let is_in_form = draft.base.is_none() && visit.form.sent("schema").is_some();
+        let changes = match is_in_form {
+            true => None,
+            false => Some(Changes::against_version(draft.base.as_ref(), draft.schema()).await?),
+        };
+        Ok(Some(Self { environment: draft.environment.name, verdict, changes }))
     }
 
-    pub fn view(&self) -> AnyView {
-        preview(&self.0, self.1.as_ref())
+    fn view(self) -> AnyView {
+        view! { {verdict(&self.environment, &self.verdict)}{self.changes.map(Changes::view)} }
+            .into_any()
     }
 }
 
@@ -43,7 +52,7 @@ pub struct Upload(Bytes);
 impl Upload {
     pub fn take(form: &mut Form) -> Self {
         let bytes = form.file().cloned().unwrap_or_else(|| form.get("schema").to_owned().into());
-        if let Ok(text) = intake::read(&bytes) {
+        if let (Some(_), Ok(text)) = (form.sent("schema"), intake::read(&bytes)) {
             form.set("schema", text);
         }
         Self(bytes)
@@ -63,7 +72,7 @@ pub fn editable(version: &Version) -> String {
 }
 
 /// What validation said, just above the schema that it is about.
-pub fn outcome(preview: Option<&Preview>) -> AnyView {
+pub fn outcome(preview: Option<Preview>) -> AnyView {
     let form: Arc<Form> = use_context().unwrap_or_default();
     let refusal = form.claim_refusal(|refusal| matches!(refusal.field, None | Some("schema")));
     let excerpt = refusal.and_then(|refusal| excerpt(form.get("schema"), refusal.position?));
@@ -91,7 +100,7 @@ fn excerpt(schema: &str, Position { line, column }: Position) -> Option<AnyView>
 
 pub fn schema_fields(text: String) -> AnyView {
     let hint = "Avro, up to 1 MiB. Comments are kept here and left out of the registry.";
-    view! { <FileDrop /><TextArea name="schema" label="Schema" value=text code=true hint /> }
+    view! { <FileDrop max_bytes=intake::MAX_FILE_BYTES as f64 /><TextArea name="schema" label="Schema" value=text code=true hint /> }
         .into_any()
 }
 

@@ -51,7 +51,7 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
                         <p><a href=open.path()>{format!("Request #{}", open.id)}</a>{format!(" by {} must be closed before another is submitted.", open.requester)}</p>
                     </Callout>
                 })}
-                {editor::outcome(preview.as_ref())}
+                {editor::outcome(preview)}
                 <form class="stack" method="post" enctype="multipart/form-data">
                     <div class="filters">
                         <Select name="environment" label="Environment" choices=choices(direct) />

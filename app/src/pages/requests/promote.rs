@@ -55,7 +55,7 @@ pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit)
         .render(&title, || {
             view! {
                 <Heading title=title.clone() above=("Schemas".to_owned(), paths::schemas(&subject)) about=about.into_any() />
-                {editor::outcome(preview.as_ref())}
+                {editor::outcome(preview)}
                 <form class="stack narrow" method="post">
                     <Select name="version" label="Version" choices=versions />
                     {editor::remarks_field()}

@@ -1,6 +1,6 @@
 use axum::extract::Path;
 use countersign_workflow::Code;
-use countersign_workflow::requests::{Action, RequestId, Review, Revised, State};
+use countersign_workflow::requests::{Action, Kind, RequestId, Review, Revised, State};
 use leptos::prelude::*;
 
 use super::editor::{self, Preview, Upload};
@@ -18,10 +18,13 @@ async fn render(id: RequestId, visit: Visit, preview: Option<Preview>) -> Reply 
     if visit.form.refusal().is_none() {
         review.check(&visit.actor, Action::Revise)?;
     }
-    let Review { request, revision, .. } = review;
-    let versions = match &request.source_environment {
-        Some(from) => Some(version_choices(&visit, &request.subject, from).await?),
-        None => None,
+    let Review { request, revision, reviewers, .. } = review;
+    let is_last_reviewer = reviewers == [visit.actor.name.as_str()];
+    let versions = match visit.workflow().environment(&request.environment).await?.promotes_from {
+        Some(from) if request.kind == Kind::Promote => {
+            Some(version_choices(&visit, &request.subject, &from).await?)
+        }
+        _ => None,
     };
     // Told once that someone else revised it, the author may then go ahead.
     let told = visit.form.refusal().is_some_and(|refusal| refusal.code == Code::StaleRevision);
@@ -41,7 +44,12 @@ async fn render(id: RequestId, visit: Visit, preview: Option<Preview>) -> Reply 
             view! {
                 <Heading title=format!("Revise request #{id}") above=(format!("Request #{id}"), request.path()) about=about.into_any() />
                 {asked.map(|asked| view! { <Callout tone=Tone::Info title="What the reviewer asked for"><p class="prose">{asked}</p></Callout> })}
-                {editor::outcome(preview.as_ref())}
+                {is_last_reviewer.then(|| view! {
+                    <Callout tone=Tone::Warning title="You are the only one who can approve this">
+                        <p>"Once you have revised it, nobody can. Ask its author for the change instead."</p>
+                    </Callout>
+                })}
+                {editor::outcome(preview)}
                 <form class="stack" method="post" enctype="multipart/form-data">
                     {hidden("revision", started_from)}
                     {content}

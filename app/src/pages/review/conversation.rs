@@ -18,6 +18,7 @@ fn entry(request: RequestId, event: &Event) -> AnyView {
         EventKind::Withdrawn => (Tone::Neutral, Icon::Cross, "withdrew"),
         EventKind::Delayed => (Tone::Warning, Icon::Clock, "could not yet publish"),
         EventKind::SentBack => (Tone::Warning, Icon::Warning, "voided the approvals of"),
+        EventKind::Rebased => (Tone::Neutral, Icon::Clock, "refreshed the comparison of"),
         EventKind::Failed => (Tone::Bad, Icon::Warning, "failed to publish"),
         EventKind::Retried => (Tone::Neutral, Icon::Promote, "retried publishing"),
         EventKind::Published => (Tone::Good, Icon::Check, "published"),

@@ -4,16 +4,14 @@ use countersign_workflow::Actor;
 use countersign_workflow::requests::{Action, Review, State};
 use leptos::prelude::*;
 
-use crate::components::{Button, Card, TextArea, hidden};
+use crate::components::{Button, Card, Confirm, TextArea, hidden};
 
 pub fn author_actions(review: &Review, actor: &Actor) -> AnyView {
     let may = |action| review.check(actor, action).is_ok();
     view! {
-        <form class="actions" method="post">
-            {may(Action::Retry).then(|| view! { <Button label="Retry" does="retry" look="primary" /> })}
-            {may(Action::Revise).then(|| view! { <a class="button" href=format!("{}/revise", review.request.path())>"Revise"</a> })}
-            {may(Action::Withdraw).then(|| view! { <Button label="Withdraw" does="withdraw" look="danger" /> })}
-        </form>
+        {may(Action::Retry).then(|| view! { <form method="post"><Button label="Retry" does="retry" look="primary" /></form> })}
+        {may(Action::Revise).then(|| view! { <a class="button" href=format!("{}/revise", review.request.path())>"Revise"</a> })}
+        {may(Action::Withdraw).then(|| view! { <Confirm label="Withdraw" does="withdraw" warning="A withdrawn request cannot be reopened." /> })}
     }
     .into_any()
 }

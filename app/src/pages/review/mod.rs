@@ -5,21 +5,23 @@ mod decision;
 mod status;
 
 use axum::extract::Path;
-use countersign_workflow::Code;
 use countersign_workflow::links::LinkRole;
-use countersign_workflow::requests::{Request, RequestId, Review, Seen};
+use countersign_workflow::requests::{Action, Request, RequestId, Review, Seen, State, Verdict};
+use countersign_workflow::{Actor, Code, Refusal};
 use leptos::prelude::*;
 
 use crate::components::{
-    Callout, Card, Heading, Tone, ago, changes, environment_badge, listing, refusal_callout,
+    Button, Callout, Card, Changes, Heading, Tone, ago, environment_badge, refusal_callout,
     state_badge, verdict,
 };
 use crate::web::{Reply, Visit, paths};
 
 pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     let (workflow, actor) = (visit.workflow(), &visit.actor);
-    let review = workflow.review(id).await?;
+    let review = workflow.fresh_review(id).await?;
     let Review { request, revision, base, .. } = &review;
+    let verdict = workflow.verdict_on_review(&review).await?;
+    let changes = Changes::against_version(base.as_ref(), &revision.schema).await?;
     workflow.mark_read(actor, Some(&request.path())).await?;
     let mut next_environments = workflow.environments().await?;
     next_environments.retain(|each| {
@@ -36,9 +38,9 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
             view! {
                 <Heading title=title.clone() above about=summary(request)>{actions}</Heading>
                 {status::callout(&review, &next_environments)}
-                {validation(&review)}
+                {validation(&review, &verdict, actor)}
                 {remarks(&review)}
-                {changes(base.as_ref(), &revision.schema)}
+                {changes.view()}
                 {affected(&review)}
                 {conversation::card(&review)}
                 {decision::form(&review, actor)}
@@ -50,43 +52,50 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
 fn summary(request: &Request) -> AnyView {
     let what = match (&request.source_environment, request.source_version) {
         (Some(from), Some(number)) => view! {
-            " asks to promote "
+            " requested the promotion of "
             <a href=paths::version(&request.subject.name, from, number)>{format!("version {number} of {from}")}</a>
             " to"
         }
         .into_any(),
-        _ => " asks for a new schema in".into_any(),
+        _ => " requested a new schema in".into_any(),
     };
     view! {
         {state_badge(request.state)}
         <span><strong>{request.requester.clone()}</strong>{what}</span>
         {environment_badge(&request.environment)}
-        <span>{format!("· revision {} · opened ", request.revision)}{ago(request.created_at)}</span>
+        <span>"· "{ago(request.created_at)}</span>
+        {(request.revision > 1).then(|| view! {
+            <span>"· "<a href=format!("{}/revisions/{}", request.path(), request.revision)>{format!("what revision {} changed", request.revision)}</a></span>
+        })}
     }
     .into_any()
 }
 
-fn validation(review: &Review) -> AnyView {
-    let Review { request, base, comparison, overtaken_by, .. } = review;
-    let reasons = request.objections();
-    let verdict = match reasons.is_empty() {
-        true => verdict(&request.environment, request.level(), base.as_ref(), comparison.as_ref()),
-        false => {
-            let refusal = Code::SchemaIncompatible.because(format!(
-                "{} would refuse it now. It needs a new revision.",
-                request.environment
-            ));
-            refusal_callout(&countersign_workflow::Refusal { reasons, ..refusal })
-        }
-    };
-    let overtaken = overtaken_by.map(|number| {
-        view! {
-            <Callout tone=Tone::Warning title=format!("{} has moved on to version {number}", request.environment)>
-                <p>"This page still compares with what came before. Revise the request to compare with the new version. An approval now would only send it back for that."</p>
+fn validation(review: &Review, found: &Verdict, actor: &Actor) -> AnyView {
+    let Request { environment, state, .. } = &review.request;
+    if let Some(number) = review.overtaken_by {
+        let may_rebase = review.check(actor, Action::Rebase).is_ok();
+        return view! {
+            <Callout tone=Tone::Warning title=format!("{environment} has moved on to version {number}")>
+                <p>"The changes below are against what came before, so an approval would not publish this."</p>
+                {may_rebase.then(|| view! {
+                    <form class="actions" method="post"><Button label="Compare with the new version" does="rebase" look="primary" /></form>
+                })}
             </Callout>
         }
-    });
-    view! { {overtaken}{verdict} }.into_any()
+        .into_any();
+    }
+    match review.request.objections() {
+        // The cause of the failure stands above, and is newer than any verdict.
+        _ if *state == State::Failed => ().into_any(),
+        reasons if reasons.is_empty() => verdict(environment, found),
+        reasons => {
+            let message = format!(
+                "{environment} would refuse it now, so an approval would end in a failure. It needs a new revision."
+            );
+            refusal_callout(&Refusal { reasons, ..Code::SchemaIncompatible.because(message) })
+        }
+    }
 }
 
 fn remarks(review: &Review) -> Option<AnyView> {
@@ -118,18 +127,20 @@ fn affected(review: &Review) -> AnyView {
 pub async fn act(id: Path<RequestId>, visit: Visit) -> Reply {
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
     let comment = form.get("comment");
-    let seen =
-        Seen { revision: form.number("revision").unwrap_or_default(), round: form.number("round") };
+    let read = form.number("revision");
+    let seen = Seen { revision: read.unwrap_or_default(), round: form.number("round") };
     let outcome = match form.button() {
         "approve" => {
             workflow.approve(actor, *id, seen, comment).await.map(|_| "You approved the request.")
         }
-        "changes" => {
-            workflow.ask_for_changes(actor, *id, comment).await.map(|_| "You asked for changes.")
-        }
+        "changes" => workflow
+            .ask_for_changes(actor, *id, comment, read)
+            .await
+            .map(|_| "You asked for changes."),
         "decline" => {
-            workflow.decline(actor, *id, comment).await.map(|_| "You declined the request.")
+            workflow.decline(actor, *id, comment, read).await.map(|_| "You declined the request.")
         }
+        "rebase" => workflow.rebase(actor, *id).await.map(|_| "This is the up-to-date comparison."),
         "withdraw" => workflow.withdraw(actor, *id).await.map(|_| "You withdrew the request."),
         "retry" => workflow.retry(actor, *id).await.map(|_| "Publishing is tried again."),
         _ => workflow.comment(actor, *id, comment).await.map(|_| "Your comment is added."),
@@ -137,9 +148,17 @@ pub async fn act(id: Path<RequestId>, visit: Visit) -> Reply {
     visit.settle(outcome, |visit| page(id, visit)).await
 }
 
-/// Any revision's text, so that an approval or a comment can always be read beside it.
+/// Any revision against the one before, so that a second review need only read what is new.
 pub async fn revision_page(Path((id, number)): Path<(RequestId, i64)>, visit: Visit) -> Reply {
     let revision = visit.workflow().revision(id, number).await?;
+    let before = match number {
+        1 => None,
+        _ => Some((
+            format!("revision {}", number - 1),
+            visit.workflow().revision(id, number - 1).await?.schema,
+        )),
+    };
+    let changes = Changes::against(before, &revision.schema).await?;
     let title = format!("Revision {number} of request #{id}");
     let about =
         view! { <span>{format!("By {}, ", revision.author)}{ago(revision.created_at)}</span> };
@@ -147,7 +166,7 @@ pub async fn revision_page(Path((id, number)): Path<(RequestId, i64)>, visit: Vi
         .render(&title, || {
             view! {
                 <Heading title=title.clone() above=(format!("Request #{id}"), format!("/requests/{id}")) about=about.into_any() />
-                <div class="card">{listing(&revision.schema)}</div>
+                {changes.view()}
             }
         })
         .await

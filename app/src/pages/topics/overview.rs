@@ -6,7 +6,7 @@ use countersign_workflow::topics::Topic;
 use leptos::prelude::*;
 
 use super::{latest_versions, render_tab};
-use crate::components::{Button, Card, Choices, Select, TextArea, request_table};
+use crate::components::{Button, Card, Choices, Confirm, Select, TextArea, request_table};
 use crate::web::{Reply, Visit, paths};
 
 pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
@@ -69,7 +69,7 @@ fn settings(topic: &Topic, new_owners: Option<Choices>, unused: bool, open: bool
                     <div class="actions"><Button label="Save description" does="describe" /></div>
                 </form>
                 {assign}
-                {unused.then(|| view! { <form method="post"><Button label="Remove this topic" does="remove" look="danger" /></form> })}
+                {unused.then(|| view! { <Confirm label="Remove this topic" does="remove" warning="Your team's links to it go too." /> })}
             </div>
         </details>
     }

@@ -7,7 +7,7 @@ use countersign_workflow::versions::{Shelf, Version};
 use leptos::prelude::*;
 
 use super::render_tab;
-use crate::components::{Empty, Icon, environment_badge, origin_badge, state_badge};
+use crate::components::{Empty, Icon, environment_badge, origin_badge, rich, state_badge};
 use crate::pages::version::provenance;
 use crate::web::{Reply, Visit, paths};
 
@@ -41,7 +41,7 @@ struct Board<'a> {
 
 impl Board<'_> {
     fn column(&self, shelf: &Shelf) -> AnyView {
-        let Shelf { environment, level, open_request, trouble, versions } = shelf;
+        let Shelf { environment, level, open_request, trouble, dispute, versions } = shelf;
         let mut rows: Vec<AnyView> =
             versions.iter().rev().map(|version| self.row(shelf, version)).collect();
         let older = rows.split_off(rows.len().min(VERSIONS_SHOWN));
@@ -58,12 +58,15 @@ impl Board<'_> {
                     <span class="muted" title="Compatibility level">{level.map(|level| level.to_string())}</span>
                 </header>
                 {trouble.as_ref().map(|trouble| view! {
-                    <p class="strip warning">{Icon::Warning.view()}{format!("{trouble} This is what was last read.")}</p>
+                    <p class="strip warning">{Icon::Warning.view()}{format!("{trouble} This list may be out of date.")}</p>
+                })}
+                {dispute.as_deref().map(|dispute| view! {
+                    <p class="strip warning">{Icon::Warning.view()}<span>{rich(dispute)}" That is under Overview, Topic settings."</span></p>
                 })}
                 {open_request.as_ref().map(|request| view! {
                     <p class="strip neutral"><a href=request.path()>{format!("Request #{}", request.id)}</a>{state_badge(request.state)}</p>
                 })}
-                {rows.is_empty().then(|| view! { <p class="body muted">{how_to_start}</p> })}
+                {(rows.is_empty() && trouble.is_none()).then(|| view! { <p class="body muted">{how_to_start}</p> })}
                 <ul class="rows">{rows}</ul>
                 {(!older.is_empty()).then(|| view! {
                     <details><summary>{format!("{} older", older.len())}</summary><ul class="rows">{older}</ul></details>
@@ -86,7 +89,7 @@ impl Board<'_> {
                         {origin_badge(version.origin)}
                     </div>
                     <p class="muted">{provenance(version)}</p>
-                    <div class="actions onwards">{next.map(|next| self.onwards(version, next)).collect_view()}</div>
+                    <div class="actions onwards">{next.map(|next| self.onwards(shelf, version, next)).collect_view()}</div>
                 </div>
             </li>
         }
@@ -94,11 +97,15 @@ impl Board<'_> {
     }
 
     /// Where `version` stands in the next environment, or the way to get it there.
-    fn onwards(&self, version: &Version, next: &Shelf) -> AnyView {
+    fn onwards(&self, shelf: &Shelf, version: &Version, next: &Shelf) -> AnyView {
         let to = &next.environment.name;
         let note = |text: String| view! { <span class="muted">{text}</span> }.into_any();
         if let Some(there) = next.holding(version) {
             return note(format!("In {to} as version {}", there.number));
+        }
+        let mut later = shelf.versions.iter().filter(|other| other.number > version.number);
+        if later.any(|later| next.holding(later).is_some()) {
+            return note(format!("Skipped: {to} has a later version"));
         }
         if let Some(why) = why_not_promotable(version) {
             return note(why);

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
-use reqwest::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
-use reqwest::{Method, Response};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use reqwest::{Method, Request, Response};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use url::{Host, Url};
@@ -35,13 +35,20 @@ pub enum Credentials {
 }
 
 impl Credentials {
-    fn secret(&self) -> Option<&str> {
-        match self {
-            Self::None => None,
-            Self::Basic { password: secret, .. } | Self::Bearer { token: secret } => {
-                Some(secret.expose_secret())
-            }
-        }
+    /// Both as typed and as sent in `request`.
+    fn spellings(&self, request: &Request) -> Vec<String> {
+        let (Self::Basic { password: secret, .. } | Self::Bearer { token: secret }) = self else {
+            return Vec::new();
+        };
+        let sent = request
+            .headers()
+            .get(AUTHORIZATION)
+            .and_then(|header| header.to_str().ok()?.rsplit(' ').next());
+        sent.into_iter()
+            .chain([secret.expose_secret()])
+            .filter(|secret| !secret.is_empty())
+            .map(str::to_owned)
+            .collect()
     }
 }
 
@@ -107,10 +114,12 @@ impl Client {
     ) -> Result<Reply, RegistryError> {
         let mut retries = 0;
         loop {
-            let response = self.send(method.clone(), path, body).await?;
+            let request = self.request(method.clone(), path, body)?;
+            let secrets = self.credentials.spellings(&request);
+            let response = self.http.execute(request).await.map_err(unreachable)?;
             let status = response.status();
             let retry_after = retry_after(&response);
-            let reply = Reply::new(status, &read_body(response).await?, self.credentials.secret());
+            let reply = Reply::new(status, &read_body(response).await?, &secrets);
             if !(status.is_server_error() || matches!(status.as_u16(), 408 | 429)) {
                 return Ok(reply);
             }
@@ -124,12 +133,12 @@ impl Client {
         }
     }
 
-    async fn send(
+    fn request(
         &self,
         method: Method,
         path: &str,
         body: Option<&Value>,
-    ) -> Result<Response, RegistryError> {
+    ) -> Result<Request, RegistryError> {
         let request = self.http.request(method, format!("{}{path}", self.base));
         let mut request = match &self.credentials {
             Credentials::None => request,
@@ -141,7 +150,7 @@ impl Client {
         if let Some(body) = body {
             request = request.header(CONTENT_TYPE, MEDIA_TYPE).body(body.to_string());
         }
-        request.header(ACCEPT, MEDIA_TYPE).send().await.map_err(unreachable)
+        request.header(ACCEPT, MEDIA_TYPE).build().map_err(unreachable)
     }
 }
 

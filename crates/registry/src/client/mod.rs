@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::http::{Connector, Credentials};
-use self::reply::{NO_SCHEMA, NO_SUBJECT, NO_VERSION, tidy};
+use self::reply::{NO_SCHEMA, NO_SUBJECT, NO_VERSION};
 use crate::RegistryError;
 
 type Result<T> = std::result::Result<T, RegistryError>;
@@ -97,6 +97,25 @@ impl Client {
         numbers.sort_unstable();
         numbers.dedup();
         Ok(numbers)
+    }
+
+    /// For a subject that had versions and now seems to have none. Without rights on it, Karapace
+    /// answers every call with 40401. No registry in use does that for one that was deleted.
+    pub async fn confirm_deleted(&self, subject: &str) -> Result<()> {
+        let subject = segment(subject).to_string();
+        let probe = Proposal::new(Format::Avro, "\"string\"");
+        let replies = [
+            self.get(&format!("/subjects/{subject}/versions?deleted=true")).await?,
+            self.get(&format!("/config/{subject}?defaultToGlobal=true")).await?,
+            self.post(&format!("/compatibility/subjects/{subject}/versions/latest"), &probe.0)
+                .await?,
+        ];
+        if replies.iter().all(|reply| reply.is_absent(&[NO_SUBJECT]) || reply.status == 403) {
+            return Err(RegistryError::Denied(
+                "it hides a subject that it listed before".to_owned(),
+            ));
+        }
+        Ok(())
     }
 
     pub async fn versions(&self, subject: &str, numbers: &[i64]) -> Result<Vec<StoredVersion>> {
@@ -187,12 +206,13 @@ impl Client {
             return Ok(DryRun::Passes);
         }
         let Answer { is_compatible, messages } = reply.parse()?;
-        let reasons = messages.iter().flatten().take(20).map(|message| tidy(message)).collect();
+        let reasons = messages.into_iter().flatten().take(20).collect();
         Ok(if is_compatible { DryRun::Passes } else { DryRun::Fails(reasons) })
     }
 
     /// Registers `proposal` and reads it back. Content that the subject holds already comes back
-    /// as its old version, with nothing added.
+    /// as its old version, with nothing added. Any error but `Unavailable` means that it was not
+    /// stored.
     pub async fn register(&self, subject: &str, proposal: &Proposal) -> Result<StoredVersion> {
         #[derive(Deserialize)]
         struct Registered {
@@ -201,13 +221,16 @@ impl Client {
         let path = format!("/subjects/{}/versions", segment(subject));
         let Registered { id } = self.post(&path, &proposal.0).await?.parse()?;
         // A follower answers reads from its own copy, which may lag.
+        let mut why = "it took the schema, and does not show it yet".to_owned();
         for wait in [0, 100, 400] {
             tokio::time::sleep(Duration::from_millis(wait)).await;
-            if let Some(version) = self.read_back(subject, proposal, id).await? {
-                return Ok(version);
+            match self.read_back(subject, proposal, id).await {
+                Ok(Some(version)) => return Ok(version),
+                Ok(None) => {}
+                Err(_) => why = "it took the schema, and reading it back failed".to_owned(),
             }
         }
-        Err(RegistryError::unavailable("it took the schema, and does not show it yet"))
+        Err(RegistryError::unavailable(why))
     }
 
     async fn read_back(

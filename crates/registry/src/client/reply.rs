@@ -18,18 +18,22 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn new(status: StatusCode, body: &[u8], secret: Option<&str>) -> Self {
-        let body: Value = serde_json::from_slice(body).unwrap_or_default();
-        let mut message = match body.get("message") {
-            Some(Value::String(message)) => message.clone(),
-            Some(other) => other.to_string(),
-            None => String::new(),
+    /// A gateway may quote the credentials, so `secrets` are masked in all that can be shown.
+    pub fn new(status: StatusCode, body: &[u8], secrets: &[String]) -> Self {
+        let mut body: Value = serde_json::from_slice(body).unwrap_or_default();
+        let tidy = |words: &Value| {
+            let words = words.as_str().map_or_else(|| words.to_string(), str::to_owned);
+            let masked = secrets.iter().fold(words, |words, secret| words.replace(secret, "***"));
+            masked
+                .chars()
+                .take(600)
+                .map(|c| if c.is_control() { ' ' } else { c })
+                .collect::<String>()
         };
-        // A gateway may quote the credential that it turned down.
-        if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
-            message = message.replace(secret, "***");
+        for reason in body.get_mut("messages").and_then(Value::as_array_mut).into_iter().flatten() {
+            *reason = tidy(reason).into();
         }
-        Self { status, body, message: tidy(&message) }
+        Self { status, message: body.get("message").map(tidy).unwrap_or_default(), body }
     }
 
     fn code(&self) -> Option<i64> {
@@ -75,9 +79,4 @@ impl Reply {
             _ => RegistryError::Refused(summary),
         }
     }
-}
-
-/// A registry's words, short and on one line.
-pub fn tidy(message: &str) -> String {
-    message.chars().take(600).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

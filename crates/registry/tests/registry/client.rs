@@ -13,7 +13,7 @@ use crate::{client, http, start_sandbox, stock};
 const OPTIONAL: &str = r#",{"name":"qty","type":"int","default":0}"#;
 const REQUIRED: &str = r#",{"name":"qty","type":"int"}"#;
 
-async fn subject_at(name: &str, level: Option<Level>) -> (Client, String) {
+async fn subject_at(name: &str, level: Option<Level>) -> (String, Client, String) {
     let url = match std::env::var("COUNTERSIGN_TEST_REGISTRY_URL") {
         Ok(url) => url.trim_end_matches('/').to_owned(),
         Err(_) => start_sandbox(None).await,
@@ -26,12 +26,12 @@ async fn subject_at(name: &str, level: Option<Level>) -> (Client, String) {
             http().put(config).json(&json!({ "compatibility": level })).send().await.unwrap();
         reply.error_for_status().unwrap();
     }
-    (client(&url), subject)
+    (url.clone(), client(&url), subject)
 }
 
 #[tokio::test]
 async fn a_first_version_passes_is_registered_and_reads_back() {
-    let (registry, subject) = subject_at("first", None).await;
+    let (_, registry, subject) = subject_at("first", None).await;
     assert!(registry.version_numbers(&subject).await.unwrap().is_empty());
     assert_eq!(registry.lookup(&subject, &stock("")).await.unwrap(), None);
     let level = registry.level(&subject).await.unwrap();
@@ -46,7 +46,7 @@ async fn a_first_version_passes_is_registered_and_reads_back() {
 
 #[tokio::test]
 async fn a_breaking_change_fails_the_dry_run_and_the_push() {
-    let (registry, subject) = subject_at("breaking", Some(Level::Backward)).await;
+    let (_, registry, subject) = subject_at("breaking", Some(Level::Backward)).await;
     registry.register(&subject, &stock("")).await.unwrap();
     let answer = registry.dry_run(&subject, &stock(REQUIRED), Some(Level::Backward), &[1]).await;
     assert!(matches!(answer, Ok(DryRun::Fails(_))), "{answer:?}");
@@ -57,7 +57,7 @@ async fn a_breaking_change_fails_the_dry_run_and_the_push() {
 #[tokio::test]
 async fn a_transitive_level_reaches_past_the_latest_version() {
     for (level, passes) in [(Level::Backward, true), (Level::BackwardTransitive, false)] {
-        let (registry, subject) = subject_at("transitive", Some(level)).await;
+        let (_, registry, subject) = subject_at("transitive", Some(level)).await;
         registry.register(&subject, &stock("")).await.unwrap();
         registry.register(&subject, &stock(OPTIONAL)).await.unwrap();
         assert_eq!(registry.level(&subject).await, Ok(Some(level)));
@@ -68,7 +68,7 @@ async fn a_transitive_level_reaches_past_the_latest_version() {
 
 #[tokio::test]
 async fn registering_an_old_schema_again_adds_nothing() {
-    let (registry, subject) = subject_at("again", None).await;
+    let (_, registry, subject) = subject_at("again", None).await;
     registry.register(&subject, &stock("")).await.unwrap();
     registry.register(&subject, &stock(OPTIONAL)).await.unwrap();
     assert_eq!(registry.register(&subject, &stock("")).await.unwrap().version, 1);
@@ -77,16 +77,28 @@ async fn registering_an_old_schema_again_adds_nothing() {
 
 #[tokio::test]
 async fn awkward_subject_names_round_trip() {
-    let (registry, subject) = subject_at("a/b c+d%25?größe#", None).await;
+    let (_, registry, subject) = subject_at("a/b c+d%25?größe#", None).await;
     registry.register(&subject, &stock("")).await.unwrap();
     assert!(registry.subjects().await.unwrap().contains(&subject));
 }
 
 #[tokio::test]
 async fn comments_stay_behind_and_an_invalid_schema_is_called_so() {
-    let (registry, subject) = subject_at("invalid", None).await;
+    let (_, registry, subject) = subject_at("invalid", None).await;
     let push = registry.register(&subject, &Proposal::new(Format::Avro, "\"strng\"")).await;
     assert!(matches!(push, Err(RegistryError::Invalid(_))), "{push:?}");
     let commented = Proposal::new(Format::Avro, "/* licence */ \"string\"");
     assert_eq!(registry.register(&subject, &commented).await.unwrap().schema, "\"string\"");
+}
+
+#[tokio::test]
+async fn a_deleted_subject_is_not_taken_for_a_denial() {
+    let (url, registry, subject) = subject_at("deleted", None).await;
+    registry.register(&subject, &stock("")).await.unwrap();
+    for query in ["", "?permanent=true"] {
+        let reply = http().delete(format!("{url}/subjects/{subject}{query}")).send().await.unwrap();
+        reply.error_for_status().unwrap();
+        assert!(registry.version_numbers(&subject).await.unwrap().is_empty());
+        assert_eq!(registry.confirm_deleted(&subject).await, Ok(()));
+    }
 }

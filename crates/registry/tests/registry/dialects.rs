@@ -182,7 +182,7 @@ async fn credentials_are_sent_under_a_base_path_and_never_quoted() {
         .await;
     subjects().and(bearer_token("t0ken")).respond_with(reply(200, json!([]))).mount(&server).await;
     subjects()
-        .respond_with(reply(401, json!({ "message": "Bad token expired-t0ken" })))
+        .respond_with(reply(401, json!({ "message": "Bad expired-t0ken or Y2k6b2xk" })))
         .mount(&server)
         .await;
 
@@ -197,7 +197,10 @@ async fn credentials_are_sent_under_a_base_path_and_never_quoted() {
     );
     assert!(connect(Credentials::Bearer { token: "t0ken".into() }).await.is_ok());
     let denied = connect(Credentials::Bearer { token: "expired-t0ken".into() }).await;
-    assert_eq!(denied, Err(RegistryError::Denied("401 Unauthorized: Bad token ***".to_owned())));
+    assert!(denied.unwrap_err().to_string().contains("401 Unauthorized: Bad *** or"));
+    let denied =
+        connect(Credentials::Basic { username: "ci".into(), password: "old".into() }).await;
+    assert!(denied.unwrap_err().to_string().contains("or ***"), "as sent, in base 64");
 }
 
 #[tokio::test]

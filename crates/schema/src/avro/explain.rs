@@ -41,14 +41,26 @@ pub fn conflicts(new: &Model, old: &Model, version: i64, direction: Direction) -
     conflicts
 }
 
-fn dotted(steps: impl Iterator<Item = impl AsRef<str>>) -> String {
+/// Recursive types can meet thousands of steps down, so the middle of a long path is left out.
+fn dotted(steps: &[Step<'_>], field: Option<&str>) -> String {
+    const ENDS: usize = 64;
+    const LONGEST_NAME: usize = 200;
+    let (head, tail) = steps.split_at(steps.len().min(ENDS));
+    let kept = &tail[tail.len().saturating_sub(ENDS)..];
+    let gap = (kept.len() < tail.len()).then_some(Step::Field("…"));
     let mut path = String::new();
-    for step in steps {
-        let step = step.as_ref();
-        if !path.is_empty() && !step.starts_with(['[', '{']) {
-            path.push('.');
+    for step in
+        head.iter().copied().chain(gap).chain(kept.iter().copied()).chain(field.map(Step::Field))
+    {
+        match step {
+            Step::Field(name) => {
+                path.extend((!path.is_empty()).then_some('.'));
+                path.push_str(&name[..name.floor_char_boundary(LONGEST_NAME)]);
+            }
+            Step::Items => path.push_str("[]"),
+            Step::Values => path.push_str("{}"),
+            Step::WriterBranch | Step::ReaderBranch => {}
         }
-        path.push_str(step);
     }
     path
 }
@@ -78,12 +90,6 @@ impl Wording<'_> {
             }
             _ => None,
         };
-        let names = steps.iter().filter_map(|step| match step {
-            Step::Field(name) => Some(*name),
-            Step::Items => Some("[]"),
-            Step::Values => Some("{}"),
-            Step::WriterBranch | Step::ReaderBranch => None,
-        });
         let one_branch = matches!(steps.last(), Some(Step::WriterBranch));
         let (kind, change, fix) = self.words(fault, pair, one_branch);
         let version = self.version;
@@ -93,7 +99,7 @@ impl Wording<'_> {
         );
         Conflict {
             kind,
-            path: dotted(names.chain(field)),
+            path: dotted(steps, field),
             version,
             direction: self.direction,
             message: format!("{change}, so {harm}. {fix}"),

@@ -18,7 +18,7 @@ fn a_hundred_nested_records_are_compared_and_a_thousand_refused() {
     let conflicts =
         Level::Backward.conflicts(&upload(&new).unwrap(), &[(1, stored(&old).unwrap())]);
     assert_eq!(conflicts[0].path, ["f"; 100].join("."));
-    assert_eq!(diff::hunks(&old, &new).len(), 1);
+    assert_eq!(diff::between(&old, &new).hunks.len(), 1);
     assert!(upload(nested_records(1000, "int")).unwrap_err().message.contains("limit is 100"));
     assert!(upload("[".repeat(500_000)).unwrap_err().message.contains("limit is 100"));
 }
@@ -64,7 +64,19 @@ fn a_chain_of_ten_thousand_named_types_uses_no_stack() {
         format!("[{}]", links.collect::<Vec<_>>().join(","))
     };
     let (old, new) = (stored(&chain("int")).unwrap(), upload(chain("string")).unwrap());
-    assert_eq!(new.conflicts_with(&old, 1, Direction::Backward).len(), 1);
+    let conflicts = new.conflicts_with(&old, 1, Direction::Backward);
+    assert_eq!(conflicts.len(), 1);
+    assert!(conflicts[0].path.len() < 300 && conflicts[0].path.contains('…'));
+}
+
+#[test]
+fn a_huge_diff_is_cut_and_still_counted() {
+    let fields: Vec<_> = (0..3000).map(|n| format!(r#"{{"name":"f{n}","type":"int"}}"#)).collect();
+    let diff = diff::between(&order(&fields[0]), &order(&fields.join(",")));
+    assert_eq!(
+        (diff.is_cut, diff.hunks.concat().len(), diff.added),
+        (true, diff::MAX_LINES, 2999 * 4)
+    );
 }
 
 #[test]

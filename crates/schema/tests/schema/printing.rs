@@ -28,7 +28,7 @@ fn printing_keeps_numbers_as_written_and_the_last_of_two_keys() {
 fn a_diff_shows_the_added_field_and_nothing_of_the_formatting() {
     let old = r#"{"fields":[{"name":"id","type":"int"}],"name":"Order","type":"record"}"#;
     let new = order(r#"{"type": "int", "name": "id"}, {"name":"note","type":["null","string"]}"#);
-    let lines = diff::hunks(old, &new).concat();
+    let lines = diff::between(old, &new).hunks.concat();
     let changed: Vec<_> = lines
         .iter()
         .filter(|line| line.mark != Mark::Same)
@@ -36,5 +36,5 @@ fn a_diff_shows_the_added_field_and_nothing_of_the_formatting() {
         .collect();
     let added = ["{", r#""name": "note","#, r#""type": ["null", "string"]"#, "}"];
     assert_eq!(changed, added.map(|text| (Mark::Added, text)));
-    assert!(diff::hunks(old, &layout(old)).is_empty());
+    assert!(diff::between(old, &layout(old)).hunks.is_empty());
 }

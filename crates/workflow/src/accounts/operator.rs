@@ -3,7 +3,7 @@
 
 use secrecy::{ExposeSecret, SecretString};
 
-use super::{Caller, NewUser, passwords, users};
+use super::{Caller, NewUser, passwords, sessions, users};
 use crate::audit::{COMMAND_LINE, Entry};
 use crate::secrets::{new_token, token_hash};
 use crate::{Actor, Error, Result, Timestamp, Workflow};
@@ -66,6 +66,6 @@ impl Workflow {
     /// The demo's one-click sign-in.
     pub async fn operator_sign_in_as(&self, name: &str, caller: &Caller) -> Result<SecretString> {
         self.operator_act_as(name).await?;
-        self.open_session(name, caller, &[]).await
+        sessions::open(self.db.write().await?, name, caller).await
     }
 }

@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use super::throttle::Limit;
 use super::{Caller, UserId, one_time_links, sessions};
 use crate::audit::Entry;
-use crate::db::Tx;
+use crate::db::{Conn, Tx};
 use crate::{Actor, Error, Result, Workflow, compute};
 
 /// Each hash takes 19 MiB.
@@ -39,6 +39,11 @@ pub(super) async fn hash_new(password: &SecretString) -> Result<String> {
     .map_err(|error| Error::Fault(anyhow!("could not hash a password: {error}")))
 }
 
+pub(super) async fn stored_hash(conn: &mut Conn, name: &str) -> Result<Option<String>> {
+    let query = "SELECT password_hash FROM users WHERE LOWER(name) = LOWER($1) AND active = 1";
+    Ok(sql!(query, name.trim()).values(conn).await?.pop().flatten())
+}
+
 /// Whoever knew the old password, or held a link, is signed out.
 pub(super) async fn replace(tx: &mut Tx, user: UserId, hash: &str) -> Result<()> {
     sql!("UPDATE users SET password_hash = $2 WHERE id = $1", user, hash).run(tx).await?;
@@ -47,28 +52,19 @@ pub(super) async fn replace(tx: &mut Tx, user: UserId, hash: &str) -> Result<()>
 }
 
 impl Workflow {
-    /// Takes as long for an unknown user as for a known one.
-    pub(super) async fn password_matches(
+    /// The hash that `password` matches. Takes as long for an unknown user as for a known one.
+    pub(super) async fn matching_hash(
         &self,
         name: &str,
         password: &SecretString,
-    ) -> Result<bool> {
-        let stored: Option<String> = sql!(
-            "SELECT password_hash FROM users
-             WHERE LOWER(name) = LOWER($1) AND active = 1 AND password_hash IS NOT NULL",
-            name.trim()
-        )
-        .values(&mut *self.db.read().await?)
-        .await?
-        .pop();
+    ) -> Result<Option<String>> {
+        let stored = stored_hash(&mut *self.db.read().await?, name).await?;
         with_argon2(password, move |argon2, password| {
-            match stored.and_then(|hash| PasswordHash::new(&hash).ok()) {
-                Some(hash) => argon2.verify_password(password, &hash).is_ok(),
-                None => {
-                    std::hint::black_box(argon2.hash_password(password)).ok();
-                    false
-                }
-            }
+            let Some(hash) = stored.as_deref().and_then(|hash| PasswordHash::new(hash).ok()) else {
+                std::hint::black_box(argon2.hash_password(password)).ok();
+                return None;
+            };
+            stored.filter(|_| argon2.verify_password(password, &hash).is_ok())
         })
         .await
     }
@@ -82,7 +78,7 @@ impl Workflow {
         caller: &Caller,
     ) -> Result<SecretString> {
         self.count_try(&[Limit::password_of(&actor.name)]).await?;
-        if !self.password_matches(&actor.name, current).await? {
+        if self.matching_hash(&actor.name, current).await?.is_none() {
             return Err(Error::invalid("current", "That is not your current password."));
         }
         let hash = hash_new(new).await?;

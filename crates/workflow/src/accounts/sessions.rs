@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 
-use super::UserId;
 use super::throttle::Limit;
 use super::users::{self, select_users};
+use super::{UserId, passwords};
 use crate::audit::Entry;
 use crate::db::{Flag, Tx};
 use crate::secrets::{new_token, token_hash};
@@ -52,6 +52,14 @@ pub(super) async fn start(tx: &mut Tx, user: UserId, caller: &Caller) -> Result<
     Ok(token)
 }
 
+pub(super) async fn open(mut tx: Tx, name: &str, caller: &Caller) -> Result<SecretString> {
+    let user = users::find(&mut tx, name).await?;
+    let token = start(&mut tx, user.id, caller).await?;
+    let entry = Entry::new(&user.name, "session.started", format!("From {}", caller.address));
+    tx.commit(entry).await?;
+    Ok(token)
+}
+
 pub(super) async fn end_all(tx: &mut Tx, user: UserId) -> Result<()> {
     sql!("DELETE FROM sessions WHERE user_id = $1", user).run(tx).await.map(drop)
 }
@@ -66,29 +74,17 @@ impl Workflow {
     ) -> Result<SecretString> {
         let limits = [Limit::password_of(name), Limit::address(&caller.address)];
         self.count_try(&limits).await?;
-        if !self.password_matches(name, password).await? {
-            return Err(Code::Unauthenticated
-                .because("The user name or password is wrong.")
-                .into());
-        }
-        self.open_session(name, caller, &limits).await
-    }
-
-    pub(super) async fn open_session(
-        &self,
-        name: &str,
-        caller: &Caller,
-        counted: &[Limit],
-    ) -> Result<SecretString> {
+        let matched = self.matching_hash(name, password).await?;
         let mut tx = self.db.write().await?;
-        for limit in counted {
+        // Read again, since the password may have been reset while it was being checked.
+        if matched.is_none() || matched != passwords::stored_hash(&mut tx, name).await? {
+            let message = "The user name or password is wrong. Use your user name, not your email.";
+            return Err(Code::Unauthenticated.because(message).into());
+        }
+        for limit in &limits {
             limit.refund(&mut tx).await?;
         }
-        let user = users::find(&mut tx, name).await?;
-        let token = start(&mut tx, user.id, caller).await?;
-        tx.commit(Entry::new(&user.name, "session.started", format!("From {}", caller.address)))
-            .await?;
-        Ok(token)
+        open(tx, name, caller).await
     }
 
     pub async fn actor_of_session(&self, token: &str) -> Result<Option<Actor>> {

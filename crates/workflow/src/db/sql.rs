@@ -60,6 +60,10 @@ macro_rules! word_enum {
             fn value(&self) -> $crate::db::Value {
                 <&str>::from(self).value()
             }
+
+            fn null() -> $crate::db::Value {
+                $crate::db::Value::Text(None)
+            }
         }
 
         impl sqlx::Type<sqlx::Any> for $name {

@@ -98,6 +98,16 @@ impl Workflow {
         })
     }
 
+    /// Seals credentials that were typed and not yet saved, so that a form can carry them from a
+    /// test to the save without showing them.
+    pub fn hold_credentials(&self, credentials: &Credentials) -> Option<String> {
+        self.seal_credentials(credentials).ok().flatten()
+    }
+
+    pub fn held_credentials(&self, held: &str) -> Option<Credentials> {
+        self.open_credentials(Some(held))
+    }
+
     pub fn authentication(&self, environment: &Environment) -> Authentication {
         match self.open_credentials(environment.sealed_credentials.as_deref()) {
             Some(Credentials::None) => Authentication::None,

@@ -103,6 +103,10 @@ impl Workflow {
                 (MailState::Failed, Some(why))
             }
         };
+        let error = error.map(|why| why.replace(char::is_control, " "));
+        if let Some(error) = &error {
+            tracing::warn!(mail = mail.id, attempt = job.attempts, %state, "{error}");
+        }
         let mut tx = self.db.write().await?;
         match state {
             MailState::Queued => job.postpone(&mut tx, self.settings.retries.wait_for(job)).await?,
@@ -110,7 +114,7 @@ impl Workflow {
         }
         sql!(
             "UPDATE mails SET state = $2, last_error = $3, sent_at = $4, attempts = attempts + 1 WHERE id = $1",
-            mail.id, state, error.map(|why| why.replace(char::is_control, " ")),
+            mail.id, state, error,
             (state == MailState::Sent).then(Timestamp::now),
         )
         .run(&mut tx)

@@ -38,7 +38,9 @@ impl Smtp {
             self.compose(mail, link).map_err(|error| Undelivered::ForGood(error.to_string()))?;
         match tokio::time::timeout(TIMEOUT, self.transport.send(message)).await {
             Ok(Ok(_)) => Ok(()),
-            Ok(Err(error)) if error.is_permanent() => Err(Undelivered::ForGood(error.to_string())),
+            Ok(Err(error)) if error.is_permanent() && !is_about_our_login(&error) => {
+                Err(Undelivered::ForGood(error.to_string()))
+            }
             Ok(Err(error)) => Err(Undelivered::ForNow(error.to_string())),
             Err(_) => {
                 Err(Undelivered::ForNow("The mail server did not answer in time.".to_owned()))
@@ -56,4 +58,9 @@ impl Smtp {
             .message_id(Some(mail.message_id.clone()));
         Ok(message.multipart(body)?)
     }
+}
+
+/// The server calls these permanent, yet they end when the operator mends the setting.
+fn is_about_our_login(error: &lettre::transport::smtp::Error) -> bool {
+    error.status().is_some_and(|code| (530..540).contains(&u16::from(code)))
 }

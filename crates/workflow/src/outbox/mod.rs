@@ -41,6 +41,11 @@ impl Retries {
         job.attempts < self.attempts
     }
 
+    /// Past the last try, which happens only if tries keep ending without an outcome.
+    pub(crate) fn are_overrun_by(&self, job: &Job) -> bool {
+        job.attempts > self.attempts + 2
+    }
+
     pub(crate) fn wait_for(&self, job: &Job) -> Duration {
         let growth = 1.25_f64.powi(job.attempts.clamp(1, 50) as i32 - 1);
         self.first_wait.mul_f64(growth).min(Duration::from_secs(60))
@@ -115,17 +120,16 @@ impl Job {
         self.still_held(update.run(tx).await?)
     }
 
-    async fn renew(&self, db: &Database) -> Result<()> {
-        let mut tx = db.write().await?;
-        sql!(
+    /// Extends the lease, or fails if it is lost.
+    pub async fn renew(&self, tx: &mut Tx) -> Result<()> {
+        let until = Timestamp::after(LEASE);
+        let update = sql!(
             "UPDATE outbox SET run_at = $3 WHERE id = $1 AND lease = $2",
             self.id,
             self.lease,
-            Timestamp::after(LEASE)
-        )
-        .run(&mut tx)
-        .await?;
-        tx.commit_bookkeeping().await
+            until
+        );
+        self.still_held(update.run(tx).await?)
     }
 
     fn still_held(&self, rows_changed: u64) -> Result<()> {

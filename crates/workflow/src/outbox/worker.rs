@@ -71,7 +71,12 @@ impl Workflow {
         let heartbeat = async {
             loop {
                 sleep(LEASE / 3).await;
-                if let Err(fault) = job.renew(&self.db).await {
+                let renewal = async {
+                    let mut tx = self.db.write().await?;
+                    job.renew(&mut tx).await?;
+                    tx.commit_bookkeeping().await
+                };
+                if let Err(fault) = renewal.await {
                     tracing::warn!(job = job.id, %fault, "could not renew a lease");
                 }
             }

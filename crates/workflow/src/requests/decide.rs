@@ -4,9 +4,18 @@ use super::{Action, EventKind, Request, RequestId, State};
 use crate::{Actor, Result, Workflow, input};
 
 impl Workflow {
-    pub async fn decline(&self, actor: &Actor, id: RequestId, reason: &str) -> Result<Request> {
+    /// `read` is the revision that the reviewer read, if they say.
+    pub async fn decline(
+        &self,
+        actor: &Actor,
+        id: RequestId,
+        reason: &str,
+        read: Option<i64>,
+    ) -> Result<Request> {
+        self.must_not_have_landed(Action::Decline, actor, id).await?;
         let mut tx = self.db.write().await?;
         let mut request = Action::Decline.permit(&mut tx, actor, id).await?;
+        request.must_be_at(read.unwrap_or(request.revision))?;
         let reason =
             input::required_prose("reason", reason, "Say why you decline. The reason is kept.")?;
         request.move_to(&mut tx, State::Declined, Some(&reason)).await?;
@@ -18,15 +27,18 @@ impl Workflow {
         actor: &Actor,
         id: RequestId,
         reason: &str,
+        read: Option<i64>,
     ) -> Result<Request> {
         let mut tx = self.db.write().await?;
         let mut request = Action::AskForChanges.permit(&mut tx, actor, id).await?;
+        request.must_be_at(read.unwrap_or(request.revision))?;
         let reason = input::required_prose("reason", reason, "Say what should change.")?;
         request.move_to(&mut tx, State::ChangesRequested, Some(&reason)).await?;
         self.conclude(tx, request, Some(actor), EventKind::ChangesRequested, &reason).await
     }
 
     pub async fn withdraw(&self, actor: &Actor, id: RequestId) -> Result<Request> {
+        self.must_not_have_landed(Action::Withdraw, actor, id).await?;
         let mut tx = self.db.write().await?;
         let mut request = Action::Withdraw.permit(&mut tx, actor, id).await?;
         request.move_to(&mut tx, State::Withdrawn, None).await?;

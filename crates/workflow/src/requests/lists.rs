@@ -1,6 +1,6 @@
 use super::{Kind, Request, State, is_open, select_requests};
 use crate::accounts::{Access, UserId};
-use crate::{Actor, Error, Page, Paging, Result, Workflow};
+use crate::{Actor, Error, Page, Paging, Result, Workflow, teams};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum StateFilter {
@@ -75,11 +75,11 @@ impl Workflow {
                    AND ($5 = '' OR t.name = $5)
                    AND ($6 = '' OR s.name = $6)
                    AND ($7 = '' OR LOWER(e.name) = LOWER($7))
-                   AND ($8 = '' OR LOWER(o.name) = LOWER($8))
+                   AND ($8 = '' OR o.name_key = $8)
                  ORDER BY r.id DESC LIMIT $9"
             ),
             paging.id_or(i64::MAX)?, state, filter.kind.map_or("", <&str>::from), filter.author,
-            filter.topic, filter.subject, filter.environment, filter.team, paging.rows(),
+            filter.topic, filter.subject, filter.environment, teams::name_key(&filter.team), paging.rows(),
         )
         .all(&mut conn)
         .await?;

@@ -1,6 +1,7 @@
 //! Requests: one proposed change to one subject in one environment, from filing to publishing.
 
 mod approve;
+mod basis;
 mod comment;
 mod decide;
 mod lists;
@@ -8,12 +9,14 @@ mod notices;
 mod permit;
 mod promote;
 mod publish;
+mod push;
 mod review;
 mod reviewers;
 mod revise;
 mod submit;
 mod timeline;
 mod validate;
+mod verdict;
 
 pub use approve::Seen;
 pub use lists::{Counts, RequestFilter, StateFilter};
@@ -23,13 +26,14 @@ pub use review::{Review, Revision};
 pub use revise::Revised;
 pub use submit::{NewRequest, SchemaFile};
 pub use timeline::{Event, EventKind};
-pub use validate::{Comparison, Validated};
+pub use validate::Validated;
+pub use verdict::{Reach, Verdict};
 
 use countersign_schema::Level;
 
 use crate::accounts::UserId;
 use crate::audit::Entry;
-use crate::db::{Conn, Tx};
+use crate::db::{Conn, Flag, Tx};
 use crate::environments::EnvironmentId;
 use crate::subjects::{Subject, SubjectId};
 use crate::versions::VersionId;
@@ -57,10 +61,6 @@ word_enum! {
 }
 
 impl State {
-    pub fn is_final(self) -> bool {
-        matches!(self, Self::Published | Self::Declined | Self::Withdrawn)
-    }
-
     /// To follow "the request is".
     pub fn in_words(self) -> &'static str {
         match self {
@@ -103,6 +103,8 @@ pub struct Request {
     registry_address: String,
     level: Option<String>,
     objections_json: String,
+    #[sqlx(try_from = "Flag")]
+    maybe_landed: bool,
 }
 
 macro_rules! select_requests {
@@ -111,7 +113,7 @@ macro_rules! select_requests {
             "SELECT r.id, r.environment_id, e.name AS environment, r.kind, r.state, r.state_reason,
                     r.requester_id, u.name AS requester, r.revision, r.round, p.number AS version,
                     fe.name AS source_environment, f.number AS source_version, r.created_at, r.updated_at,
-                    r.base_version_id, r.registry_address, r.level, r.objections_json, ",
+                    r.base_version_id, r.registry_address, r.level, r.objections_json, r.maybe_landed, ",
             $crate::subjects::subject_columns!(),
             " FROM requests r JOIN subjects s ON s.id = r.subject_id",
             $crate::subjects::join_owner!(),

@@ -24,7 +24,7 @@ pub(super) async fn of_event(
     let mut link_label = "Open the request";
 
     let (title, opening) = match kind {
-        EventKind::Delayed | EventKind::Retried => return Ok(None),
+        EventKind::Delayed | EventKind::Rebased | EventKind::Retried => return Ok(None),
         EventKind::Submitted | EventKind::Revised => {
             audience.teams.push(subject.team_id);
             link_label = "Review the change";

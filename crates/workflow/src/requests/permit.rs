@@ -14,13 +14,15 @@ pub enum Action {
     Revise,
     Withdraw,
     Retry,
+    /// Compare with the subject as it is now.
+    Rebase,
 }
 
 impl Action {
     fn is_allowed_in(self, state: State) -> bool {
         use State::{ChangesRequested, Failed, Pending};
         match self {
-            Self::Approve | Self::AskForChanges => state == Pending,
+            Self::Approve | Self::AskForChanges | Self::Rebase => state == Pending,
             Self::Decline | Self::Revise | Self::Withdraw => {
                 matches!(state, Pending | ChangesRequested | Failed)
             }
@@ -36,6 +38,7 @@ impl Action {
             Self::Revise => "revised",
             Self::Withdraw => "withdrawn",
             Self::Retry => "tried again",
+            Self::Rebase => "compared again",
         }
     }
 
@@ -51,7 +54,7 @@ impl Action {
             Self::Approve | Self::AskForChanges | Self::Decline if !is_reviewer => {
                 Some(format!("Only members of {owners}, who own the subject, can decide."))
             }
-            Self::Revise | Self::Retry if !is_requester && !is_reviewer => {
+            Self::Revise | Self::Retry | Self::Rebase if !is_requester && !is_reviewer => {
                 Some(format!("Only {requester} and members of {owners} can do this."))
             }
             Self::Withdraw if !is_requester => {

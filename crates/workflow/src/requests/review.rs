@@ -1,9 +1,7 @@
 //! Everything that someone needs in order to judge a request.
 
-use countersign_schema::Format;
-
 use super::validate::Content;
-use super::{Action, Comparison, Event, EventKind, Request, RequestId, find, reviewers, timeline};
+use super::{Action, Event, EventKind, Request, RequestId, State, find, reviewers, timeline};
 use crate::accounts::UserId;
 use crate::db::Conn;
 use crate::links::{self, Link};
@@ -34,12 +32,8 @@ impl Revision {
         revision.optional(conn).await?.ok_or_else(|| Error::not_found("revision", number))
     }
 
-    fn known_format(&self) -> Result<Format> {
-        self.format.parse().map_err(Error::fault)
-    }
-
     pub(super) fn into_content(self) -> Result<Content> {
-        let format = self.known_format()?;
+        let format = self.format.parse().map_err(Error::fault)?;
         Ok(Content {
             format,
             text: self.schema,
@@ -56,8 +50,7 @@ pub struct Review {
     pub revision: Revision,
     /// The version that it follows, or `None` for a subject's first.
     pub base: Option<Version>,
-    pub comparison: Option<Comparison>,
-    /// The subject's latest version, where that is no longer `base` and the request is open.
+    /// The subject's latest version, where that is no longer `base` and the request is pending.
     pub overtaken_by: Option<i64>,
     /// The producers and consumers in the request's environment.
     pub links: Vec<Link>,
@@ -88,13 +81,12 @@ impl Workflow {
         let request = find(&mut conn, id).await?;
         let latest =
             versions::latest(&mut conn, request.subject.id, request.environment_id).await?;
-        let mut review = Review {
+        Ok(Review {
             revision: Revision::find(&mut conn, id, request.revision).await?,
             base: versions::by_id(&mut conn, request.base_version_id).await?,
-            comparison: None,
             overtaken_by: latest
                 .filter(|latest| {
-                    !request.state.is_final() && Some(latest.id) != request.base_version_id
+                    request.state == State::Pending && Some(latest.id) != request.base_version_id
                 })
                 .map(|latest| latest.number),
             links: links::of_subject(&mut conn, &request.subject, request.environment_id).await?,
@@ -103,12 +95,17 @@ impl Workflow {
             reviewers: reviewers::eligible(&mut conn, &request).await?,
             authors: reviewers::authors(&mut conn, id).await?,
             request,
-        };
-        drop(conn);
-        let Review { revision, base, .. } = &review;
-        review.comparison =
-            Comparison::of(revision.known_format()?, &revision.schema, base.as_ref()).await?;
-        Ok(review)
+        })
+    }
+
+    /// The same after a look at the registry, so that a reviewer learns if the subject has moved.
+    pub async fn fresh_review(&self, id: RequestId) -> Result<Review> {
+        let request = self.request(id).await?;
+        if request.state == State::Pending {
+            self.refresh_briefly(&request.subject, &self.environment(&request.environment).await?)
+                .await?;
+        }
+        self.review(id).await
     }
 
     pub async fn revision(&self, request: RequestId, number: i64) -> Result<Revision> {

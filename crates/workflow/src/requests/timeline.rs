@@ -18,6 +18,8 @@ word_enum! {
         Delayed,
         /// Back to pending, since what was approved no longer holds.
         SentBack,
+        /// Compared with a version that arrived after it was submitted.
+        Rebased,
         Failed,
         Retried,
         Published,

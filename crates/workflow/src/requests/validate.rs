@@ -2,7 +2,7 @@
 //! registered, and our own analysis says why not.
 
 use countersign_registry::{DryRun, Proposal};
-use countersign_schema::{Conflict, Direction, Format, Level, Reading, Schema, text};
+use countersign_schema::{Format, Level, Reading, Schema, text};
 
 use crate::environments::{Environment, unable_to_validate};
 use crate::subjects::Subject;
@@ -50,7 +50,7 @@ impl Content {
         let (content, history) = (self.clone(), level.scope(history).to_vec());
         compute(move || {
             let history: Vec<(i64, Schema)> =
-                history.iter().filter_map(|old| Some((old.number, parse_stored(old)?))).collect();
+                history.iter().filter_map(|old| Some((old.number, old.parse()?))).collect();
             let new = Schema::parse(content.format, &content.text, Reading::Stored);
             let ours = new.map(|new| level.conflicts(&new, &history)).unwrap_or_default();
             match (ours.is_empty(), theirs.is_empty()) {
@@ -58,41 +58,6 @@ impl Content {
                 (true, false) => theirs,
                 (true, true) => vec!["The registry gives no reason.".to_owned()],
             }
-        })
-        .await
-    }
-}
-
-fn parse_stored(version: &Version) -> Option<Schema> {
-    Schema::parse(version.format.parse().ok()?, &version.schema, Reading::Stored).ok()
-}
-
-/// Who can read what between a new schema and the current version, whatever the level demands.
-#[derive(Clone, Debug)]
-pub struct Comparison {
-    /// Why the new schema cannot read existing data.
-    pub backward: Vec<Conflict>,
-    /// Why today's readers cannot read new data.
-    pub forward: Vec<Conflict>,
-}
-
-impl Comparison {
-    /// `None` without a current version, or with one that we cannot read.
-    pub(super) async fn of(
-        format: Format,
-        text: &str,
-        base: Option<&Version>,
-    ) -> Result<Option<Self>> {
-        let (text, base) = (text.to_owned(), base.cloned());
-        compute(move || {
-            let base = base?;
-            let (new, old) =
-                (Schema::parse(format, &text, Reading::Stored).ok()?, parse_stored(&base)?);
-            let conflicts = |direction| new.conflicts_with(&old, base.number, direction);
-            Some(Self {
-                backward: conflicts(Direction::Backward),
-                forward: conflicts(Direction::Forward),
-            })
         })
         .await
     }
@@ -112,10 +77,6 @@ pub struct Validated {
 impl Validated {
     pub fn schema(&self) -> &str {
         &self.content.text
-    }
-
-    pub async fn comparison(&self) -> Result<Option<Comparison>> {
-        Comparison::of(self.content.format, &self.content.text, self.base.as_ref()).await
     }
 }
 

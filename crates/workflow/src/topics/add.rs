@@ -52,10 +52,11 @@ impl Workflow {
         .await
         .on_duplicate(|| taken(name))?;
         sql!(
-            "INSERT INTO subjects (id, name, topic_id) VALUES ($1, $2, $3)",
+            "INSERT INTO subjects (id, name, topic_id, assigned) VALUES ($1, $2, $3, $4)",
             subject_id,
             subject,
-            topic_id
+            topic_id,
+            actor.is_superadmin()
         )
         .run(&mut tx)
         .await?;
@@ -67,8 +68,7 @@ impl Workflow {
                     return Err(claims::exists_already(&subject, environment).at("name").into());
                 }
                 Some(reading) => reading.record(&mut tx, &subject, environment).await?,
-                None if actor.is_superadmin() => {}
-                None => claims::leave_unchecked(&mut tx, &subject, environment).await?,
+                None => {}
             }
         }
         let topic = find(&mut tx, name).await?;

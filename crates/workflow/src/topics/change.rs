@@ -1,7 +1,7 @@
 use super::{Topic, find};
 use crate::audit::Entry;
 use crate::error::Explain;
-use crate::versions::claims;
+use crate::subjects::value_subject;
 use crate::{Actor, Code, Result, Workflow, input, teams};
 
 fn audit(actor: &Actor, action: &str, topic: &Topic, detail: String) -> Entry {
@@ -34,9 +34,10 @@ impl Workflow {
         sql!("UPDATE topics SET team_id = $2 WHERE id = $1", topic.id, team.id)
             .run(&mut tx)
             .await?;
-        claims::confirm(&mut tx, topic.id).await?;
+        sql!("UPDATE subjects SET assigned = 1 WHERE topic_id = $1", topic.id).run(&mut tx).await?;
         let detail = format!("Owned by {}; was {}", team.name, topic.team);
-        tx.commit(audit(actor, "topic.assigned", &topic, detail).team(&team.name)).await
+        tx.commit(audit(actor, "topic.assigned", &topic, detail).team(&team.name)).await?;
+        self.shelves(&self.subject(&value_subject(&topic.name)).await?).await.map(drop)
     }
 
     /// Undoes adding a topic by mistake.
@@ -47,12 +48,14 @@ impl Workflow {
         let used = sql!(
             "SELECT s.id FROM subjects s WHERE s.topic_id = $1
                AND (EXISTS (SELECT 1 FROM requests r WHERE r.subject_id = s.id)
-                    OR EXISTS (SELECT 1 FROM versions v WHERE v.subject_id = s.id))",
-            topic.id
+                    OR EXISTS (SELECT 1 FROM versions v WHERE v.subject_id = s.id))
+             UNION ALL SELECT id FROM links WHERE topic_id = $1 AND team_id <> $2",
+            topic.id,
+            topic.team_id
         );
         if used.exists(&mut tx).await? {
             return Err(Code::InUse
-                .because("A topic cannot be removed once it has requests or versions.")
+                .because("A topic cannot be removed once it has requests, versions or another team's link.")
                 .into());
         }
         sql!("DELETE FROM topics WHERE id = $1", topic.id).run(&mut tx).await?;

@@ -6,7 +6,7 @@ mod change;
 pub use add::NewTopic;
 
 use crate::db::Conn;
-use crate::teams::TeamId;
+use crate::teams::{self, TeamId};
 use crate::{Error, Page, Paging, Result, Timestamp, Workflow, input};
 
 id!(TopicId);
@@ -83,7 +83,7 @@ impl Workflow {
             select_topics!(
                 "WHERE t.name > $1
                    AND LOWER(t.name || ' ' || t.description) LIKE LOWER($2) ESCAPE '!'
-                   AND ($3 = '' OR LOWER(o.name) = LOWER($3))
+                   AND ($3 = '' OR o.name_key = $3)
                    AND ($4 = '' OR EXISTS (
                        SELECT 1 FROM subjects s
                        JOIN versions v ON v.subject_id = s.id AND v.gone_at IS NULL
@@ -93,7 +93,7 @@ impl Workflow {
             ),
             paging.after_name(),
             input::containing(&filter.search),
-            filter.team,
+            teams::name_key(&filter.team),
             filter.environment,
             paging.rows(),
         )

@@ -11,6 +11,8 @@ pub use shelves::Shelf;
 pub(crate) use reading::Known;
 pub(crate) use store::adopt;
 
+use countersign_schema::{Reading, Schema};
+
 use crate::db::Conn;
 use crate::environments::{self, EnvironmentId};
 use crate::requests::RequestId;
@@ -50,6 +52,11 @@ pub struct Version {
 }
 
 impl Version {
+    /// `None` if it is in a format, or has references, that we cannot read.
+    pub(crate) fn parse(&self) -> Option<Schema> {
+        Schema::parse(self.format.parse().ok()?, &self.schema, Reading::Stored).ok()
+    }
+
     pub fn has_references(&self) -> bool {
         self.references_json != "[]"
     }
@@ -92,6 +99,15 @@ pub(crate) async fn latest(
         "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.gone_at IS NULL ORDER BY v.number DESC LIMIT 1"
     );
     sql!(query, subject, environment).optional(conn).await
+}
+
+/// The live versions that follow one in its environment.
+pub(crate) async fn later_than(conn: &mut Conn, id: Option<VersionId>) -> Result<Vec<Version>> {
+    let query = select_versions!(
+        "JOIN versions o ON o.subject_id = v.subject_id AND o.environment_id = v.environment_id
+         WHERE o.id = $1 AND v.number > o.number AND v.gone_at IS NULL"
+    );
+    sql!(query, id).all(conn).await
 }
 
 pub(crate) async fn by_id(conn: &mut Conn, id: Option<VersionId>) -> Result<Option<Version>> {

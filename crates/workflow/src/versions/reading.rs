@@ -4,16 +4,20 @@
 //! a [`Reading`], and record it. A reading only ever retires versions that were known before it
 //! began, so a slow one cannot undo what was published meanwhile.
 
+use std::time::Duration;
+
 use countersign_registry::{RegistryError, StoredVersion};
 use countersign_schema::{Level, text};
 
 use super::store::{self, Put};
-use super::{Origin, Version, VersionId, claims, live};
+use super::{Origin, Version, VersionId, live};
 use crate::audit::{Entry, SYSTEM};
 use crate::db::{Conn, Tx};
 use crate::environments::{Environment, RemoteSubject};
 use crate::subjects::Subject;
-use crate::{Result, Workflow, requests};
+use crate::{Error, Result, Workflow, requests};
+
+const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct Known {
@@ -64,13 +68,16 @@ pub(crate) struct Reading {
     unknown: Vec<StoredVersion>,
     gone: Vec<(VersionId, i64)>,
     is_baseline: bool,
-    level_changed: bool,
+    level_before: Option<Level>,
 }
 
 impl RemoteSubject {
     pub async fn read(&self, known: Known) -> Result<Reading, RegistryError> {
         let Self { client, name } = self;
         let (numbers, level) = tokio::try_join!(client.version_numbers(name), client.level(name))?;
+        if numbers.is_empty() && known.has_baseline && !known.versions.is_empty() {
+            client.confirm_deleted(name).await?;
+        }
 
         // Versions never change, unless the subject was wiped and filled again. The newest one
         // that we know tells which, and saves fetching all the others.
@@ -90,8 +97,8 @@ impl RemoteSubject {
             .filter(|version| numbers.binary_search(&version.number).is_err())
             .map(|version| (version.id, version.number))
             .collect();
-        let (is_baseline, level_changed) = (!known.has_baseline, known.level != level);
-        Ok(Reading { numbers, level, unknown, gone, is_baseline, level_changed })
+        let (is_baseline, level_before) = (!known.has_baseline, known.level);
+        Ok(Reading { numbers, level, unknown, gone, is_baseline, level_before })
     }
 }
 
@@ -101,7 +108,10 @@ impl Reading {
     }
 
     fn is_news(&self) -> bool {
-        self.is_baseline || self.level_changed || !self.unknown.is_empty() || !self.gone.is_empty()
+        self.is_baseline
+            || self.level.is_some_and(|level| Some(level) != self.level_before)
+            || !self.unknown.is_empty()
+            || !self.gone.is_empty()
     }
 
     pub async fn record(
@@ -133,13 +143,21 @@ impl Reading {
                 };
             audit(action, format!("Version {} {how}", stored.version)).write(tx).await?;
         }
-        if !self.has_versions() {
-            claims::settle(tx, subject, environment).await?;
+        if let (false, Some(before), Some(now)) = (self.is_baseline, self.level_before, self.level)
+            && before != now
+        {
+            audit("version.level_changed", format!("The level is {now}; was {before}"))
+                .write(tx)
+                .await?;
         }
         sql!(
-            "INSERT INTO baselines (subject_id, environment_id, registry_address, level) VALUES ($1, $2, $3, $4)
-             ON CONFLICT (subject_id, environment_id) DO UPDATE SET registry_address = $3, level = $4",
-            subject.id, environment.id, environment.registry_address(), self.level.map(<&str>::from),
+            "INSERT INTO baselines (subject_id, environment_id, registry_address, level)
+             VALUES ($1, $2, $3, $4) ON CONFLICT (subject_id, environment_id)
+             DO UPDATE SET registry_address = $3, level = $4",
+            subject.id,
+            environment.id,
+            environment.registry_address(),
+            self.level.or(self.level_before).map(<&str>::from),
         )
         .run(tx)
         .await
@@ -164,6 +182,21 @@ impl Workflow {
             }
         }
         Ok(reading)
+    }
+
+    /// A refresh for a page, which waits only briefly and leaves the rest for the next visit.
+    /// Returns why the rows may be out of date.
+    pub(crate) async fn refresh_briefly(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+    ) -> Result<Option<String>> {
+        let (workflow, subject, environment) = (self.clone(), subject.clone(), environment.clone());
+        let refresh = tokio::spawn(async move { workflow.refresh(&subject, &environment).await });
+        Ok(match tokio::time::timeout(PATIENCE, refresh).await {
+            Ok(finished) => finished.map_err(Error::fault)??.err().map(|error| error.to_string()),
+            Err(_) => Some("The registry is slow to answer.".to_owned()),
+        })
     }
 
     pub(crate) async fn take_reading(

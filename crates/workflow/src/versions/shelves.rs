@@ -1,18 +1,13 @@
 //! A subject across all environments, as the Schemas tab shows it.
 
-use std::time::Duration;
-
 use countersign_schema::Level;
 use futures_util::future::try_join_all;
 
-use super::{Known, Version};
+use super::{Known, Version, claims};
 use crate::environments::Environment;
 use crate::requests::{self, Request};
 use crate::subjects::Subject;
-use crate::{Error, Result, Workflow};
-
-/// After this the page shows what was last read, and the read goes on for the next visit.
-const PATIENCE: Duration = Duration::from_secs(2);
+use crate::{Result, Workflow};
 
 /// One subject in one environment.
 #[derive(Clone, Debug)]
@@ -24,6 +19,8 @@ pub struct Shelf {
     pub open_request: Option<Request>,
     /// Why the versions may be out of date.
     pub trouble: Option<String>,
+    /// Why nothing can be requested here until a superadmin assigns the topic.
+    pub dispute: Option<String>,
 }
 
 impl Shelf {
@@ -41,18 +38,12 @@ impl Workflow {
     }
 
     pub async fn shelf(&self, subject: &Subject, environment: Environment) -> Result<Shelf> {
-        let refresh = tokio::spawn({
-            let (workflow, subject, environment) =
-                (self.clone(), subject.clone(), environment.clone());
-            async move { workflow.refresh(&subject, &environment).await }
-        });
-        let trouble = match tokio::time::timeout(PATIENCE, refresh).await {
-            Ok(finished) => finished.map_err(Error::fault)??.err().map(|error| error.to_string()),
-            Err(_) => Some("The registry is slow to answer.".to_owned()),
-        };
+        let trouble = self.refresh_briefly(subject, &environment).await?;
         let mut conn = self.db.read().await?;
         let Known { versions, level, .. } = Known::load(&mut conn, subject, &environment).await?;
         let open_request = requests::open_on(&mut conn, subject.id, environment.id).await?;
-        Ok(Shelf { environment, versions, level, open_request, trouble })
+        let dispute =
+            claims::dispute(&mut conn, subject, &environment).await?.map(|refusal| refusal.message);
+        Ok(Shelf { environment, versions, level, open_request, trouble, dispute })
     }
 }

@@ -68,6 +68,20 @@ async fn an_outage_neither_stops_new_topics_nor_gives_old_subjects_away() {
 }
 
 #[tokio::test]
+async fn an_environment_added_later_gives_no_old_subject_away() {
+    let shop = Shop::open().await;
+    let old = Registry::start().await;
+    old.register(SUBJECT, &order(0)).await;
+    shop.app.add_environment(&shop.admin, "OLD", &environment(&old.url, None)).await.unwrap();
+    assert_eq!(
+        shop.submit_to(&shop.author, SUBJECT, "OLD", &order(1)).await.code(),
+        Code::Forbidden
+    );
+    let shelves = shop.app.shelves(&shop.app.subject(SUBJECT).await.unwrap()).await.unwrap();
+    assert!(shelves[3].dispute.is_some() && shelves[0].dispute.is_none());
+}
+
+#[tokio::test]
 async fn topics_are_searched_filtered_and_paged() {
     let shop = Shop::open().await;
     shop.published(&order(0)).await;
@@ -160,6 +174,7 @@ async fn a_team_links_and_unlinks_only_itself() {
     let link = shop.app.add_link(&shop.outsider, &new).await.unwrap();
     assert_eq!(shop.app.add_link(&shop.outsider, &new).await.code(), Code::Duplicate);
     assert_eq!(shop.app.remove_link(&shop.owner, link.id).await.code(), Code::Forbidden);
+    assert_eq!(shop.app.remove_topic(&shop.owner, "orders").await.code(), Code::InUse);
     shop.app.remove_link(&shop.outsider, link.id).await.unwrap();
     assert!(shop.app.links(&shop.app.topic("orders").await.unwrap()).await.unwrap().is_empty());
 }
@@ -169,7 +184,8 @@ async fn a_lead_manages_their_own_team() {
     let shop = Shop::open().await;
     let app = &shop.app;
     assert_eq!(app.add_team(&shop.owner, "New", "").await.code(), Code::Forbidden);
-    assert_eq!(app.add_team(&shop.admin, "ORDERS", "").await.code(), Code::Duplicate);
+    app.add_team(&shop.admin, "Équipe", "").await.unwrap();
+    assert_eq!(app.add_team(&shop.admin, "éQUIPE", "").await.code(), Code::Duplicate);
     assert_eq!(app.add_team(&shop.admin, "A\r\nBcc: x", "").await.code(), Code::Invalid);
     assert_eq!(
         app.set_member(&shop.author, "Orders", "outsider", Role::Member).await.code(),

@@ -54,11 +54,17 @@ async fn retry_after_is_obeyed() {
 #[tokio::test]
 async fn a_denial_that_looks_like_absence_fails_and_names_the_rights() {
     let shop = Shop::open().await;
-    let request = shop.approved(&order(0)).await;
-    shop.dev.set(Mood::HidesSubjects);
-    let request = shop.work(&request).await;
-    assert_eq!(request.state, State::Failed);
-    assert!(request.state_reason.unwrap().contains("rights"));
+    // As the subject's first version, and then as its second.
+    for fields in 0..2 {
+        let request = shop.approved(&order(fields)).await;
+        shop.dev.set(Mood::HidesSubjects);
+        let request = shop.work(&request).await;
+        assert_eq!(request.state, State::Failed);
+        assert!(request.state_reason.as_ref().unwrap().contains("rights"));
+        shop.dev.set(Mood::Fine);
+        shop.app.retry(&shop.author, request.id).await.unwrap();
+        assert_eq!(shop.work(&request).await.state, State::Published);
+    }
 }
 
 #[tokio::test]
@@ -71,6 +77,8 @@ async fn a_push_that_landed_as_the_retries_ran_out_is_claimed_by_the_retry() {
     }
     shop.dev.set(Mood::Fine);
     assert_eq!(shop.origins(SUBJECT, "DEV").await, [(1, Origin::Drift)]);
+    assert_eq!(shop.app.withdraw(&shop.author, request.id).await.code(), Code::WrongState);
+    assert_eq!(shop.revise(&shop.author, &request, &order(1)).await.code(), Code::WrongState);
     shop.app.retry(&shop.owner, request.id).await.unwrap();
     assert_eq!(shop.work(&request).await.version, Some(1));
     assert_eq!(shop.origins(SUBJECT, "DEV").await, [(1, Origin::Request)]);

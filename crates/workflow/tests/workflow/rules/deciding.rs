@@ -14,9 +14,12 @@ async fn rule_1_any_team_member_proposes_and_only_the_owners_decide() {
     let auditor = shop.app.operator_act_as("auditor").await.unwrap();
     for stranger in [&shop.admin, &shop.outsider, &auditor] {
         assert_eq!(shop.approve(stranger, &request).await.code(), Code::Forbidden);
-        assert_eq!(shop.app.decline(stranger, request.id, "No").await.code(), Code::Forbidden);
         assert_eq!(
-            shop.app.ask_for_changes(stranger, request.id, "No").await.code(),
+            shop.app.decline(stranger, request.id, "No", None).await.code(),
+            Code::Forbidden
+        );
+        assert_eq!(
+            shop.app.ask_for_changes(stranger, request.id, "No", None).await.code(),
             Code::Forbidden
         );
         assert!(
@@ -51,6 +54,8 @@ async fn rule_3_an_approval_of_an_old_revision_is_refused() {
     let read = shop.pending(&order(0)).await;
     let revised = shop.revise(&shop.author, &read, &order(1)).await.unwrap();
     assert_eq!(shop.approve(&shop.owner, &read).await.code(), Code::StaleRevision);
+    let decline = shop.app.decline(&shop.owner, read.id, "No", Some(read.revision)).await;
+    assert_eq!(decline.code(), Code::StaleRevision);
     shop.see_through(revised).await;
     assert_eq!(shop.dev.texts(SUBJECT).await, [order(1)]);
     assert_eq!(shop.app.revision(read.id, 1).await.unwrap().schema, order(0));
@@ -90,6 +95,44 @@ async fn rule_3_a_version_that_slips_in_sends_the_request_back() {
         Code::StaleRevision
     );
     assert_eq!(shop.see_through(request).await.version, Some(3));
+}
+
+#[tokio::test]
+async fn rule_3_a_reviewer_learns_of_a_new_version_and_can_compare_with_it() {
+    let shop = Shop::open().await;
+    let request = shop.pending(&order(2)).await;
+    shop.dev.register(SUBJECT, &order(1)).await;
+    assert_eq!(shop.app.fresh_review(request.id).await.unwrap().overtaken_by, Some(1));
+    assert_eq!(shop.app.rebase(&shop.outsider, request.id).await.code(), Code::Forbidden);
+    let request = shop.app.rebase(&shop.owner, request.id).await.unwrap();
+    assert_eq!(shop.see_through(request).await.version, Some(2));
+}
+
+#[tokio::test]
+async fn rule_3_equal_content_among_unreviewed_versions_is_not_claimed() {
+    let shop = Shop::open().await;
+    let request = shop.approved(&order(1)).await;
+    for fields in 0..3 {
+        shop.dev.register(SUBJECT, &order(fields)).await;
+    }
+    let request = shop.work(&request).await;
+    assert_eq!(request.state, State::Pending);
+    assert_eq!(request.objections(), ["The registry already holds this schema as version 2."]);
+}
+
+#[tokio::test]
+async fn rule_3_a_worker_that_lost_its_job_does_not_push() {
+    let shop = Shop::open().await;
+    let request = shop.approved(&order(0)).await;
+    let (reached, resume) = shop.dev.pause_next_dry_run();
+    let take_over = async {
+        reached.await.unwrap();
+        shop.installation.execute("UPDATE outbox SET lease = 'another worker'").await;
+        resume.send(()).unwrap();
+    };
+    let (request, ()) = tokio::join!(shop.work(&request), take_over);
+    assert_eq!(request.state, State::Publishing);
+    assert!(shop.dev.texts(SUBJECT).await.is_empty());
 }
 
 #[tokio::test]
@@ -146,7 +189,8 @@ async fn rule_3_a_push_that_landed_unseen_is_not_taken_for_someone_elses() {
 async fn rule_4_a_final_state_is_final() {
     let shop = Shop::open().await;
     let (app, author, owner) = (&shop.app, &shop.author, &shop.owner);
-    let declined = app.decline(owner, shop.pending(&order(0)).await.id, "Not now").await.unwrap();
+    let declined =
+        app.decline(owner, shop.pending(&order(0)).await.id, "Not now", None).await.unwrap();
     assert_eq!(declined.state_reason.as_deref(), Some("Not now"));
     let withdrawn = app.withdraw(author, shop.pending(&order(0)).await.id).await.unwrap();
     let published = shop.published(&order(0)).await;
@@ -156,8 +200,8 @@ async fn rule_4_a_final_state_is_final() {
     for request in [declined, withdrawn, published, publishing] {
         let attempts = [
             shop.approve(&shop.colleague, &request).await,
-            app.decline(owner, request.id, "No").await,
-            app.ask_for_changes(owner, request.id, "No").await,
+            app.decline(owner, request.id, "No", None).await,
+            app.ask_for_changes(owner, request.id, "No", None).await,
             app.withdraw(author, request.id).await,
             app.retry(author, request.id).await,
             shop.revise(author, &request, &order(5)).await,
@@ -171,9 +215,9 @@ async fn rule_4_a_final_state_is_final() {
 async fn rule_4_requested_changes_need_a_revision_before_an_approval() {
     let shop = Shop::open().await;
     let request = shop.pending(&order(0)).await;
-    assert_eq!(shop.app.decline(&shop.owner, request.id, " ").await.code(), Code::Invalid);
+    assert_eq!(shop.app.decline(&shop.owner, request.id, " ", None).await.code(), Code::Invalid);
     assert_eq!(shop.app.withdraw(&shop.owner, request.id).await.code(), Code::Forbidden);
-    shop.app.ask_for_changes(&shop.owner, request.id, "Add a field").await.unwrap();
+    shop.app.ask_for_changes(&shop.owner, request.id, "Add a field", None).await.unwrap();
     assert_eq!(shop.approve(&shop.colleague, &request).await.code(), Code::WrongState);
     shop.see_through(shop.revise(&shop.author, &request, &order(1)).await.unwrap()).await;
 }
@@ -186,7 +230,7 @@ async fn rule_4_of_two_votes_on_two_servers_one_wins_and_the_other_is_told() {
         let request = shop.pending(&order(round)).await;
         let (approval, decline) = tokio::join!(
             shop.approve(&shop.owner, &request),
-            other_server.decline(&shop.colleague, request.id, "No")
+            other_server.decline(&shop.colleague, request.id, "No", None)
         );
         let (winner, loser) = if approval.is_ok() {
             (State::Published, decline)

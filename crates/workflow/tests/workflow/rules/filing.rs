@@ -11,8 +11,10 @@ async fn rule_5_one_request_is_open_for_each_subject_and_environment() {
     let (one, two) = (order(1), order(2));
     let (first, second) =
         tokio::join!(shop.submit(&shop.author, &one), shop.submit(&shop.outsider, &two));
-    let (open, refused) =
-        if first.is_ok() { (first.unwrap(), second) } else { (second.unwrap(), first) };
+    let (open, refused) = match first {
+        Ok(open) => (open, second),
+        refused => (second.unwrap(), refused),
+    };
     assert_eq!(refused.code(), Code::RequestAlreadyOpen);
     assert!(
         shop.submit(&shop.author, &order(3))
@@ -23,7 +25,7 @@ async fn rule_5_one_request_is_open_for_each_subject_and_environment() {
     );
 
     shop.promote("DEV", "TST", None).await.expect("another environment is free");
-    shop.app.decline(&shop.owner, open.id, "No").await.unwrap();
+    shop.app.decline(&shop.owner, open.id, "No", None).await.unwrap();
     shop.pending(&order(3)).await;
 }
 
@@ -56,6 +58,38 @@ async fn rule_6_content_reaches_a_higher_environment_only_from_its_parent() {
 
     shop.see_through(shop.promote("TST", "PRD", None).await.unwrap()).await;
     assert_eq!(shop.prd.texts(SUBJECT).await, [order(1)]);
+}
+
+#[tokio::test]
+async fn rule_6_the_order_is_checked_again_at_publish() {
+    let shop = Shop::open().await;
+    shop.published(&order(0)).await;
+    let promotion =
+        shop.approve(&shop.owner, &shop.promote("DEV", "TST", None).await.unwrap()).await.unwrap();
+    let direct = shop.approved(&order(1)).await;
+    let lab = Registry::start().await;
+    shop.app.add_environment(&shop.admin, "LAB", &environment(&lab.url, None)).await.unwrap();
+    for (name, registry) in [("DEV", &shop.dev), ("TST", &shop.tst)] {
+        shop.app
+            .change_environment(&shop.admin, name, &environment(&registry.url, Some("LAB")))
+            .await
+            .unwrap();
+    }
+    for request in [promotion, direct] {
+        assert_eq!(shop.work(&request).await.state, State::Failed);
+    }
+    assert_eq!((shop.dev.texts(SUBJECT).await.len(), shop.tst.texts(SUBJECT).await.len()), (1, 0));
+}
+
+#[tokio::test]
+async fn rule_6_promoting_an_older_version_warns_of_what_it_undoes() {
+    let shop = Shop::open().await;
+    shop.published(&order(0)).await;
+    shop.published(&order(1)).await;
+    shop.see_through(shop.promote("DEV", "TST", Some(2)).await.unwrap()).await;
+    let review =
+        shop.app.review(shop.promote("DEV", "TST", Some(1)).await.unwrap().id).await.unwrap();
+    assert_eq!(shop.app.verdict_on_review(&review).await.unwrap().undoes.unwrap().number, 2);
 }
 
 #[tokio::test]
@@ -98,8 +132,8 @@ async fn rule_7_the_registry_has_the_word_at_submit_and_again_at_publish() {
     shop.published(&order(0)).await;
     shop.dev.set_level("NONE").await;
     let request = shop.approved(&breaking_order()).await;
-    let comparison = shop.app.review(request.id).await.unwrap().comparison.unwrap();
-    assert_eq!(comparison.backward[0].path, "total", "the reviewer is still warned");
+    let verdict = shop.app.verdict_on_review(&shop.app.review(request.id).await.unwrap()).await;
+    assert_eq!(verdict.unwrap().reach.unwrap().backward[0].path, "total", "the reviewer is warned");
 
     shop.dev.set_level("BACKWARD").await;
     let request = shop.work(&request).await;

@@ -69,9 +69,22 @@ async fn rule_8_a_spell_without_rights_costs_no_history() {
     let shop = Shop::open().await;
     shop.published(&order(0)).await;
     shop.dev.set(Mood::HidesSubjects);
-    shop.origins(SUBJECT, "DEV").await;
-    shop.dev.set(Mood::Fine);
     assert_eq!(shop.origins(SUBJECT, "DEV").await, [(1, Request)]);
+}
+
+#[tokio::test]
+async fn rule_8_a_deletion_and_a_new_level_are_logged() {
+    let shop = Shop::open().await;
+    shop.published(&order(0)).await;
+    shop.dev.wipe(SUBJECT).await;
+    shop.dev.set_level("NONE").await;
+    assert_eq!(shop.origins(SUBJECT, "DEV").await, []);
+    let log = shop.audit(AuditFilter { area: "version".into(), ..AuditFilter::default() }).await;
+    let details: Vec<_> = log.iter().map(|logged| logged.entry.detail.as_str()).collect();
+    assert_eq!(
+        details,
+        ["The registry no longer lists version 1", "The level is NONE; was BACKWARD"]
+    );
 }
 
 #[tokio::test]
@@ -129,7 +142,7 @@ async fn rule_10_every_step_is_logged_and_earlier_entries_stay_as_they_were() {
     let request = shop.pending(&order(0)).await;
     let before = shop.audit(AuditFilter::default()).await;
     shop.app.comment(&shop.outsider, request.id, "100% sure?").await.unwrap();
-    shop.app.ask_for_changes(&shop.owner, request.id, "More").await.unwrap();
+    shop.app.ask_for_changes(&shop.owner, request.id, "More", None).await.unwrap();
     shop.see_through(shop.revise(&shop.author, &request, &order(1)).await.unwrap()).await;
     assert_eq!(shop.audit(AuditFilter::default()).await[..before.len()], before);
 

@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use countersign_registry::{Client, Connector, Credentials, Proposal};
 use countersign_schema::Format;
 use serde_json::json;
+use tokio::sync::oneshot;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Mood {
@@ -27,26 +28,39 @@ pub enum Mood {
     Wants(&'static str),
 }
 
+#[derive(Default)]
+struct Script {
+    mood: Mood,
+    pause: Option<(oneshot::Sender<()>, oneshot::Receiver<()>)>,
+}
+
 pub struct Registry {
     pub url: String,
-    mood: Arc<Mutex<Mood>>,
+    script: Arc<Mutex<Script>>,
     client: Client,
 }
 
 impl Registry {
     pub async fn start() -> Self {
-        let mood = Arc::default();
+        let script = Arc::default();
         let router = countersign_registry::sandbox::router(None).unwrap();
-        let router = router.layer(middleware::from_fn_with_state(Arc::clone(&mood), misbehave));
+        let router = router.layer(middleware::from_fn_with_state(Arc::clone(&script), misbehave));
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         tokio::spawn(axum::serve(listener, router).into_future());
         let client = Connector::default().client(&url.parse().unwrap(), Credentials::None).unwrap();
-        Self { url, mood, client }
+        Self { url, script, client }
     }
 
     pub fn set(&self, mood: Mood) {
-        *self.mood.lock().unwrap() = mood;
+        self.script.lock().unwrap().mood = mood;
+    }
+
+    /// The first end hears when the call has arrived, and the second lets it go on.
+    pub fn pause_next_dry_run(&self) -> (oneshot::Receiver<()>, oneshot::Sender<()>) {
+        let ((arrived, reached), (resume, resumed)) = (oneshot::channel(), oneshot::channel());
+        self.script.lock().unwrap().pause = Some((arrived, resumed));
+        (reached, resume)
     }
 
     /// As a producer that bypasses the review would.
@@ -78,8 +92,18 @@ impl Registry {
     }
 }
 
-async fn misbehave(State(mood): State<Arc<Mutex<Mood>>>, request: Request, next: Next) -> Response {
-    let mood = *mood.lock().unwrap();
+async fn misbehave(
+    State(script): State<Arc<Mutex<Script>>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let is_dry_run = request.uri().path().starts_with("/compatibility");
+    let pause = script.lock().unwrap().pause.take_if(|_| is_dry_run);
+    if let Some((arrived, resumed)) = pause {
+        arrived.send(()).unwrap();
+        resumed.await.unwrap();
+    }
+    let mood = script.lock().unwrap().mood;
     let registers = request.method() == Method::POST && request.uri().path().ends_with("/versions");
     let error = |status, code: u32| {
         (status, axum::Json(json!({ "error_code": code, "message": "No." }))).into_response()

@@ -1,0 +1,134 @@
+//! What a request is reviewed against. When that changes, a new round of review starts, and an
+//! approval belongs to one round.
+
+use countersign_registry::{DryRun, RegistryError};
+use countersign_schema::Level;
+
+use super::validate::Content;
+use super::{Action, EventKind, Request, RequestId, Revision, State};
+use crate::db::Tx;
+use crate::environments::{Environment, unable_to_validate};
+use crate::subjects::Subject;
+use crate::versions::{self, Version};
+use crate::{Actor, Error, Result, Workflow};
+
+pub(super) struct Basis {
+    pub registry_address: String,
+    /// The subject's latest version.
+    pub base: Option<Version>,
+    pub level: Option<Level>,
+    /// Why the registry would not add the content after it.
+    pub objections: Vec<String>,
+}
+
+/// Keeps a registry's errors, which may pass, apart from our own.
+pub(super) enum Trouble {
+    Registry(RegistryError),
+    Ours(Error),
+}
+
+impl From<RegistryError> for Trouble {
+    fn from(error: RegistryError) -> Self {
+        Self::Registry(error)
+    }
+}
+
+impl From<Error> for Trouble {
+    fn from(error: Error) -> Self {
+        Self::Ours(error)
+    }
+}
+
+impl Request {
+    /// Back to pending, with no approvals.
+    pub(super) async fn start_round(
+        &mut self,
+        tx: &mut Tx,
+        revision: i64,
+        basis: &Basis,
+        reason: Option<&str>,
+    ) -> Result<()> {
+        sql!(
+            "UPDATE requests SET round = round + 1, revision = $2, base_version_id = $3,
+                 registry_address = $4, level = $5, objections_json = $6, maybe_landed = 0
+             WHERE id = $1",
+            self.id,
+            revision,
+            basis.base.as_ref().map(|base| base.id),
+            basis.registry_address,
+            basis.level.map(<&str>::from),
+            serde_json::to_string(&basis.objections).map_err(Error::fault)?,
+        )
+        .run(tx)
+        .await?;
+        self.move_to(tx, State::Pending, reason).await
+    }
+}
+
+impl Basis {
+    /// To follow an environment's name.
+    pub fn standing(&self) -> String {
+        self.base
+            .as_ref()
+            .map_or("has no versions".to_owned(), |base| format!("is at version {}", base.number))
+    }
+}
+
+impl Workflow {
+    /// Reads the subject afresh, and asks the registry about `content`.
+    pub(super) async fn read_basis(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+        content: &Content,
+    ) -> Result<Basis, Trouble> {
+        let reading = self.take_reading(subject, environment).await??;
+        let remote = self.remote(environment, &subject.name)?;
+        let (name, proposal) = (&remote.name, content.proposal());
+        let dry_run = remote.client.dry_run(name, &proposal, reading.level, &reading.numbers);
+        let (held, dry_run) = tokio::try_join!(remote.client.lookup(name, &proposal), dry_run)?;
+
+        let mut tx = self.db.write().await?;
+        reading.record(&mut tx, subject, environment).await?;
+        let mut history = versions::live(&mut tx, subject.id, environment.id).await?;
+        tx.commit_bookkeeping().await?;
+
+        let objections = match (held, dry_run) {
+            (Some(held), _) => {
+                vec![format!("The registry already holds this schema as version {}.", held.version)]
+            }
+            (None, DryRun::Fails(theirs)) => {
+                content.reasons_against(reading.level, &history, theirs).await?
+            }
+            (None, DryRun::Passes) => Vec::new(),
+        };
+        Ok(Basis {
+            registry_address: environment.registry_address(),
+            base: history.pop(),
+            level: reading.level,
+            objections,
+        })
+    }
+
+    /// Compares a pending request with the subject as it is now. It makes nobody an author.
+    pub async fn rebase(&self, actor: &Actor, id: RequestId) -> Result<Request> {
+        let read = Action::Rebase.permit(&mut *self.db.read().await?, actor, id).await?;
+        let environment = self.environment(&read.environment).await?;
+        let content =
+            Revision::find(&mut *self.db.read().await?, id, read.revision).await?.into_content()?;
+        let basis =
+            self.read_basis(&read.subject, &environment, &content).await.map_err(|trouble| {
+                match trouble {
+                    Trouble::Registry(error) => unable_to_validate(&environment, &error),
+                    Trouble::Ours(error) => error,
+                }
+            })?;
+
+        let mut tx = self.db.write().await?;
+        let mut request = Action::Rebase.permit(&mut tx, actor, id).await?;
+        request.must_be_at(read.revision)?;
+        request.start_round(&mut tx, read.revision, &basis, None).await?;
+        let body = format!("{} {} now.", environment.name, basis.standing());
+        self.conclude(tx, request, Some(actor), EventKind::Rebased, &body).await
+    }
+}
