@@ -16,8 +16,14 @@ pub fn Heading(
     view! {
         <header class="heading">
             <div>
-                {above.map(|(label, href)| view! { <a class="above" href=href>{label}</a> })}
-                <h1>{title}</h1>
+                {above
+                    .map(|(label, href)| {
+                        view! {
+                            <a class="above" href=href>
+                                {label}
+                            </a>
+                        }
+                    })} <h1>{title}</h1>
                 {about.map(|about| view! { <div class="about">{about}</div> })}
             </div>
             {children.map(|children| view! { <div class="actions">{children()}</div> })}
@@ -36,7 +42,10 @@ pub fn Card(
 ) -> impl IntoView {
     view! {
         <section class="card">
-            <header><h2>{title}</h2>{aside}</header>
+            <header>
+                <h2>{title}</h2>
+                {aside}
+            </header>
             <div class=if flush { "flush" } else { "body" }>{children()}</div>
         </section>
     }
@@ -49,9 +58,15 @@ pub fn Callout(
     #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     view! {
-        <section class=format!("callout {}", tone.class()) role=(tone == Tone::Bad).then_some("alert")>
+        <section
+            class=format!("callout {}", tone.class())
+            role=(tone == Tone::Bad).then_some("alert")
+        >
             {tone.icon().view()}
-            <div><h2>{title}</h2>{children.map(|children| children())}</div>
+            <div>
+                <h2>{title}</h2>
+                {children.map(|children| children())}
+            </div>
         </section>
     }
 }
@@ -59,7 +74,12 @@ pub fn Callout(
 /// Stands in for an empty list. Its children say what to do next.
 #[component]
 pub fn Empty(#[prop(into)] title: String, children: Children) -> impl IntoView {
-    view! { <div class="empty"><h2>{title}</h2><p>{children()}</p></div> }
+    view! {
+        <div class="empty">
+            <h2>{title}</h2>
+            <p>{children()}</p>
+        </div>
+    }
 }
 
 pub fn refusal_callout(refusal: &Refusal) -> AnyView {
@@ -79,9 +99,19 @@ pub fn refusal_callout(refusal: &Refusal) -> AnyView {
 /// A link that looks like a button, or a button that is off and says why.
 pub fn action_link(label: &'static str, href: String, allowed: Result<(), Error>) -> AnyView {
     match allowed {
-        Ok(()) => view! { <a class="button primary" href=href>{label}</a> }.into_any(),
+        Ok(()) => view! {
+            <a class="button primary" href=href>
+                {label}
+            </a>
+        }
+        .into_any(),
         Err(why) => view! {
-            <span class="off"><button class="button" disabled>{label}</button><small>{why.to_string()}</small></span>
+            <span class="off">
+                <button class="button" disabled>
+                    {label}
+                </button>
+                <small>{why.to_string()}</small>
+            </span>
         }
         .into_any(),
     }
@@ -89,6 +119,17 @@ pub fn action_link(label: &'static str, href: String, allowed: Result<(), Error>
 
 /// Each tab is a label and an address, and `current` is one of the labels.
 pub fn tabs(tabs: Vec<(&'static str, String)>, current: &str) -> AnyView {
-    let tab = |(label, href): (&'static str, String)| view! { <a href=href aria-current=(label == current).then_some("page")>{label}</a> };
-    view! { <nav class="tabs" aria-label="Sections">{tabs.into_iter().map(tab).collect_view()}</nav> }.into_any()
+    let tab = |(label, href): (&'static str, String)| {
+        view! {
+            <a href=href aria-current=(label == current).then_some("page")>
+                {label}
+            </a>
+        }
+    };
+    view! {
+        <nav class="tabs" aria-label="Sections">
+            {tabs.into_iter().map(tab).collect_view()}
+        </nav>
+    }
+    .into_any()
 }

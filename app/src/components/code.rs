@@ -37,10 +37,19 @@ impl Changes {
     pub fn view(self) -> AnyView {
         let whole = listing(self.whole);
         let Some((name, diff)) = self.against else {
-            return view! { <Card title="Schema" flush=true>{whole}</Card> }.into_any();
+            return view! {
+                <Card title="Schema" flush=true>
+                    {whole}
+                </Card>
+            }
+            .into_any();
         };
         let aside = view! {
-            <span class="tally"><ins>{format!("+{}", diff.added)}</ins>" "<del>{format!("−{}", diff.removed)}</del></span>
+            <span class="tally">
+                <ins>{format!("+{}", diff.added)}</ins>
+                " "
+                <del>{format!("−{}", diff.removed)}</del>
+            </span>
         };
         let note = match (diff.hunks.is_empty(), diff.is_cut) {
             (true, _) => Some("Nothing differs but formatting and comments."),
@@ -58,7 +67,10 @@ impl Changes {
             <Card title=format!("Changes against {name}") aside=aside.into_any() flush=true>
                 <table class="diff">{hunks}</table>
                 {note.map(|note| view! { <p class="body strong">{note}</p> })}
-                <details><summary>"Whole schema"</summary>{whole}</details>
+                <details>
+                    <summary>"Whole schema"</summary>
+                    {whole}
+                </details>
             </Card>
         }
         .into_any()
@@ -67,7 +79,13 @@ impl Changes {
 
 fn listing(text: String) -> AnyView {
     let numbers: String = (1..=text.lines().count()).map(|number| format!("{number}\n")).collect();
-    view! { <div class="listing" tabindex="0"><pre aria-hidden="true">{numbers}</pre><pre>{text}</pre></div> }.into_any()
+    view! {
+        <div class="listing" tabindex="0">
+            <pre aria-hidden="true">{numbers}</pre>
+            <pre>{text}</pre>
+        </div>
+    }
+    .into_any()
 }
 
 fn row(line: Line) -> impl IntoView {

@@ -57,9 +57,18 @@ impl Frame {
             <div class="field">
                 <label for=self.name>{label}</label>
                 {control}
-                <div id=self.note_id()>
-                    {self.error.as_deref().map(|error| view! { <p class="error" role="alert">{rich(error)}</p> })}
-                    {(!hint.is_empty()).then(|| view! { <p class="hint">{rich(hint)}</p> })}
+                <div id=self
+                    .note_id()>
+                    {self
+                        .error
+                        .as_deref()
+                        .map(|error| {
+                            view! {
+                                <p class="error" role="alert">
+                                    {rich(error)}
+                                </p>
+                            }
+                        })} {(!hint.is_empty()).then(|| view! { <p class="hint">{rich(hint)}</p> })}
                 </div>
             </div>
         }
@@ -136,7 +145,11 @@ pub fn Select(
     let frame = Frame::new(name, &[], value);
     let option = |(value, label): (String, String)| {
         let selected = value == frame.value;
-        view! { <option value=value selected=selected>{label}</option> }
+        view! {
+            <option value=value selected=selected>
+                {label}
+            </option>
+        }
     };
     let control = view! {
         <select id=name name=name aria-invalid=frame.invalid() aria-describedby=frame.note_id()>
@@ -156,7 +169,11 @@ pub fn Button(
     look: &'static str,
     #[prop(optional)] disabled: bool,
 ) -> impl IntoView {
-    view! { <button class=format!("button {look}") name="do" value=does disabled=disabled>{label}</button> }
+    view! {
+        <button class=format!("button {look}") name="do" value=does disabled=disabled>
+            {label}
+        </button>
+    }
 }
 
 /// A button for what cannot be undone. It opens to say what will happen, and asks again.
@@ -165,7 +182,10 @@ pub fn Confirm(label: &'static str, does: &'static str, warning: &'static str) -
     view! {
         <details class="confirm">
             <summary class="button danger">{label}</summary>
-            <form class="stack" method="post"><p>{warning}</p><Button label="Yes, do it" does look="danger" /></form>
+            <form class="stack" method="post">
+                <p>{warning}</p>
+                <Button label="Yes, do it" does look="danger" />
+            </form>
         </details>
     }
 }
@@ -177,5 +197,10 @@ pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
 /// The fields that narrow a list. They live in the URL.
 #[component]
 pub fn Filters(children: Children) -> impl IntoView {
-    view! { <form class="filters" role="search">{children()}<button class="button">"Filter"</button></form> }
+    view! {
+        <form class="filters" role="search">
+            {children()}
+            <button class="button">"Filter"</button>
+        </form>
+    }
 }

@@ -43,7 +43,11 @@ impl Icon {
             Self::Info => "M8 14A6 6 0 108 2a6 6 0 000 12zM8 7.5V11M8 5v.01",
             Self::Comment => "M2.5 3h11v8H7l-3 2.5V11H2.5z",
         };
-        view! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=path /></svg> }
-            .into_any()
+        view! {
+            <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+                <path d=path />
+            </svg>
+        }
+        .into_any()
     }
 }

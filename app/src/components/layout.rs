@@ -38,15 +38,26 @@ pub fn document(
                 <title inner_html=title></title>
                 <link rel="stylesheet" href=format!("{assets}/app.css") />
                 <link rel="icon" type="image/svg+xml" href=format!("{assets}/icon.svg") />
-                {wakes_islands.then(|| view! { <script type="module" src=format!("{assets}/boot.js")></script> })}
+                {wakes_islands
+                    .then(|| {
+                        view! { <script type="module" src=format!("{assets}/boot.js")></script> }
+                    })}
             </head>
             <body class=class>
-                <a class="skip" href="#main">"Skip to the content"</a>
+                <a class="skip" href="#main">
+                    "Skip to the content"
+                </a>
                 {frame}
                 <main id="main">
-                    {news.map(|news| view! { <p class="news" role="status">{Icon::Check.view()}{news.to_owned()}</p> })}
-                    {refusal.map(refusal_callout)}
-                    <div class="stack" inner_html=body></div>
+                    {news
+                        .map(|news| {
+                            view! {
+                                <p class="news" role="status">
+                                    {Icon::Check.view()}
+                                    {news.to_owned()}
+                                </p>
+                            }
+                        })} {refusal.map(refusal_callout)} <div class="stack" inner_html=body></div>
                 </main>
             </body>
         </html>
@@ -55,7 +66,13 @@ pub fn document(
 }
 
 fn brand() -> AnyView {
-    view! { <a class="brand" href="/">{Icon::Logo.view()}"Countersign"</a> }.into_any()
+    view! {
+        <a class="brand" href="/">
+            {Icon::Logo.view()}
+            "Countersign"
+        </a>
+    }
+    .into_any()
 }
 
 fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
@@ -78,7 +95,8 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
     let item = |(label, href, icon, count): (&'static str, &'static str, Icon, i64)| {
         view! {
             <a href=href aria-current=(href.strip_prefix('/') == Some(section)).then_some("page")>
-                {icon.view()}{label}
+                {icon.view()}
+                {label}
                 {(count > 0).then(|| view! { <span class="count">{count}</span> })}
             </a>
         }
@@ -86,10 +104,11 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
     let leave = if site.demo_accounts.is_empty() { "Sign out" } else { "Switch role" };
     view! {
         <header class="sidebar">
-            {brand()}
-            <nav aria-label="Main">{items.into_iter().map(item).collect_view()}</nav>
+            {brand()} <nav aria-label="Main">{items.into_iter().map(item).collect_view()}</nav>
             <form class="account" method="post" action="/sign-out">
-                <a href="/account" title="Your account">{actor.name.clone()}</a>
+                <a href="/account" title="Your account">
+                    {actor.name.clone()}
+                </a>
                 <button class="button quiet">{leave}</button>
             </form>
         </header>

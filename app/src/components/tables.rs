@@ -11,7 +11,14 @@ pub fn Table(columns: &'static [&'static str], children: Children) -> impl IntoV
     view! {
         <div class="table">
             <table>
-                <thead><tr>{columns.iter().map(|&column| view! { <th scope="col">{column}</th> }).collect_view()}</tr></thead>
+                <thead>
+                    <tr>
+                        {columns
+                            .iter()
+                            .map(|&column| view! { <th scope="col">{column}</th> })
+                            .collect_view()}
+                    </tr>
+                </thead>
                 <tbody>{children()}</tbody>
             </table>
         </div>
@@ -19,13 +26,29 @@ pub fn Table(columns: &'static [&'static str], children: Children) -> impl IntoV
 }
 
 pub fn pager(guest: &Guest, next: Option<&str>) -> AnyView {
-    let first = guest
-        .form
-        .filled("cursor")
-        .map(|_| view! { <a class="button" href=guest.at_cursor(None)>"First page"</a> });
-    let next = next.map(|next| view! { <a class="button" rel="next" href=guest.at_cursor(Some(next))>"Next page"</a> });
+    let first = guest.form.filled("cursor").map(|_| {
+        view! {
+            <a class="button" href=guest.at_cursor(None)>
+                "First page"
+            </a>
+        }
+    });
+    let next = next.map(|next| {
+        view! {
+            <a class="button" rel="next" href=guest.at_cursor(Some(next))>
+                "Next page"
+            </a>
+        }
+    });
     (first.is_some() || next.is_some())
-        .then(|| view! { <nav class="actions" aria-label="Pages">{first}{next}</nav> })
+        .then(|| {
+            view! {
+                <nav class="actions" aria-label="Pages">
+                    {first}
+                    {next}
+                </nav>
+            }
+        })
         .into_any()
 }
 
@@ -38,8 +61,12 @@ pub fn request_table(requests: &[Request]) -> AnyView {
         view! {
             <tr>
                 <td class="wide">
-                    <a class="strong" href=request.path()>{request.subject.name.clone()}</a>
-                    <div class="muted">{format!("#{} · {what} · by {}", request.id, request.requester)}</div>
+                    <a class="strong" href=request.path()>
+                        {request.subject.name.clone()}
+                    </a>
+                    <div class="muted">
+                        {format!("#{} · {what} · by {}", request.id, request.requester)}
+                    </div>
                 </td>
                 <td>{environment_badge(&request.environment)}</td>
                 <td class="fixed">{state_badge(request.state)}</td>
@@ -58,14 +85,22 @@ pub fn audit_table(entries: &[Logged]) -> AnyView {
         let about = entry.subject.as_ref().or(entry.topic.as_ref()).or(entry.team.as_ref());
         view! {
             <tr>
-                <td class="muted"><time datetime=created_at.to_string()>{created_at.readable()}</time></td>
+                <td class="muted">
+                    <time datetime=created_at.to_string()>{created_at.readable()}</time>
+                </td>
                 <td>{entry.actor.clone()}</td>
-                <td><code>{entry.action.clone()}</code></td>
+                <td>
+                    <code>{entry.action.clone()}</code>
+                </td>
                 <td class="wide">
                     <div class="inline">
                         {about.map(|about| view! { <span class="strong">{about.clone()}</span> })}
                         {entry.environment.as_deref().map(environment_badge)}
-                        {entry.request_id.map(|id| view! { <a href=format!("/requests/{id}")>{format!("#{id}")}</a> })}
+                        {entry
+                            .request_id
+                            .map(|id| {
+                                view! { <a href=format!("/requests/{id}")>{format!("#{id}")}</a> }
+                            })}
                     </div>
                     <div class="muted prose">{entry.detail.clone()}</div>
                 </td>

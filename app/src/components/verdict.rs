@@ -9,7 +9,12 @@ use super::{Callout, Tone, rich};
 pub fn verdict(environment: &str, Verdict { base, level, reach, undoes }: &Verdict) -> AnyView {
     let Some(base) = base else {
         let about = format!("{environment} has no earlier version that it could break.");
-        return view! { <Callout tone=Tone::Good title="Valid, and the first version"><p>{about}</p></Callout> }.into_any();
+        return view! {
+            <Callout tone=Tone::Good title="Valid, and the first version">
+                <p>{about}</p>
+            </Callout>
+        }
+        .into_any();
     };
     let level = level.map_or("its level".to_owned(), |level| level.to_string());
     let about = format!("It passed the registry's check against version {base}, under {level}.");
@@ -32,8 +37,18 @@ pub fn verdict(environment: &str, Verdict { base, level, reach, undoes }: &Verdi
         .map(item)
         .collect();
     let step_back = undoes.as_ref().map(|later| {
-        let why = format!("It holds version {} of {} already. This would follow it, and undo it.", later.number, later.environment);
-        view! { <Callout tone=Tone::Warning title=format!("This is older than what {environment} holds")><p>{why}</p></Callout> }
+        let why = format!(
+            "It holds version {} of {} already. This would follow it, and undo it.",
+            later.number, later.environment
+        );
+        view! {
+            <Callout
+                tone=Tone::Warning
+                title=format!("This is older than what {environment} holds")
+            >
+                <p>{why}</p>
+            </Callout>
+        }
     });
     view! {
         {step_back}

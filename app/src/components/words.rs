@@ -32,7 +32,12 @@ pub fn ago(time: Timestamp) -> AnyView {
         minutes @ ..2880 => format!("{} ago", count(minutes / 60, "hour")),
         minutes => format!("{} ago", count(minutes / 1440, "day")),
     };
-    view! { <time datetime=time.to_string() title=time.readable()>{words}</time> }.into_any()
+    view! {
+        <time datetime=time.to_string() title=time.readable()>
+            {words}
+        </time>
+    }
+    .into_any()
 }
 
 /// Changes whenever the page of a request that is being published is out of date.

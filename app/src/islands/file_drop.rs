@@ -37,8 +37,18 @@ pub fn FileDrop(max_bytes: f64) -> impl IntoView {
             on:drop=take
         >
             <label for="file">"Upload a file"</label>
-            <input type="file" id="file" name="file" node_ref=input on:change=move |_| { open_chosen(); } />
-            <span class="muted" aria-live="polite">{hint}</span>
+            <input
+                type="file"
+                id="file"
+                name="file"
+                node_ref=input
+                on:change=move |_| {
+                    open_chosen();
+                }
+            />
+            <span class="muted" aria-live="polite">
+                {hint}
+            </span>
         </div>
     }
 }

@@ -21,7 +21,11 @@ async fn request_progress(id: i64) -> Result<String, ServerFnError> {
 pub fn LiveStatus(id: i64, progress: String) -> impl IntoView {
     let label = RwSignal::new("Check again");
     Effect::new(move || watch(id, progress.clone(), label));
-    view! { <a class="button" href=format!("/requests/{id}") aria-live="polite">{label}</a> }
+    view! {
+        <a class="button" href=format!("/requests/{id}") aria-live="polite">
+            {label}
+        </a>
+    }
 }
 
 fn watch(id: i64, shown: String, label: RwSignal<&'static str>) {

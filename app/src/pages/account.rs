@@ -14,13 +14,25 @@ pub async fn page(visit: Visit) -> Reply {
                 <Heading title="Your account" about=about.into_any() />
                 <Card title="Change your password">
                     <form class="stack narrow" method="post">
-                        <Field name="current" label="Current password" kind="password" autocomplete="current-password" required=true />
+                        <Field
+                            name="current"
+                            label="Current password"
+                            kind="password"
+                            autocomplete="current-password"
+                            required=true
+                        />
                         {new_password_field()}
-                        <div class="actions"><Button label="Change password" does="password" /></div>
+                        <div class="actions">
+                            <Button label="Change password" does="password" />
+                        </div>
                     </form>
                 </Card>
                 <Card title="Where you are signed in" flush=true>
-                    <Table columns=&["Browser", "Signed in", "Action"]>{sessions.into_iter().map(row).collect_view()}</Table>
+                    <Table columns=&[
+                        "Browser",
+                        "Signed in",
+                        "Action",
+                    ]>{sessions.into_iter().map(row).collect_view()}</Table>
                 </Card>
             }
         })
@@ -30,9 +42,21 @@ pub async fn page(visit: Visit) -> Reply {
 fn row(session: Session) -> impl IntoView {
     let action = match session.current {
         true => badge(Tone::Info, "This session"),
-        false => view! { <form method="post">{hidden("session", session.id)}<Button label="Revoke" does="revoke" look="quiet danger" /></form> }.into_any(),
+        false => view! {
+            <form method="post">
+                {hidden("session", session.id)}
+                <Button label="Revoke" does="revoke" look="quiet danger" />
+            </form>
+        }
+        .into_any(),
     };
-    view! { <tr><td class="wide">{session.browser}</td><td class="muted">{ago(session.created_at)}</td><td>{action}</td></tr> }
+    view! {
+        <tr>
+            <td class="wide">{session.browser}</td>
+            <td class="muted">{ago(session.created_at)}</td>
+            <td>{action}</td>
+        </tr>
+    }
 }
 
 pub async fn act(mut visit: Visit) -> Reply {

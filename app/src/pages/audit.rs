@@ -15,16 +15,38 @@ pub async fn page(visit: Visit) -> Reply {
     visit
         .render("Audit log", || {
             let list = match log.items.as_slice() {
-                [] => view! { <Empty title="No entry matches"><a href="/audit">"Clear the filters"</a></Empty> }.into_any(),
+                [] => view! {
+                    <Empty title="No entry matches">
+                        <a href="/audit">"Clear the filters"</a>
+                    </Empty>
+                }
+                .into_any(),
                 entries => audit_table(entries),
             };
             view! {
-                <Heading title="Audit log" about="Every change, newest first. Entries are never edited or removed.".into_any() />
+                <Heading
+                    title="Audit log"
+                    about="Every change, newest first. Entries are never edited or removed."
+                        .into_any()
+                />
                 <Filters>
-                    <Field name="q" label="Search" kind="search" placeholder="Topic, team or text" />
+                    <Field
+                        name="q"
+                        label="Search"
+                        kind="search"
+                        placeholder="Topic, team or text"
+                    />
                     <Field name="actor" label="Who" placeholder="User name" />
-                    <Select name="area" label="About" choices=with_any("Anything", choices(AREAS)) />
-                    <Select name="environment" label="Environment" choices=with_any("Any", environments) />
+                    <Select
+                        name="area"
+                        label="About"
+                        choices=with_any("Anything", choices(AREAS))
+                    />
+                    <Select
+                        name="environment"
+                        label="Environment"
+                        choices=with_any("Any", environments)
+                    />
                 </Filters>
                 {list}
                 {pager(&visit, log.next.as_deref())}

@@ -29,16 +29,41 @@ pub async fn page(visit: Visit) -> Reply {
     visit
         .render("Dashboard", || {
             view! {
-                <Heading title="Dashboard" about=about.into_any()><a class="button" href="/requests">"All requests"</a></Heading>
+                <Heading title="Dashboard" about=about.into_any()>
+                    <a class="button" href="/requests">
+                        "All requests"
+                    </a>
+                </Heading>
                 {steps.iter().any(|step| !step.done).then(|| checklist(steps))}
-                {stranded.then(|| view! {
-                    <Callout tone=Tone::Info title="You are in no team yet">
-                        <p>"To request or review schemas, ask a lead of your "<a href="/teams">"team"</a>" to add you."</p>
-                    </Callout>
-                })}
-                {panel("Waiting for your review", "/approvals", &waiting, "Nothing waits for you. Requests on your teams' topics appear here.")}
-                {panel("Your open requests", "/my-requests?state=open", &mine, "You have none. Open a topic and choose Request schema.")}
-                {panel("Published", "/requests?state=published", &published, "Approved requests appear here once the registry holds them.")}
+                {stranded
+                    .then(|| {
+                        view! {
+                            <Callout tone=Tone::Info title="You are in no team yet">
+                                <p>
+                                    "To request or review schemas, ask a lead of your "
+                                    <a href="/teams">"team"</a>" to add you."
+                                </p>
+                            </Callout>
+                        }
+                    })}
+                {panel(
+                    "Waiting for your review",
+                    "/approvals",
+                    &waiting,
+                    "Nothing waits for you. Requests on your teams' topics appear here.",
+                )}
+                {panel(
+                    "Your open requests",
+                    "/my-requests?state=open",
+                    &mine,
+                    "You have none. Open a topic and choose Request schema.",
+                )}
+                {panel(
+                    "Published",
+                    "/requests?state=published",
+                    &published,
+                    "Approved requests appear here once the registry holds them.",
+                )}
             }
         })
         .await
@@ -54,7 +79,12 @@ fn panel(
         [] => view! { <p class="body muted">{when_empty}</p> }.into_any(),
         _ => request_table(requests),
     };
-    view! { <Card title aside=view! { <a href=more>"See all"</a> }.into_any() flush=true>{body}</Card> }.into_any()
+    view! {
+        <Card title aside=view! { <a href=more>"See all"</a> }.into_any() flush=true>
+            {body}
+        </Card>
+    }
+    .into_any()
 }
 
 struct Step {
@@ -98,11 +128,19 @@ fn checklist(steps: Vec<Step>) -> AnyView {
             if step.done { (Icon::Check, "Done") } else { (Icon::Promote, "To do") };
         view! {
             <li>
-                {icon.view()}
-                <div class="grow"><a class="strong" href=step.href>{step.label}</a><p class="muted">{step.why}</p></div>
-                <span class="muted">{state}</span>
+                {icon.view()} <div class="grow">
+                    <a class="strong" href=step.href>
+                        {step.label}
+                    </a>
+                    <p class="muted">{step.why}</p>
+                </div> <span class="muted">{state}</span>
             </li>
         }
     };
-    view! { <Card title="Getting started" flush=true><ul class="rows">{steps.into_iter().map(row).collect_view()}</ul></Card> }.into_any()
+    view! {
+        <Card title="Getting started" flush=true>
+            <ul class="rows">{steps.into_iter().map(row).collect_view()}</ul>
+        </Card>
+    }
+    .into_any()
 }

@@ -21,7 +21,14 @@ pub async fn page(visit: Visit) -> Reply {
             };
             view! {
                 <Heading title="Inbox">
-                    {any_unread.then(|| view! { <form method="post"><Button label="Mark all as read" /></form> })}
+                    {any_unread
+                        .then(|| {
+                            view! {
+                                <form method="post">
+                                    <Button label="Mark all as read" />
+                                </form>
+                            }
+                        })}
                 </Heading>
                 {list}
                 {pager(&visit, inbox.next.as_deref())}
@@ -36,7 +43,9 @@ fn row(item: &Notification) -> impl IntoView + use<> {
         <li>
             <div class="grow">
                 <div class="inline">
-                    <a class=unread.then_some("strong") href=item.path.clone()>{item.title.clone()}</a>
+                    <a class=unread.then_some("strong") href=item.path.clone()>
+                        {item.title.clone()}
+                    </a>
                     {unread.then(|| badge(Tone::Info, "New"))}
                 </div>
                 <p class="muted clamp">{rich(&item.body)}</p>

@@ -13,7 +13,9 @@ use crate::web::{Guest, Reply, Visit};
 fn steps(current: usize, title: &'static str, about: &'static str) -> AnyView {
     let step = |(index, label): (usize, &'static str)| view! { <li aria-current=(index == current).then_some("step")>{label}</li> };
     view! {
-        <ol class="steps">{["Account", "Environment", "Team"].into_iter().enumerate().map(step).collect_view()}</ol>
+        <ol class="steps">
+            {["Account", "Environment", "Team"].into_iter().enumerate().map(step).collect_view()}
+        </ol>
         <h1>{title}</h1>
         <p class="muted">{about}</p>
     }
@@ -24,7 +26,11 @@ pub async fn account_page(Path(token): Path<String>, guest: Guest) -> Reply {
     guest.workflow().check_setup_link(&token).await?;
     Ok(guest.render("Set up", || {
         view! {
-            {steps(0, "Create the first account", "It becomes a superadmin, who manages environments, teams and users.")}
+            {steps(
+                0,
+                "Create the first account",
+                "It becomes a superadmin, who manages environments, teams and users.",
+            )}
             <form class="stack" method="post">
                 <Field name="name" label="User name" autocomplete="username" required=true />
                 <Field name="email" label="Email" kind="email" autocomplete="email" required=true />
@@ -90,7 +96,11 @@ pub async fn team_page(visit: Visit) -> Reply {
     visit.actor.must_be_superadmin()?;
     Ok(Guest::render(&visit, "Set up", || {
         view! {
-            {steps(2, "Add the first team", "Teams own topics and review their schemas. You become this team's lead.")}
+            {steps(
+                2,
+                "Add the first team",
+                "Teams own topics and review their schemas. You become this team's lead.",
+            )}
             {teams::new_team_form()}
             <a href="/">"Skip this step"</a>
         }

@@ -13,7 +13,9 @@ pub async fn page(guest: Guest) -> Reply {
         return Ok(guest.render("Set up", || {
             view! {
                 <h1>"Not set up yet"</h1>
-                <p>"Open the setup link that the server printed when it started. It leads through the first account, environment and team."</p>
+                <p>
+                    "Open the setup link that the server printed when it started. It leads through the first account, environment and team."
+                </p>
             }
         }));
     }
@@ -24,7 +26,13 @@ pub async fn page(guest: Guest) -> Reply {
             <form class="stack" method="post" action="/sign-in">
                 {hidden("next", &next)}
                 <Field name="name" label="User name" autocomplete="username" required=true />
-                <Field name="password" label="Password" kind="password" autocomplete="current-password" required=true />
+                <Field
+                    name="password"
+                    label="Password"
+                    kind="password"
+                    autocomplete="current-password"
+                    required=true
+                />
                 <div class="actions spread">
                     <Button label="Sign in" look="primary" />
                     <a href="/forgot-password">"Forgot your password?"</a>
@@ -32,15 +40,25 @@ pub async fn page(guest: Guest) -> Reply {
             </form>
         };
         if demo.is_empty() {
-            return view! { <h1>"Sign in"</h1>{password_form} }.into_any();
+            return view! {
+                <h1>"Sign in"</h1>
+                {password_form}
+            }
+            .into_any();
         }
         view! {
             <h1>"Try the demo"</h1>
-            <p class="muted">"A web shop with three environments. Pick a role, and switch at any time."</p>
+            <p class="muted">
+                "A web shop with three environments. Pick a role, and switch at any time."
+            </p>
             <form class="roles" method="post" action="/demo-sign-in">
-                {hidden("next", &next)}{demo.iter().map(role).collect_view()}
+                {hidden("next", &next)}
+                {demo.iter().map(role).collect_view()}
             </form>
-            <details open=guest.form.refusal().is_some()><summary>"Use a password"</summary>{password_form}</details>
+            <details open=guest.form.refusal().is_some()>
+                <summary>"Use a password"</summary>
+                {password_form}
+            </details>
         }
         .into_any()
     }))
@@ -49,7 +67,8 @@ pub async fn page(guest: Guest) -> Reply {
 fn role(account: &DemoAccount) -> impl IntoView + use<> {
     view! {
         <button name="user" value=account.user>
-            <span class="strong">{account.role}</span><span class="muted">{account.about}</span>
+            <span class="strong">{account.role}</span>
+            <span class="muted">{account.about}</span>
         </button>
     }
 }
@@ -89,12 +108,17 @@ pub async fn forgot_page(guest: Guest) -> Reply {
     let way = match guest.workflow().sends_mail() {
         true => || {
             view! {
-            <form class="stack" method="post">
-                <Field name="name" label="User name or email" autocomplete="username" required=true />
-                <Button label="Mail me a link" look="primary" />
-            </form>
-        }
-        .into_any()
+                <form class="stack" method="post">
+                    <Field
+                        name="name"
+                        label="User name or email"
+                        autocomplete="username"
+                        required=true
+                    />
+                    <Button label="Mail me a link" look="primary" />
+                </form>
+            }
+            .into_any()
         },
         false => || {
             view! {
@@ -105,10 +129,13 @@ pub async fn forgot_page(guest: Guest) -> Reply {
             .into_any()
         },
     };
-    Ok(guest.render(
-        "Reset your password",
-        || view! { <h1>"Reset your password"</h1>{way()}<a href="/sign-in">"Back to sign-in"</a> },
-    ))
+    Ok(guest.render("Reset your password", || {
+        view! {
+            <h1>"Reset your password"</h1>
+            {way()}
+            <a href="/sign-in">"Back to sign-in"</a>
+        }
+    }))
 }
 
 pub async fn forgot(mut guest: Guest) -> Reply {
@@ -122,7 +149,16 @@ pub async fn forgot(mut guest: Guest) -> Reply {
 }
 
 pub fn new_password_field() -> impl IntoView {
-    view! { <Field name="password" label="New password" kind="password" autocomplete="new-password" hint="At least 8 characters." required=true /> }
+    view! {
+        <Field
+            name="password"
+            label="New password"
+            kind="password"
+            autocomplete="new-password"
+            hint="At least 8 characters."
+            required=true
+        />
+    }
 }
 
 pub async fn password_page(Path(token): Path<String>, guest: Guest) -> Reply {
@@ -131,7 +167,10 @@ pub async fn password_page(Path(token): Path<String>, guest: Guest) -> Reply {
         view! {
             <h1>"Choose a password"</h1>
             <p>"Your user name is "<strong>{user}</strong>"."</p>
-            <form class="stack" method="post">{new_password_field()}<Button label="Set password and sign in" look="primary" /></form>
+            <form class="stack" method="post">
+                {new_password_field()}
+                <Button label="Set password and sign in" look="primary" />
+            </form>
         }
     }))
 }

@@ -15,7 +15,9 @@ pub fn new_team_form() -> AnyView {
         <form class="stack narrow" method="post">
             <Field name="name" label="Team name" required=true />
             <Field name="email" label="Team mailbox" kind="email" hint=MAILBOX />
-            <div class="actions"><Button label="Add team" look="primary" /></div>
+            <div class="actions">
+                <Button label="Add team" look="primary" />
+            </div>
         </form>
     }
     .into_any()
@@ -27,7 +29,11 @@ pub async fn list(visit: Visit) -> Reply {
     let row = |team: Team| {
         view! {
             <tr>
-                <td class="wide"><a class="strong" href=paths::team(&team.name)>{team.name.clone()}</a></td>
+                <td class="wide">
+                    <a class="strong" href=paths::team(&team.name)>
+                        {team.name.clone()}
+                    </a>
+                </td>
                 <td class="muted">{team.email}</td>
                 <td data-label="Members">{team.member_count}</td>
                 <td data-label="Topics">{team.topic_count}</td>
@@ -38,9 +44,20 @@ pub async fn list(visit: Visit) -> Reply {
         .render("Teams", || {
             let list = match teams.is_empty() {
                 true => view! { <Empty title="No teams yet">"A superadmin adds teams on this page."</Empty> }.into_any(),
-                false => view! { <Table columns=&["Team", "Mailbox", "Members", "Topics"]>{teams.into_iter().map(row).collect_view()}</Table> }.into_any(),
+                false => view! {
+                    <Table columns=&[
+                        "Team",
+                        "Mailbox",
+                        "Members",
+                        "Topics",
+                    ]>{teams.into_iter().map(row).collect_view()}</Table>
+                }.into_any(),
             };
-            view! { <Heading title="Teams" />{list}{may_add.then(|| view! { <Card title="Add a team">{new_team_form()}</Card> })} }
+            view! {
+                <Heading title="Teams" />
+                {list}
+                {may_add.then(|| view! { <Card title="Add a team">{new_team_form()}</Card> })}
+            }
         })
         .await
 }
@@ -69,18 +86,35 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         Err(_) => None,
     };
     let manages = candidates.is_some();
-    let topics = view! { <a href=format!("/topics?team={}", paths::encode(&team.name))>{format!("Owns {}", count(team.topic_count, "topic"))}</a> };
+    let topics = view! {
+        <a href=format!(
+            "/topics?team={}",
+            paths::encode(&team.name),
+        )>{format!("Owns {}", count(team.topic_count, "topic"))}</a>
+    };
     visit
         .render(&team.name, || {
             let list = match members.is_empty() {
                 true => view! { <Empty title="No members yet">"A superadmin can add them. It takes two to review."</Empty> }.into_any(),
                 false => view! {
-                    <Table columns=&["Member", "Role"]>{members.into_iter().map(|member| member_row(member, manages)).collect_view()}</Table>
+                    <Table columns=&[
+                        "Member",
+                        "Role",
+                    ]>
+                        {members
+                            .into_iter()
+                            .map(|member| member_row(member, manages))
+                            .collect_view()}
+                    </Table>
                 }
                 .into_any(),
             };
             view! {
-                <Heading title=team.name.clone() above=("Teams".to_owned(), "/teams".to_owned()) about=topics.into_any() />
+                <Heading
+                    title=team.name.clone()
+                    above=("Teams".to_owned(), "/teams".to_owned())
+                    about=topics.into_any()
+                />
                 {list}
                 {candidates.map(|candidates| management(&team, choices(candidates)))}
             }
@@ -96,7 +130,8 @@ fn member_row(member: Member, manages: bool) -> AnyView {
     let controls = manages.then(|| {
         view! {
             <form class="actions" method="post">
-                {hidden("user", &member.name)}{hidden("role", other_role)}
+                {hidden("user", &member.name)}
+                {hidden("role", other_role)}
                 <Button label=switch does="member" look="quiet" />
                 <Button label="Remove" does="remove" look="quiet danger" />
             </form>
@@ -104,8 +139,14 @@ fn member_row(member: Member, manages: bool) -> AnyView {
     });
     view! {
         <tr>
-            <td class="wide"><span class="inline">{member.name}{(!member.active).then(|| badge(Tone::Neutral, "Deactivated"))}</span></td>
-            <td><div class="actions spread">{role}{controls}</div></td>
+            <td class="wide">
+                <span class="inline">
+                    {member.name}{(!member.active).then(|| badge(Tone::Neutral, "Deactivated"))}
+                </span>
+            </td>
+            <td>
+                <div class="actions spread">{role}{controls}</div>
+            </td>
         </tr>
     }
     .into_any()
@@ -114,7 +155,13 @@ fn member_row(member: Member, manages: bool) -> AnyView {
 fn management(team: &Team, candidates: Choices) -> AnyView {
     let roles = labelled([("member", "Member"), ("lead", "Lead, who also manages the team")]);
     let add = match candidates.is_empty() {
-        true => view! { <p class="muted">"Every user is a member already. A superadmin can "<a href="/admin/users">"invite more"</a>"."</p> }.into_any(),
+        true => view! {
+            <p class="muted">
+                "Every user is a member already. A superadmin can "
+                <a href="/admin/users">"invite more"</a>"."
+            </p>
+        }
+        .into_any(),
         false => view! {
             <form class="filters" method="post">
                 <Select name="user" label="User" choices=candidates />
@@ -130,7 +177,9 @@ fn management(team: &Team, candidates: Choices) -> AnyView {
         <Card title="Mailbox">
             <form class="stack narrow" method="post">
                 <Field name="email" label="Team mailbox" kind="email" value=email hint=MAILBOX />
-                <div class="actions"><Button label="Save mailbox" does="mailbox" /></div>
+                <div class="actions">
+                    <Button label="Save mailbox" does="mailbox" />
+                </div>
             </form>
         </Card>
     }

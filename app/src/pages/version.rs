@@ -20,12 +20,19 @@ pub async fn page(
     let about = view! {
         {environment_badge(&version.environment)}
         {origin_badge(version.origin)}
-        <span>{provenance(&version)}{format!(" · schema id {} · {}", version.registry_id, version.format)}</span>
+        <span>
+            {provenance(&version)}
+            {format!(" · schema id {} · {}", version.registry_id, version.format)}
+        </span>
     };
     visit
         .render(&title, || {
             view! {
-                <Heading title=title.clone() above=("Schemas".to_owned(), paths::schemas(&subject)) about=about.into_any() />
+                <Heading
+                    title=title.clone()
+                    above=("Schemas".to_owned(), paths::schemas(&subject))
+                    about=about.into_any()
+                />
                 {changes.view()}
             }
         })
@@ -35,13 +42,17 @@ pub async fn page(
 pub fn provenance(version: &Version) -> AnyView {
     let when = ago(version.seen_at);
     match (version.request_id, version.origin) {
-        (Some(id), _) => {
-            view! { <a href=format!("/requests/{id}")>{format!("Request #{id}")}</a>", "{when} }
-                .into_any()
+        (Some(id), _) => view! {
+            <a href=format!("/requests/{id}")>{format!("Request #{id}")}</a>
+            ", "
+            {when}
         }
-        (None, Origin::Drift) => {
-            view! { "Registered outside Countersign, noticed "{when} }.into_any()
+        .into_any(),
+        (None, Origin::Drift) => view! {
+            "Registered outside Countersign, noticed "
+            {when}
         }
+        .into_any(),
         (None, _) => "Already in the registry".into_any(),
     }
 }

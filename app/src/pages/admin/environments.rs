@@ -27,14 +27,32 @@ pub async fn list(visit: Visit) -> Reply {
         let prefix = Some(&environment.subject_prefix).filter(|prefix| !prefix.is_empty());
         view! {
             <tr>
-                <td><a href=paths::environment(&environment.name)>{environment_badge(&environment.name)}</a></td>
+                <td>
+                    <a href=paths::environment(
+                        &environment.name,
+                    )>{environment_badge(&environment.name)}</a>
+                </td>
                 <td class="wide">
-                    <a href=paths::environment(&environment.name)>{environment.registry_url.clone()}</a>
-                    {prefix.map(|prefix| view! { <div class="muted">{format!("Subjects start with {prefix}")}</div> })}
+                    <a href=paths::environment(
+                        &environment.name,
+                    )>{environment.registry_url.clone()}</a>
+                    {prefix
+                        .map(|prefix| {
+                            view! {
+                                <div class="muted">{format!("Subjects start with {prefix}")}</div>
+                            }
+                        })}
                 </td>
                 <td data-label="Authentication">{authentication}</td>
-                <td data-label="Promotes from">{environment.promotes_from.as_deref().map_or("Nothing".into_any(), environment_badge)}</td>
-                <td data-label="Direct requests">{if environment.takes_direct_requests() { "Yes" } else { "No" }}</td>
+                <td data-label="Promotes from">
+                    {environment
+                        .promotes_from
+                        .as_deref()
+                        .map_or("Nothing".into_any(), environment_badge)}
+                </td>
+                <td data-label="Direct requests">
+                    {if environment.takes_direct_requests() { "Yes" } else { "No" }}
+                </td>
             </tr>
         }
     };
@@ -42,11 +60,33 @@ pub async fn list(visit: Visit) -> Reply {
         .render("Environments", || {
             let rows = environments.iter().map(row).collect_view();
             let list = match environments.is_empty() {
-                true => view! { <Empty title="No environments yet">"Add one for each schema registry, the lowest first."</Empty> }.into_any(),
-                false => view! { <Table columns=&["Name", "Registry", "Authentication", "Promotes from", "Direct requests"]>{rows}</Table> }.into_any(),
+                true => view! {
+                    <Empty title="No environments yet">
+                        "Add one for each schema registry, the lowest first."
+                    </Empty>
+                }
+                .into_any(),
+                false => view! {
+                    <Table columns=&[
+                        "Name",
+                        "Registry",
+                        "Authentication",
+                        "Promotes from",
+                        "Direct requests",
+                    ]>{rows}</Table>
+                }
+                .into_any(),
             };
-            let add = action_link("Add environment", "/admin/add-environment".to_owned(), visit.actor.must_be_superadmin());
-            view! { {header("Environments")}{list}<div class="actions">{add}</div> }
+            let add = action_link(
+                "Add environment",
+                "/admin/add-environment".to_owned(),
+                visit.actor.must_be_superadmin(),
+            );
+            view! {
+                {header("Environments")}
+                {list}
+                <div class="actions">{add}</div>
+            }
         })
         .await
 }
@@ -81,29 +121,89 @@ pub fn form(
         ("false", "No, promotions only"),
     ]);
     view! {
-        {subjects_found.map(|found| view! {
-            <Callout tone=Tone::Good title="The connection works"><p>{format!("The registry lists {}. Nothing was saved.", count(found, "subject"))}</p></Callout>
-        })}
+        {subjects_found
+            .map(|found| {
+                view! {
+                    <Callout tone=Tone::Good title="The connection works">
+                        <p>
+                            {format!(
+                                "The registry lists {}. Nothing was saved.",
+                                count(found, "subject"),
+                            )}
+                        </p>
+                    </Callout>
+                }
+            })}
         <form class="stack narrow" method="post">
             {held.map(|held| hidden("held", held))}
-            {before.is_none().then(|| view! { <Field name="name" label="Name" placeholder="DEV" required=true /> })}
-            <Field name="url" label="Registry URL" kind="url" required=true value=value(|before| Some(before.registry_url.clone()))
-                placeholder="https://registry.example.com" hint="Any registry with Confluent's API. To try without one, run `countersign sandbox-registry`." />
-            <Select name="authentication" label="Authentication" value=authentication
-                choices=labelled([("", "None"), ("basic", "Basic: user name and password"), ("bearer", "Bearer token")]) />
+            {before
+                .is_none()
+                .then(|| {
+                    view! { <Field name="name" label="Name" placeholder="DEV" required=true /> }
+                })}
+            <Field
+                name="url"
+                label="Registry URL"
+                kind="url"
+                required=true
+                value=value(|before| Some(before.registry_url.clone()))
+                placeholder="https://registry.example.com"
+                hint="Any registry with Confluent's API. To try without one, run `countersign sandbox-registry`."
+            />
+            <Select
+                name="authentication"
+                label="Authentication"
+                value=authentication
+                choices=labelled([
+                    ("", "None"),
+                    ("basic", "Basic: user name and password"),
+                    ("bearer", "Bearer token"),
+                ])
+            />
             <div class="stack for-basic">
                 <Field name="username" label="Registry user" value=username />
-                <Field name="password" label="Registry password" kind="password" autocomplete="new-password" hint=secret_hint />
+                <Field
+                    name="password"
+                    label="Registry password"
+                    kind="password"
+                    autocomplete="new-password"
+                    hint=secret_hint
+                />
             </div>
-            <div class="for-bearer"><Field name="token" label="Registry token" kind="password" autocomplete="new-password" hint=secret_hint /></div>
-            {(!all.is_empty()).then(|| view! {
-                <Select name="promotes_from" label="Promotes from" choices=with_any("Nothing: it comes first", choices(parents))
-                    value=value(|before| before.promotes_from.clone()) />
-                <Select name="direct_requests" label="Takes direct requests" choices=direct
-                    value=value(|before| before.direct_requests_setting().map(|flag| flag.to_string())) />
-            })}
-            <Field name="subject_prefix" label="Subject prefix" value=value(|before| Some(before.subject_prefix.clone()))
-                hint="Only where environments share a registry, such as `dev.`" />
+            <div class="for-bearer">
+                <Field
+                    name="token"
+                    label="Registry token"
+                    kind="password"
+                    autocomplete="new-password"
+                    hint=secret_hint
+                />
+            </div>
+            {(!all.is_empty())
+                .then(|| {
+                    view! {
+                        <Select
+                            name="promotes_from"
+                            label="Promotes from"
+                            choices=with_any("Nothing: it comes first", choices(parents))
+                            value=value(|before| before.promotes_from.clone())
+                        />
+                        <Select
+                            name="direct_requests"
+                            label="Takes direct requests"
+                            choices=direct
+                            value=value(|before| {
+                                before.direct_requests_setting().map(|flag| flag.to_string())
+                            })
+                        />
+                    }
+                })}
+            <Field
+                name="subject_prefix"
+                label="Subject prefix"
+                value=value(|before| Some(before.subject_prefix.clone()))
+                hint="Only where environments share a registry, such as `dev.`"
+            />
             <div class="actions">
                 <Button label="Save environment" does="save" look="primary" />
                 <Button label="Test connection" does="test" />
@@ -193,10 +293,17 @@ async fn render(visit: Visit, before: Option<Environment>, subjects_found: Optio
             view! {
                 <Heading title=title.clone() above=above("Environments", LIST) />
                 {form(&visit, before.as_ref(), &all, subjects_found)}
-                {before.is_some().then(|| view! {
-                    <Confirm label="Remove environment" does="remove"
-                        warning="Its links go with it, and its registry is not touched. This is refused once it has a request." />
-                })}
+                {before
+                    .is_some()
+                    .then(|| {
+                        view! {
+                            <Confirm
+                                label="Remove environment"
+                                does="remove"
+                                warning="Its links go with it, and its registry is not touched. This is refused once it has a request."
+                            />
+                        }
+                    })}
             }
         })
         .await

@@ -28,7 +28,9 @@ pub async fn list(visit: Visit) -> Reply {
         view! {
             <tr>
                 <td class="wide">
-                    <a class="strong" href=format!("/admin/mail/{}", mail.id)>{mail.title.clone()}</a>
+                    <a class="strong" href=format!("/admin/mail/{}", mail.id)>
+                        {mail.title.clone()}
+                    </a>
                     <div class="muted">{mail.last_error.clone()}</div>
                 </td>
                 <td>{mail.recipient.clone()}</td>
@@ -41,18 +43,31 @@ pub async fn list(visit: Visit) -> Reply {
         .render("Mail", || {
             let rows = mails.items.iter().map(row).collect_view();
             let list = match mails.items.is_empty() {
-                true => view! { <Empty title="No mail here">"Invitations, reviews and new versions each write one."</Empty> }.into_any(),
+                true => view! {
+                    <Empty title="No mail here">
+                        "Invitations, reviews and new versions each write one."
+                    </Empty>
+                }.into_any(),
                 false => view! { <Table columns=&["Subject", "To", "State", "Written"]>{rows}</Table> }.into_any(),
             };
             let states = labelled([("", "Any"), ("queued", "Queued or retrying"), ("sent", "Sent"), ("failed", "Failed"), ("unsent", "Not sent")]);
             view! {
                 {header("Mail")}
-                {(!visit.workflow().sends_mail()).then(|| view! {
-                    <Callout tone=Tone::Info title="No SMTP server is set">
-                        <p>{rich("Mail is written and kept here, but not sent. Start `countersign serve` with `--smtp-url` to send it.")}</p>
-                    </Callout>
-                })}
-                <Filters><Select name="state" label="State" choices=states /></Filters>
+                {(!visit.workflow().sends_mail())
+                    .then(|| {
+                        view! {
+                            <Callout tone=Tone::Info title="No SMTP server is set">
+                                <p>
+                                    {rich(
+                                        "Mail is written and kept here, but not sent. Start `countersign serve` with `--smtp-url` to send it.",
+                                    )}
+                                </p>
+                            </Callout>
+                        }
+                    })}
+                <Filters>
+                    <Select name="state" label="State" choices=states />
+                </Filters>
                 {list}
                 {pager(&visit, mails.next.as_deref())}
             }
@@ -72,23 +87,53 @@ pub async fn page(Path(id): Path<i64>, visit: Visit) -> Reply {
     };
     let facts = view! {
         <dl class="facts">
-            <dt>"To"</dt><dd>{mail.recipient.clone()}</dd>
-            <dt>"Written"</dt><dd>{mail.created_at.readable()}</dd>
-            <dt>"Sent"</dt><dd>{format!("{}, after {}", mail.sent_at.map_or("No".to_owned(), |time| time.readable()), count(mail.attempts, "attempt"))}</dd>
-            {mail.last_error.clone().map(|error| view! { <dt>"Last error"</dt><dd>{error}</dd> })}
-            <dt>"Message id"</dt><dd><code>{mail.message_id.clone()}</code></dd>
+            <dt>"To"</dt>
+            <dd>{mail.recipient.clone()}</dd>
+            <dt>"Written"</dt>
+            <dd>{mail.created_at.readable()}</dd>
+            <dt>"Sent"</dt>
+            <dd>
+                {format!(
+                    "{}, after {}",
+                    mail.sent_at.map_or("No".to_owned(), |time| time.readable()),
+                    count(mail.attempts, "attempt"),
+                )}
+            </dd>
+            {mail
+                .last_error
+                .clone()
+                .map(|error| {
+                    view! {
+                        <dt>"Last error"</dt>
+                        <dd>{error}</dd>
+                    }
+                })}
+            <dt>"Message id"</dt>
+            <dd>
+                <code>{mail.message_id.clone()}</code>
+            </dd>
         </dl>
     };
     let body = mail.body.clone();
     visit
         .render(&mail.title, || {
             view! {
-                <Heading title=mail.title.clone() above=above("Mail", "/admin/mail") about=state_badge(&mail) />
-                <Card title="Message"><div class="stack"><p class="prose">{body}</p><p>{link}</p></div></Card>
+                <Heading
+                    title=mail.title.clone()
+                    above=above("Mail", "/admin/mail")
+                    about=state_badge(&mail)
+                />
+                <Card title="Message">
+                    <div class="stack">
+                        <p class="prose">{body}</p>
+                        <p>{link}</p>
+                    </div>
+                </Card>
                 <Card title="Delivery">{facts}</Card>
                 <form class="actions" method="post">
                     <Button label="Send again" disabled=obstacle.is_some() />
-                    {obstacle.map(|why| view! { <span class="muted">{rich(&why.to_string())}</span> })}
+                    {obstacle
+                        .map(|why| view! { <span class="muted">{rich(&why.to_string())}</span> })}
                 </form>
             }
         })

@@ -15,7 +15,11 @@ fn header(current: &str) -> AnyView {
         ("Teams", "/teams"),
         ("Mail", "/admin/mail"),
     ];
-    view! { <Heading title="Admin" />{tabs(all.map(|(label, href)| (label, href.to_owned())).into(), current)} }.into_any()
+    view! {
+        <Heading title="Admin" />
+        {tabs(all.map(|(label, href)| (label, href.to_owned())).into(), current)}
+    }
+    .into_any()
 }
 
 fn above(label: &str, href: &str) -> (String, String) {

@@ -35,7 +35,11 @@ pub async fn list(visit: Visit) -> Reply {
     let row = |user: &User| {
         view! {
             <tr>
-                <td><a class="strong" href=may_change.then(|| paths::user(&user.name))>{user.name.clone()}</a></td>
+                <td>
+                    <a class="strong" href=may_change.then(|| paths::user(&user.name))>
+                        {user.name.clone()}
+                    </a>
+                </td>
                 <td class="wide muted">{user.email.clone()}</td>
                 <td class="capital">{user.access.to_string()}</td>
                 <td>{standing(user)}</td>
@@ -46,24 +50,39 @@ pub async fn list(visit: Visit) -> Reply {
         .render("Users", || {
             let rows = users.items.iter().map(row).collect_view();
             let list = match users.items.is_empty() {
-                true => view! { <Empty title="No user matches"><a href=LIST>"Clear the search"</a></Empty> }.into_any(),
-                false => view! { <Table columns=&["User", "Email", "Access", "State"]>{rows}</Table> }.into_any(),
+                true => view! {
+                    <Empty title="No user matches">
+                        <a href=LIST>"Clear the search"</a>
+                    </Empty>
+                }
+                .into_any(),
+                false => {
+                    view! { <Table columns=&["User", "Email", "Access", "State"]>{rows}</Table> }
+                        .into_any()
+                }
             };
             view! {
                 {header("Users")}
-                <Filters><Field name="q" label="Search" kind="search" placeholder="Name or address" /></Filters>
+                <Filters>
+                    <Field name="q" label="Search" kind="search" placeholder="Name or address" />
+                </Filters>
                 {list}
                 {pager(&visit, users.next.as_deref())}
-                {may_change.then(|| view! {
-                    <Card title="Invite a user">
-                        <form class="stack narrow" method="post">
-                            <Field name="name" label="User name" required=true />
-                            <Field name="email" label="Email" kind="email" required=true />
-                            {access_field(Access::Member)}
-                            <div class="actions"><Button label="Invite" look="primary" /></div>
-                        </form>
-                    </Card>
-                })}
+                {may_change
+                    .then(|| {
+                        view! {
+                            <Card title="Invite a user">
+                                <form class="stack narrow" method="post">
+                                    <Field name="name" label="User name" required=true />
+                                    <Field name="email" label="Email" kind="email" required=true />
+                                    {access_field(Access::Member)}
+                                    <div class="actions">
+                                        <Button label="Invite" look="primary" />
+                                    </div>
+                                </form>
+                            </Card>
+                        }
+                    })}
             }
         })
         .await
@@ -102,7 +121,14 @@ async fn show_link(visit: &Visit, user: &str, link: &SecretString) -> Reply {
                     <p>{advice}</p>
                     <input readonly aria-label="One-time link" value=link />
                 </Callout>
-                <div class="actions"><a class="button primary" href="/teams">"Add them to a team"</a><a class="button" href=LIST>"Back to users"</a></div>
+                <div class="actions">
+                    <a class="button primary" href="/teams">
+                        "Add them to a team"
+                    </a>
+                    <a class="button" href=LIST>
+                        "Back to users"
+                    </a>
+                </div>
             }
         })
         .await
@@ -116,11 +142,24 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
             view! {
                 <Heading title=user.name.clone() above=above("Users", LIST) about=standing(&user) />
                 <form class="stack narrow" method="post">
-                    <Field name="email" label="Email" kind="email" value=user.email.clone() required=true />
+                    <Field
+                        name="email"
+                        label="Email"
+                        kind="email"
+                        value=user.email.clone()
+                        required=true
+                    />
                     {access_field(user.access)}
-                    <Select name="active" label="State" value=user.active.to_string() choices=labelled([("true", "Active"), ("false", "Deactivated")])
-                        hint="Deactivating ends their sessions and tokens at once. Users are never deleted." />
-                    <div class="actions"><Button label="Save user" does="save" look="primary" /></div>
+                    <Select
+                        name="active"
+                        label="State"
+                        value=user.active.to_string()
+                        choices=labelled([("true", "Active"), ("false", "Deactivated")])
+                        hint="Deactivating ends their sessions and tokens at once. Users are never deleted."
+                    />
+                    <div class="actions">
+                        <Button label="Save user" does="save" look="primary" />
+                    </div>
                 </form>
                 <Card title="Signing in">
                     <form class="actions" method="post">

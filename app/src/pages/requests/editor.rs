@@ -40,8 +40,11 @@ impl Preview {
     }
 
     fn view(self) -> AnyView {
-        view! { {verdict(&self.environment, &self.verdict)}{self.changes.map(Changes::view)} }
-            .into_any()
+        view! {
+            {verdict(&self.environment, &self.verdict)}
+            {self.changes.map(Changes::view)}
+        }
+        .into_any()
     }
 }
 
@@ -76,7 +79,12 @@ pub fn outcome(preview: Option<Preview>) -> AnyView {
     let form: Arc<Form> = use_context().unwrap_or_default();
     let refusal = form.claim_refusal(|refusal| matches!(refusal.field, None | Some("schema")));
     let excerpt = refusal.and_then(|refusal| excerpt(form.get("schema"), refusal.position?));
-    view! { {refusal.map(refusal_callout)}{excerpt}{preview.map(Preview::view)} }.into_any()
+    view! {
+        {refusal.map(refusal_callout)}
+        {excerpt}
+        {preview.map(Preview::view)}
+    }
+    .into_any()
 }
 
 /// The line at fault, with a mark under the column.
@@ -93,21 +101,42 @@ fn excerpt(schema: &str, Position { line, column }: Position) -> Option<AnyView>
         .collect();
     let marked = format!("{text}\n{:>width$}", "^", width = column - skipped);
     Some(
-        view! { <div class="card listing" tabindex="0"><pre>{line}</pre><pre>{marked}</pre></div> }
-            .into_any(),
+        view! {
+            <div class="card listing" tabindex="0">
+                <pre>{line}</pre>
+                <pre>{marked}</pre>
+            </div>
+        }
+        .into_any(),
     )
 }
 
 pub fn schema_fields(text: String) -> AnyView {
     let hint = "Avro, up to 1 MiB. Comments are kept here and left out of the registry.";
-    view! { <FileDrop max_bytes=intake::MAX_FILE_BYTES as f64 /><TextArea name="schema" label="Schema" value=text code=true hint /> }
-        .into_any()
+    view! {
+        <FileDrop max_bytes=intake::MAX_FILE_BYTES as f64 />
+        <TextArea name="schema" label="Schema" value=text code=true hint />
+    }
+    .into_any()
 }
 
 pub fn remarks_field() -> AnyView {
-    view! { <TextArea name="remarks" label="Remarks" hint="Why the change is needed. The reviewers read this first." /> }.into_any()
+    view! {
+        <TextArea
+            name="remarks"
+            label="Remarks"
+            hint="Why the change is needed. The reviewers read this first."
+        />
+    }
+    .into_any()
 }
 
 pub fn buttons(submit: &'static str) -> AnyView {
-    view! { <div class="actions"><Button label="Validate" does="validate" /><Button label=submit does="submit" look="primary" /></div> }.into_any()
+    view! {
+        <div class="actions">
+            <Button label="Validate" does="validate" />
+            <Button label=submit does="submit" look="primary" />
+        </div>
+    }
+    .into_any()
 }

@@ -15,14 +15,18 @@ pub async fn approvals(visit: Visit) -> Reply {
             let list = match queue.items.as_slice() {
                 [] => view! {
                     <Empty title="Nothing waits for you">
-                        "Other people's requests on your teams' topics appear here. "<a href="/requests?state=open">"See all open requests"</a>
+                        "Other people's requests on your teams' topics appear here. "
+                        <a href="/requests?state=open">"See all open requests"</a>
                     </Empty>
                 }
                 .into_any(),
                 requests => request_table(requests),
             };
             view! {
-                <Heading title="Approvals" about="Requests that you can decide, the longest waiting first.".into_any() />
+                <Heading
+                    title="Approvals"
+                    about="Requests that you can decide, the longest waiting first.".into_any()
+                />
                 {list}
                 {pager(&visit, queue.next.as_deref())}
             }
@@ -79,7 +83,12 @@ async fn list(
     visit
         .render(title, || {
             let list = match requests.items.as_slice() {
-                [] => view! { <Empty title="No requests here">{how_to_start}" "<a href="/topics">"Go to the topics"</a></Empty> }.into_any(),
+                [] => view! {
+                    <Empty title="No requests here">
+                        {how_to_start}" "<a href="/topics">"Go to the topics"</a>
+                    </Empty>
+                }
+                .into_any(),
                 requests => request_table(requests),
             };
             view! {
@@ -87,8 +96,11 @@ async fn list(
                 <Filters>
                     {topic.map(|topic| hidden("topic", topic))}
                     <Select name="state" label="State" choices=with_any("Any", states) />
-                    <Select name="environment" label="Environment" choices=with_any("Any", environments) />
-                    <Select name="team" label="Owners" choices=with_any("Any team", teams) />
+                    <Select
+                        name="environment"
+                        label="Environment"
+                        choices=with_any("Any", environments)
+                    /> <Select name="team" label="Owners" choices=with_any("Any team", teams) />
                 </Filters>
                 {list}
                 {pager(&visit, requests.next.as_deref())}

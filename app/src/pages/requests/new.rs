@@ -25,7 +25,13 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
     let chosen =
         direct.iter().find(|each| each.name == visit.form.get("environment")).or(direct.first());
     let Some(chosen) = chosen.cloned() else {
-        let nowhere = || view! { <Empty title="No environment takes requests">"A superadmin can add one under Admin."</Empty> };
+        let nowhere = || {
+            view! {
+                <Empty title="No environment takes requests">
+                    "A superadmin can add one under Admin."
+                </Empty>
+            }
+        };
         return visit.render("Request schema", nowhere).await;
     };
 
@@ -45,20 +51,44 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
         .render("Request schema", || {
             let several = direct.len() > 1;
             view! {
-                <Heading title="Request schema" above=("Schemas".to_owned(), paths::schemas(&subject)) about=about.into_any() />
-                {open_request.map(|open| view! {
-                    <Callout tone=Tone::Warning title=format!("A request is already open in {}", open.environment)>
-                        <p><a href=open.path()>{format!("Request #{}", open.id)}</a>{format!(" by {} must be closed before another is submitted.", open.requester)}</p>
-                    </Callout>
-                })}
+                <Heading
+                    title="Request schema"
+                    above=("Schemas".to_owned(), paths::schemas(&subject))
+                    about=about.into_any()
+                />
+                {open_request
+                    .map(|open| {
+                        view! {
+                            <Callout
+                                tone=Tone::Warning
+                                title=format!("A request is already open in {}", open.environment)
+                            >
+                                <p>
+                                    <a href=open.path()>{format!("Request #{}", open.id)}</a>
+                                    {format!(
+                                        " by {} must be closed before another is submitted.",
+                                        open.requester,
+                                    )}
+                                </p>
+                            </Callout>
+                        }
+                    })}
                 {editor::outcome(preview)}
                 <form class="stack" method="post" enctype="multipart/form-data">
                     <div class="filters">
                         <Select name="environment" label="Environment" choices=choices(direct) />
-                        {several.then(|| view! { <Button label="Load its current version" does="load" /> })}
-                        {(!by_promotion.is_empty()).then(|| view! {
-                            <p class="muted beside">{format!("By promotion only: {}", by_promotion.join(", "))}</p>
-                        })}
+                        {several
+                            .then(|| {
+                                view! { <Button label="Load its current version" does="load" /> }
+                            })}
+                        {(!by_promotion.is_empty())
+                            .then(|| {
+                                view! {
+                                    <p class="muted beside">
+                                        {format!("By promotion only: {}", by_promotion.join(", "))}
+                                    </p>
+                                }
+                            })}
                     </div>
                     {editor::schema_fields(String::new())}
                     {editor::remarks_field()}

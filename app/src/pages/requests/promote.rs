@@ -48,13 +48,19 @@ pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit)
 
     let title = format!("Promote {}", subject.name);
     let about = view! {
-        {environment_badge(&from)}{Icon::Promote.view()}{environment_badge(&to.name)}
+        {environment_badge(&from)}
+        {Icon::Promote.view()}
+        {environment_badge(&to.name)}
         <span>{format!("{} reviews it.", subject.team)}</span>
     };
     visit
         .render(&title, || {
             view! {
-                <Heading title=title.clone() above=("Schemas".to_owned(), paths::schemas(&subject)) about=about.into_any() />
+                <Heading
+                    title=title.clone()
+                    above=("Schemas".to_owned(), paths::schemas(&subject))
+                    about=about.into_any()
+                />
                 {editor::outcome(preview)}
                 <form class="stack narrow" method="post">
                     <Select name="version" label="Version" choices=versions />

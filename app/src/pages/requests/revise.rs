@@ -38,17 +38,43 @@ async fn render(id: RequestId, visit: Visit, preview: Option<Preview>) -> Reply 
     visit
         .render("Revise", || {
             let content = match versions {
-                Some(choices) => view! { <Select name="version" label="Version" choices value=request.source_version.unwrap_or_default().to_string() /> }.into_any(),
+                Some(choices) => view! {
+                    <Select
+                        name="version"
+                        label="Version"
+                        choices
+                        value=request.source_version.unwrap_or_default().to_string()
+                    />
+                }.into_any(),
                 None => editor::schema_fields(revision.schema),
             };
             view! {
-                <Heading title=format!("Revise request #{id}") above=(format!("Request #{id}"), request.path()) about=about.into_any() />
-                {asked.map(|asked| view! { <Callout tone=Tone::Info title="What the reviewer asked for"><p class="prose">{asked}</p></Callout> })}
-                {is_last_reviewer.then(|| view! {
-                    <Callout tone=Tone::Warning title="You are the only one who can approve this">
-                        <p>"Once you have revised it, nobody can. Ask its author for the change instead."</p>
-                    </Callout>
-                })}
+                <Heading
+                    title=format!("Revise request #{id}")
+                    above=(format!("Request #{id}"), request.path())
+                    about=about.into_any()
+                />
+                {asked
+                    .map(|asked| {
+                        view! {
+                            <Callout tone=Tone::Info title="What the reviewer asked for">
+                                <p class="prose">{asked}</p>
+                            </Callout>
+                        }
+                    })}
+                {is_last_reviewer
+                    .then(|| {
+                        view! {
+                            <Callout
+                                tone=Tone::Warning
+                                title="You are the only one who can approve this"
+                            >
+                                <p>
+                                    "Once you have revised it, nobody can. Ask its author for the change instead."
+                                </p>
+                            </Callout>
+                        }
+                    })}
                 {editor::outcome(preview)}
                 <form class="stack" method="post" enctype="multipart/form-data">
                     {hidden("revision", started_from)}

@@ -5,7 +5,12 @@ use crate::components::{Card, Icon, Tone, ago, rich};
 
 pub fn card(review: &Review) -> AnyView {
     let entries = review.events.iter().map(|event| entry(review.request.id, event)).collect_view();
-    view! { <Card title="Conversation"><ol class="timeline">{entries}</ol></Card> }.into_any()
+    view! {
+        <Card title="Conversation">
+            <ol class="timeline">{entries}</ol>
+        </Card>
+    }
+    .into_any()
 }
 
 fn entry(request: RequestId, event: &Event) -> AnyView {
@@ -33,9 +38,14 @@ fn entry(request: RequestId, event: &Event) -> AnyView {
             <span class=format!("dot {}", tone.class())>{icon.view()}</span>
             <div class="grow">
                 <p>
-                    <strong>{event.user.clone().unwrap_or_else(|| "Countersign".to_owned())}</strong>
+                    <strong>
+                        {event.user.clone().unwrap_or_else(|| "Countersign".to_owned())}
+                    </strong>
                     {format!(" {deed} ")}
-                    <a href=format!("/requests/{request}/revisions/{}", event.revision)>{format!("revision {}", event.revision)}</a>
+                    <a href=format!(
+                        "/requests/{request}/revisions/{}",
+                        event.revision,
+                    )>{format!("revision {}", event.revision)}</a>
                     <span class="muted">" · "{ago(event.created_at)}</span>
                 </p>
                 {body}

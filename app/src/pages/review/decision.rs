@@ -9,9 +9,32 @@ use crate::components::{Button, Card, Confirm, TextArea, hidden};
 pub fn author_actions(review: &Review, actor: &Actor) -> AnyView {
     let may = |action| review.check(actor, action).is_ok();
     view! {
-        {may(Action::Retry).then(|| view! { <form method="post"><Button label="Retry" does="retry" look="primary" /></form> })}
-        {may(Action::Revise).then(|| view! { <a class="button" href=format!("{}/revise", review.request.path())>"Revise"</a> })}
-        {may(Action::Withdraw).then(|| view! { <Confirm label="Withdraw" does="withdraw" warning="A withdrawn request cannot be reopened." /> })}
+        {may(Action::Retry)
+            .then(|| {
+                view! {
+                    <form method="post">
+                        <Button label="Retry" does="retry" look="primary" />
+                    </form>
+                }
+            })}
+        {may(Action::Revise)
+            .then(|| {
+                view! {
+                    <a class="button" href=format!("{}/revise", review.request.path())>
+                        "Revise"
+                    </a>
+                }
+            })}
+        {may(Action::Withdraw)
+            .then(|| {
+                view! {
+                    <Confirm
+                        label="Withdraw"
+                        does="withdraw"
+                        warning="A withdrawn request cannot be reopened."
+                    />
+                }
+            })}
     }
     .into_any()
 }
@@ -49,12 +72,34 @@ pub fn form(review: &Review, actor: &Actor) -> Option<AnyView> {
                 {seen}
                 <TextArea name="comment" label="Comment" hint also_blamed_as=&["reason", "body"] />
                 <div class="actions">
-                    {pending.then(|| view! { <Button label="Approve" does="approve" look="primary" disabled=why_not.is_some() /> })}
+                    {pending
+                        .then(|| {
+                            view! {
+                                <Button
+                                    label="Approve"
+                                    does="approve"
+                                    look="primary"
+                                    disabled=why_not.is_some()
+                                />
+                            }
+                        })}
                     {may_ask.then(|| view! { <Button label="Ask for changes" does="changes" /> })}
-                    {may_decline.then(|| view! { <Button label="Decline" does="decline" look="danger" /> })}
+                    {may_decline
+                        .then(|| view! { <Button label="Decline" does="decline" look="danger" /> })}
                     <Button label="Add comment" does="comment" />
                 </div>
-                {pending.then(|| view! { <p class="muted">{[why_not, waiting_for].into_iter().flatten().collect::<Vec<_>>().join(" ")}</p> })}
+                {pending
+                    .then(|| {
+                        view! {
+                            <p class="muted">
+                                {[why_not, waiting_for]
+                                    .into_iter()
+                                    .flatten()
+                                    .collect::<Vec<_>>()
+                                    .join(" ")}
+                            </p>
+                        }
+                    })}
             </form>
         </Card>
     };

@@ -36,7 +36,9 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
         .render(&title, || {
             let actions = decision::author_actions(&review, actor);
             view! {
-                <Heading title=title.clone() above about=summary(request)>{actions}</Heading>
+                <Heading title=title.clone() above about=summary(request)>
+                    {actions}
+                </Heading>
                 {status::callout(&review, &next_environments)}
                 {validation(&review, &verdict, actor)}
                 {remarks(&review)}
@@ -53,7 +55,11 @@ fn summary(request: &Request) -> AnyView {
     let what = match (&request.source_environment, request.source_version) {
         (Some(from), Some(number)) => view! {
             " requested the promotion of "
-            <a href=paths::version(&request.subject.name, from, number)>{format!("version {number} of {from}")}</a>
+            <a href=paths::version(
+                &request.subject.name,
+                from,
+                number,
+            )>{format!("version {number} of {from}")}</a>
             " to"
         }
         .into_any(),
@@ -61,12 +67,25 @@ fn summary(request: &Request) -> AnyView {
     };
     view! {
         {state_badge(request.state)}
-        <span><strong>{request.requester.clone()}</strong>{what}</span>
+        <span>
+            <strong>{request.requester.clone()}</strong>
+            {what}
+        </span>
         {environment_badge(&request.environment)}
         <span>"· "{ago(request.created_at)}</span>
-        {(request.revision > 1).then(|| view! {
-            <span>"· "<a href=format!("{}/revisions/{}", request.path(), request.revision)>{format!("what revision {} changed", request.revision)}</a></span>
-        })}
+        {(request.revision > 1)
+            .then(|| {
+                view! {
+                    <span>
+                        "· "
+                        <a href=format!(
+                            "{}/revisions/{}",
+                            request.path(),
+                            request.revision,
+                        )>{format!("what revision {} changed", request.revision)}</a>
+                    </span>
+                }
+            })}
     }
     .into_any()
 }
@@ -76,11 +95,25 @@ fn validation(review: &Review, found: &Verdict, actor: &Actor) -> AnyView {
     if let Some(number) = review.overtaken_by {
         let may_rebase = review.check(actor, Action::Rebase).is_ok();
         return view! {
-            <Callout tone=Tone::Warning title=format!("{environment} has moved on to version {number}")>
-                <p>"The changes below are against what came before, so an approval would not publish this."</p>
-                {may_rebase.then(|| view! {
-                    <form class="actions" method="post"><Button label="Compare with the new version" does="rebase" look="primary" /></form>
-                })}
+            <Callout
+                tone=Tone::Warning
+                title=format!("{environment} has moved on to version {number}")
+            >
+                <p>
+                    "The changes below are against what came before, so an approval would not publish this."
+                </p>
+                {may_rebase
+                    .then(|| {
+                        view! {
+                            <form class="actions" method="post">
+                                <Button
+                                    label="Compare with the new version"
+                                    does="rebase"
+                                    look="primary"
+                                />
+                            </form>
+                        }
+                    })}
             </Callout>
         }
         .into_any();
@@ -102,13 +135,28 @@ fn remarks(review: &Review) -> Option<AnyView> {
     let event = review.latest_remarks()?;
     let (title, body) =
         (format!("Remarks from {}", event.user.as_deref().unwrap_or_default()), event.body.clone());
-    Some(view! { <Card title><p class="prose">{body}</p></Card> }.into_any())
+    Some(
+        view! {
+            <Card title>
+                <p class="prose">{body}</p>
+            </Card>
+        }
+        .into_any(),
+    )
 }
 
 fn affected(review: &Review) -> AnyView {
     let teams = |role: LinkRole| {
         let linked = review.links.iter().filter(|link| link.role == role);
-        let teams: Vec<_> = linked.map(|link| view! { <a class="chip" href=paths::team(&link.team)>{link.team.clone()}</a> }).collect();
+        let teams: Vec<_> = linked
+            .map(|link| {
+                view! {
+                    <a class="chip" href=paths::team(&link.team)>
+                        {link.team.clone()}
+                    </a>
+                }
+            })
+            .collect();
         match teams.is_empty() {
             true => view! { <span class="muted">"None linked"</span> }.into_any(),
             false => view! { <div class="inline">{teams}</div> }.into_any(),
@@ -118,7 +166,12 @@ fn affected(review: &Review) -> AnyView {
     let aside = view! { <span class="muted">"Told when it is published"</span> }.into_any();
     view! {
         <Card title=format!("Linked teams in {}", review.request.environment) aside>
-            <dl class="facts"><dt>"Producers"</dt><dd>{producers}</dd><dt>"Consumers"</dt><dd>{consumers}</dd></dl>
+            <dl class="facts">
+                <dt>"Producers"</dt>
+                <dd>{producers}</dd>
+                <dt>"Consumers"</dt>
+                <dd>{consumers}</dd>
+            </dl>
         </Card>
     }
     .into_any()
@@ -165,7 +218,11 @@ pub async fn revision_page(Path((id, number)): Path<(RequestId, i64)>, visit: Vi
     visit
         .render(&title, || {
             view! {
-                <Heading title=title.clone() above=(format!("Request #{id}"), format!("/requests/{id}")) about=about.into_any() />
+                <Heading
+                    title=title.clone()
+                    above=(format!("Request #{id}"), format!("/requests/{id}"))
+                    about=about.into_any()
+                />
                 {changes.view()}
             }
         })

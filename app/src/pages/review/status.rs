@@ -43,19 +43,42 @@ pub fn callout(review: &Review, next_environments: &[Environment]) -> Option<Any
                     "This usually takes a moment.".to_owned(),
                 ),
             };
-            let live = view! { <div class="actions"><LiveStatus id=request.id.0 progress=progress_mark(request) /></div> };
-            (tone, title, view! { {ours(&text)}{live} }.into_any())
+            let live = view! {
+                <div class="actions">
+                    <LiveStatus id=request.id.0 progress=progress_mark(request) />
+                </div>
+            };
+            (
+                tone,
+                title,
+                view! {
+                    {ours(&text)}
+                    {live}
+                }
+                .into_any(),
+            )
         }
         State::Published => {
             let version = request.version?;
             let promote = |next: &Environment| {
-                view! { <a class="button primary" href=paths::promote(&subject.name, &next.name, version)>{format!("Promote to {}", next.name)}</a> }
+                view! {
+                    <a
+                        class="button primary"
+                        href=paths::promote(&subject.name, &next.name, version)
+                    >
+                        {format!("Promote to {}", next.name)}
+                    </a>
+                }
             };
             let body = view! {
-                <p>{format!("Approved by {} for {}.", review.approvers.join(", "), subject.team)}</p>
+                <p>
+                    {format!("Approved by {} for {}.", review.approvers.join(", "), subject.team)}
+                </p>
                 <div class="actions">
                     {next_environments.iter().map(promote).collect_view()}
-                    <a class="button" href=paths::version(&subject.name, environment, version)>"See the version"</a>
+                    <a class="button" href=paths::version(&subject.name, environment, version)>
+                        "See the version"
+                    </a>
                 </div>
             };
             (
@@ -65,5 +88,12 @@ pub fn callout(review: &Review, next_environments: &[Environment]) -> Option<Any
             )
         }
     };
-    Some(view! { <Callout tone title>{body}</Callout> }.into_any())
+    Some(
+        view! {
+            <Callout tone title>
+                {body}
+            </Callout>
+        }
+        .into_any(),
+    )
 }

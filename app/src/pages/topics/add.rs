@@ -16,19 +16,37 @@ pub async fn page(visit: Visit) -> Reply {
     visit
         .render("Add topic", || {
             let form = match teams.is_empty() {
-                true => view! { <Empty title="A topic needs owners"><a href="/teams">"Add a team first"</a></Empty> }.into_any(),
+                true => view! {
+                    <Empty title="A topic needs owners">
+                        <a href="/teams">"Add a team first"</a>
+                    </Empty>
+                }.into_any(),
                 false => view! {
                     <form class="stack narrow" method="post">
-                        <Field name="name" label="Topic name" required=true
-                            hint="As it is called in Kafka. Its subject is this name with `-value` added. Countersign does not create the topic on a broker." />
-                        <Select name="team" label="Owning team" choices=choices(teams) hint="Its members review every change to the schema." />
+                        <Field
+                            name="name"
+                            label="Topic name"
+                            required=true
+                            hint="As it is called in Kafka. Its subject is this name with `-value` added. Countersign does not create the topic on a broker."
+                        />
+                        <Select
+                            name="team"
+                            label="Owning team"
+                            choices=choices(teams)
+                            hint="Its members review every change to the schema."
+                        />
                         <TextArea name="description" label="Description" />
-                        <div class="actions"><Button label="Add topic" look="primary" /></div>
+                        <div class="actions">
+                            <Button label="Add topic" look="primary" />
+                        </div>
                     </form>
                 }
                 .into_any(),
             };
-            view! { <Heading title="Add topic" above=("Topics".to_owned(), "/topics".to_owned()) />{form} }
+            view! {
+                <Heading title="Add topic" above=("Topics".to_owned(), "/topics".to_owned()) />
+                {form}
+            }
         })
         .await
 }

@@ -19,7 +19,11 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     render_tab(&visit, &topic, "Producers and consumers", || {
         let rows = links.iter().map(|link| row(link, &visit.actor)).collect_view();
         let list = match links.is_empty() {
-            true => view! { <Empty title="No team is linked">"Link your team to be told of every new version, and to be named to its reviewers."</Empty> }.into_any(),
+            true => view! {
+                <Empty title="No team is linked">
+                    "Link your team to be told of every new version, and to be named to its reviewers."
+                </Empty>
+            }.into_any(),
             false => view! { <Table columns=&["Team", "Role", "Environment", "Linked"]>{rows}</Table> }.into_any(),
         };
         let roles = labelled([("consumer", "Consumer"), ("producer", "Producer")]);
@@ -35,21 +39,34 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                 </Card>
             }
         });
-        view! { {list}{form} }
+        view! {
+            {list}
+            {form}
+        }
     })
     .await
 }
 
 fn row(link: &Link, actor: &Actor) -> impl IntoView + use<> {
     let unlink = actor.must_act_for(link.team_id, &link.team).is_ok().then(|| {
-        view! { <form method="post">{hidden("link", link.id)}<Button label="Unlink" look="quiet danger" /></form> }
+        view! {
+            <form method="post">
+                {hidden("link", link.id)}<Button label="Unlink" look="quiet danger" />
+            </form>
+        }
     });
     view! {
         <tr>
-            <td class="wide"><a class="strong" href=paths::team(&link.team)>{link.team.clone()}</a></td>
+            <td class="wide">
+                <a class="strong" href=paths::team(&link.team)>
+                    {link.team.clone()}
+                </a>
+            </td>
             <td>{if link.role == LinkRole::Producer { "Producer" } else { "Consumer" }}</td>
             <td>{environment_badge(&link.environment)}</td>
-            <td class="muted"><div class="actions spread">{ago(link.created_at)}{unlink}</div></td>
+            <td class="muted">
+                <div class="actions spread">{ago(link.created_at)}{unlink}</div>
+            </td>
         </tr>
     }
 }

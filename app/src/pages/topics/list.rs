@@ -24,7 +24,9 @@ pub async fn page(visit: Visit) -> Reply {
                 view! {
                     <tr>
                         <td class="wide">
-                            <a class="strong" href=paths::topic(&topic.name)>{topic.name.clone()}</a>
+                            <a class="strong" href=paths::topic(&topic.name)>
+                                {topic.name.clone()}
+                            </a>
                             <div class="muted clamp">{topic.description.clone()}</div>
                         </td>
                         <td>{topic.team.clone()}</td>
@@ -34,16 +36,38 @@ pub async fn page(visit: Visit) -> Reply {
             };
             let rows = topics.items.iter().map(row).collect_view();
             let list = match (topics.items.is_empty(), filtered) {
-                (true, true) => view! { <Empty title="No topic matches"><a href="/topics">"Clear the filters"</a></Empty> }.into_any(),
-                (true, false) => view! { <Empty title="No topics yet">"Add a topic for your team, and then request its first schema."</Empty> }.into_any(),
-                (false, _) => view! { <Table columns=&["Topic", "Owners", "Latest versions"]>{rows}</Table> }.into_any(),
+                (true, true) => view! {
+                    <Empty title="No topic matches">
+                        <a href="/topics">"Clear the filters"</a>
+                    </Empty>
+                }
+                .into_any(),
+                (true, false) => view! {
+                    <Empty title="No topics yet">
+                        "Add a topic for your team, and then request its first schema."
+                    </Empty>
+                }
+                .into_any(),
+                (false, _) => {
+                    view! { <Table columns=&["Topic", "Owners", "Latest versions"]>{rows}</Table> }
+                        .into_any()
+                }
             };
             view! {
                 <Heading title="Topics">{add}</Heading>
                 <Filters>
-                    <Field name="q" label="Search" kind="search" placeholder="Name or description" />
+                    <Field
+                        name="q"
+                        label="Search"
+                        kind="search"
+                        placeholder="Name or description"
+                    />
                     <Select name="team" label="Owners" choices=with_any("Any team", teams) />
-                    <Select name="environment" label="Has a schema in" choices=with_any("Any or none", environments) />
+                    <Select
+                        name="environment"
+                        label="Has a schema in"
+                        choices=with_any("Any or none", environments)
+                    />
                 </Filters>
                 {list}
                 {pager(&visit, topics.next.as_deref())}

@@ -35,7 +35,13 @@ async fn render_tab<V: IntoView + 'static>(
     visit
         .render(&format!("{} · {tab}", topic.name), || {
             view! {
-                <Heading title=topic.name.clone() above=("Topics".to_owned(), "/topics".to_owned()) about=owners.into_any()>{request}</Heading>
+                <Heading
+                    title=topic.name.clone()
+                    above=("Topics".to_owned(), "/topics".to_owned())
+                    about=owners.into_any()
+                >
+                    {request}
+                </Heading>
                 {tabs(all_tabs.map(|(label, path)| (label, format!("{home}{path}"))).into(), tab)}
                 {body()}
             }
@@ -48,9 +54,12 @@ fn latest_versions(topic: &Topic, environments: &[(String, String)]) -> AnyView 
     let latest = |(environment, _): &(String, String)| {
         let (_, number) = topic.latest.iter().find(|(name, _)| name == environment)?;
         let href = paths::version(&value_subject(&topic.name), environment, *number);
-        Some(
-            view! { <a class="latest" href=href>{environment_badge(environment)}{format!("v{number}")}</a> },
-        )
+        Some(view! {
+            <a class="latest" href=href>
+                {environment_badge(environment)}
+                {format!("v{number}")}
+            </a>
+        })
     };
     match topic.latest.is_empty() {
         true => view! { <span class="muted">"No schema yet"</span> }.into_any(),
@@ -61,11 +70,11 @@ fn latest_versions(topic: &Topic, environments: &[(String, String)]) -> AnyView 
 pub async fn history(Path(name): Path<String>, visit: Visit) -> Reply {
     let topic = visit.workflow().topic(&name).await?;
     let history = visit.workflow().topic_history(&topic.name, &visit.paging()).await?;
-    render_tab(
-        &visit,
-        &topic,
-        "History",
-        || view! { {audit_table(&history.items)}{pager(&visit, history.next.as_deref())} },
-    )
+    render_tab(&visit, &topic, "History", || {
+        view! {
+            {audit_table(&history.items)}
+            {pager(&visit, history.next.as_deref())}
+        }
+    })
     .await
 }

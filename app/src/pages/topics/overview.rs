@@ -24,10 +24,19 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         let facts = view! {
             <dl class="facts">
                 <dt>"Description"</dt>
-                <dd class="prose">{if topic.description.is_empty() { "None".to_owned() } else { topic.description.clone() }}</dd>
-                <dt>"Latest versions"</dt><dd>{latest_versions(&topic, &environments)}</dd>
-                <dt>"Producers"</dt><dd>{teams_in(&topic, &links, LinkRole::Producer)}</dd>
-                <dt>"Consumers"</dt><dd>{teams_in(&topic, &links, LinkRole::Consumer)}</dd>
+                <dd class="prose">
+                    {if topic.description.is_empty() {
+                        "None".to_owned()
+                    } else {
+                        topic.description.clone()
+                    }}
+                </dd>
+                <dt>"Latest versions"</dt>
+                <dd>{latest_versions(&topic, &environments)}</dd>
+                <dt>"Producers"</dt>
+                <dd>{teams_in(&topic, &links, LinkRole::Producer)}</dd>
+                <dt>"Consumers"</dt>
+                <dd>{teams_in(&topic, &links, LinkRole::Consumer)}</dd>
             </dl>
         };
         let recent = match requests.as_slice() {
@@ -36,7 +45,13 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         };
         let all = view! { <a href=format!("/requests?topic={}", paths::encode(&topic.name))>"See all"</a> };
         let settings = may_edit.then(|| settings(&topic, new_owners, requests.is_empty() && topic.latest.is_empty(), visit.form.refusal().is_some()));
-        view! { <Card title="About">{facts}</Card><Card title="Requests" aside=all.into_any() flush=true>{recent}</Card>{settings} }
+        view! {
+            <Card title="About">{facts}</Card>
+            <Card title="Requests" aside=all.into_any() flush=true>
+                {recent}
+            </Card>
+            {settings}
+        }
     })
     .await
 }
@@ -46,7 +61,11 @@ fn teams_in(topic: &Topic, links: &[Link], role: LinkRole) -> AnyView {
         links.iter().filter(|link| link.role == role).map(|link| link.team.as_str()).collect();
     teams.dedup();
     match teams.is_empty() {
-        true => view! { "None linked. "<a href=format!("{}/links", paths::topic(&topic.name))>"Link your team"</a> }.into_any(),
+        true => view! {
+            "None linked. "
+            <a href=format!("{}/links", paths::topic(&topic.name))>"Link your team"</a>
+        }
+        .into_any(),
         false => teams.join(", ").into_any(),
     }
 }
@@ -55,8 +74,16 @@ fn settings(topic: &Topic, new_owners: Option<Choices>, unused: bool, open: bool
     let assign = new_owners.map(|teams| {
         view! {
             <form class="stack narrow" method="post">
-                <Select name="team" label="Owning team" choices=teams value=topic.team.clone() hint="Open requests move to the new owners." />
-                <div class="actions"><Button label="Assign topic" does="assign" /></div>
+                <Select
+                    name="team"
+                    label="Owning team"
+                    choices=teams
+                    value=topic.team.clone()
+                    hint="Open requests move to the new owners."
+                />
+                <div class="actions">
+                    <Button label="Assign topic" does="assign" />
+                </div>
             </form>
         }
     });
@@ -65,11 +92,26 @@ fn settings(topic: &Topic, new_owners: Option<Choices>, unused: bool, open: bool
             <summary>"Topic settings"</summary>
             <div class="body stack">
                 <form class="stack narrow" method="post">
-                    <TextArea name="description" label="Description" value=topic.description.clone() />
-                    <div class="actions"><Button label="Save description" does="describe" /></div>
+                    <TextArea
+                        name="description"
+                        label="Description"
+                        value=topic.description.clone()
+                    />
+                    <div class="actions">
+                        <Button label="Save description" does="describe" />
+                    </div>
                 </form>
                 {assign}
-                {unused.then(|| view! { <Confirm label="Remove this topic" does="remove" warning="Your team's links to it go too." /> })}
+                {unused
+                    .then(|| {
+                        view! {
+                            <Confirm
+                                label="Remove this topic"
+                                does="remove"
+                                warning="Your team's links to it go too."
+                            />
+                        }
+                    })}
             </div>
         </details>
     }

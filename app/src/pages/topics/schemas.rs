@@ -25,8 +25,13 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     render_tab(&visit, &topic, "Schemas", || match shelves.as_slice() {
         [] => view! { <Empty title="There are no environments">"A superadmin adds them under Admin."</Empty> }.into_any(),
         _ => view! {
-            <p class="muted">"Versions of "<code>{subject.name.clone()}</code>", as each registry holds them. Each registry has its own numbers."</p>
-            <div class="shelves">{shelves.iter().map(|shelf| board.column(shelf)).collect_view()}</div>
+            <p class="muted">
+                "Versions of "<code>{subject.name.clone()}</code>
+                ", as each registry holds them. Each registry has its own numbers."
+            </p>
+            <div class="shelves">
+                {shelves.iter().map(|shelf| board.column(shelf)).collect_view()}
+            </div>
         }
         .into_any(),
     })
@@ -55,22 +60,54 @@ impl Board<'_> {
             <section class="card" aria-label=environment.name.clone()>
                 <header>
                     <h2>{environment_badge(&environment.name)}</h2>
-                    <span class="muted" title="Compatibility level">{level.map(|level| level.to_string())}</span>
+                    <span class="muted" title="Compatibility level">
+                        {level.map(|level| level.to_string())}
+                    </span>
                 </header>
-                {trouble.as_ref().map(|trouble| view! {
-                    <p class="strip warning">{Icon::Warning.view()}{format!("{trouble} This list may be out of date.")}</p>
-                })}
-                {dispute.as_deref().map(|dispute| view! {
-                    <p class="strip warning">{Icon::Warning.view()}<span>{rich(dispute)}" That is under Overview, Topic settings."</span></p>
-                })}
-                {open_request.as_ref().map(|request| view! {
-                    <p class="strip neutral"><a href=request.path()>{format!("Request #{}", request.id)}</a>{state_badge(request.state)}</p>
-                })}
-                {(rows.is_empty() && trouble.is_none()).then(|| view! { <p class="body muted">{how_to_start}</p> })}
+                {trouble
+                    .as_ref()
+                    .map(|trouble| {
+                        view! {
+                            <p class="strip warning">
+                                {Icon::Warning.view()}
+                                {format!("{trouble} This list may be out of date.")}
+                            </p>
+                        }
+                    })}
+                {dispute
+                    .as_deref()
+                    .map(|dispute| {
+                        view! {
+                            <p class="strip warning">
+                                {Icon::Warning.view()}
+                                <span>
+                                    {rich(dispute)}" That is under Overview, Topic settings."
+                                </span>
+                            </p>
+                        }
+                    })}
+                {open_request
+                    .as_ref()
+                    .map(|request| {
+                        view! {
+                            <p class="strip neutral">
+                                <a href=request.path()>{format!("Request #{}", request.id)}</a>
+                                {state_badge(request.state)}
+                            </p>
+                        }
+                    })}
+                {(rows.is_empty() && trouble.is_none())
+                    .then(|| view! { <p class="body muted">{how_to_start}</p> })}
                 <ul class="rows">{rows}</ul>
-                {(!older.is_empty()).then(|| view! {
-                    <details><summary>{format!("{} older", older.len())}</summary><ul class="rows">{older}</ul></details>
-                })}
+                {(!older.is_empty())
+                    .then(|| {
+                        view! {
+                            <details>
+                                <summary>{format!("{} older", older.len())}</summary>
+                                <ul class="rows">{older}</ul>
+                            </details>
+                        }
+                    })}
             </section>
         }
         .into_any()
@@ -83,13 +120,18 @@ impl Board<'_> {
             <li>
                 <div class="grow">
                     <div class="inline">
-                        <a class="strong" href=paths::version(self.subject, &version.environment, version.number)>
+                        <a
+                            class="strong"
+                            href=paths::version(self.subject, &version.environment, version.number)
+                        >
                             {format!("Version {}", version.number)}
                         </a>
                         {origin_badge(version.origin)}
                     </div>
                     <p class="muted">{provenance(version)}</p>
-                    <div class="actions onwards">{next.map(|next| self.onwards(shelf, version, next)).collect_view()}</div>
+                    <div class="actions onwards">
+                        {next.map(|next| self.onwards(shelf, version, next)).collect_view()}
+                    </div>
                 </div>
             </li>
         }
@@ -111,11 +153,16 @@ impl Board<'_> {
             return note(why);
         }
         match &next.open_request {
-            Some(open) if open.source_version == Some(version.number) => note(format!("On its way to {to}")),
-            Some(open) => note(format!("Can be promoted once #{} is closed", open.id)),
-            None if self.may_propose => {
-                view! { <a class="button small" href=paths::promote(self.subject, to, version.number)>{format!("Promote to {to}")}</a> }.into_any()
+            Some(open) if open.source_version == Some(version.number) => {
+                note(format!("On its way to {to}"))
             }
+            Some(open) => note(format!("Can be promoted once #{} is closed", open.id)),
+            None if self.may_propose => view! {
+                <a class="button small" href=paths::promote(self.subject, to, version.number)>
+                    {format!("Promote to {to}")}
+                </a>
+            }
+            .into_any(),
             None => note(format!("Not in {to}")),
         }
     }

@@ -72,9 +72,10 @@ impl Workflow {
                 (EventKind::Failed, reason)
             }
         };
-        let request = self.conclude(tx, request, None, kind, &body).await?;
-        tracing::info!(request = %request.id, state = %request.state, "{body}");
-        Ok(())
+        if kind != EventKind::Published {
+            tracing::warn!(request = %request.id, state = %request.state, "{body}");
+        }
+        self.conclude(tx, request, None, kind, &body).await.map(drop)
     }
 
     /// Only the first delay goes on the timeline. The request always shows the latest cause.

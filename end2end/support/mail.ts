@@ -1,0 +1,89 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+
+import { expect } from "@playwright/test";
+import { type ParsedMail, simpleParser } from "mailparser";
+import { SMTPServer } from "smtp-server";
+
+export const SMTP_PASSWORD = "smtp-s3cret";
+
+export type Security = "tls" | "starttls";
+
+interface Offer {
+  to: string;
+  mail: ParsedMail;
+  accepted: boolean;
+}
+
+/** A real SMTP server that insists on TLS and a password. */
+export class MailServer {
+  readonly offers: Offer[] = [];
+  /** The SMTP code with which to refuse a mail, if any. */
+  refusal: (offer: Offer) => number | undefined = () => undefined;
+  url = "";
+  readonly certificate: string;
+  private readonly server: SMTPServer;
+
+  constructor(
+    folder: string,
+    private readonly security: Security,
+  ) {
+    const key = join(folder, "smtp.key");
+    this.certificate = join(folder, "smtp.pem");
+    const request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost";
+    const extensions =
+      "-addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE";
+    const args = [
+      ...`${request} ${extensions}`.split(" "),
+      "-keyout",
+      key,
+      "-out",
+      this.certificate,
+    ];
+    execFileSync("openssl", args, { stdio: "ignore" });
+
+    this.server = new SMTPServer({
+      secure: security === "tls",
+      key: readFileSync(key),
+      cert: readFileSync(this.certificate),
+      disableReverseLookup: true,
+      closeTimeout: 100,
+      onAuth: ({ password }, _, done) =>
+        password === SMTP_PASSWORD ? done(null, { user: "mailer" }) : done(new Error("No")),
+      onData: (stream, session, done) =>
+        simpleParser(stream, (error: Error | null, mail) => {
+          const offer = { to: session.envelope.rcptTo[0]?.address ?? "", mail, accepted: false };
+          const responseCode = this.refusal(offer);
+          this.offers.push({ ...offer, accepted: !responseCode });
+          done(responseCode ? Object.assign(new Error("Not this time"), { responseCode }) : error);
+        }),
+    });
+    // Countersign is killed at the end of a test, perhaps in the middle of a mail.
+    this.server.on("error", () => undefined);
+  }
+
+  async start(): Promise<this> {
+    await new Promise<void>((ready) => this.server.listen(0, "127.0.0.1", ready));
+    const address = `mailer:${SMTP_PASSWORD}@localhost:${(this.server.server.address() as AddressInfo).port}`;
+    this.url = this.security === "tls" ? `smtps://${address}` : `smtp://${address}?tls=required`;
+    return this;
+  }
+
+  /** Waits for a mail to `<name>@shop.example`. */
+  async received(name: string, subject: string): Promise<ParsedMail & { link: string }> {
+    const find = () =>
+      this.offers.find(
+        ({ to, mail, accepted }) =>
+          accepted && to === `${name}@shop.example` && mail.subject?.includes(subject),
+      )?.mail;
+    await expect.poll(find, { message: `a mail to ${name}: ${subject}` }).toBeDefined();
+    const mail = find() as ParsedMail;
+    return { ...mail, link: /(http\S+)\s*$/.exec(mail.text ?? "")?.[1] ?? "" };
+  }
+
+  stop(): Promise<void> {
+    return new Promise((closed) => this.server.close(closed));
+  }
+}

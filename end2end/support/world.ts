@@ -1,0 +1,121 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+import {
+  test as base,
+  type Browser,
+  type BrowserContext,
+  expect,
+  type Page,
+} from "@playwright/test";
+
+import { MailServer, type Security } from "./mail";
+import { runCommand, Server } from "./processes";
+
+export const PASSWORD = "long enough";
+
+/** The servers and browsers of one test. */
+export class World {
+  readonly folder = mkdtempSync(join(tmpdir(), "countersign-"));
+  /** What any page threw, or was stopped from doing by the content security policy. */
+  readonly complaints: string[] = [];
+  private readonly running: { stop(): Promise<void> }[] = [];
+  private readonly contexts: BrowserContext[] = [];
+
+  constructor(private readonly browser: Browser) {}
+
+  start(args: string[], env?: Record<string, string>): Promise<Server> {
+    const server = new Server(this.folder, args, env);
+    this.running.push(server);
+    return server.start();
+  }
+
+  /** An empty installation with a mail server and three empty registries. */
+  async install(security: Security = "tls") {
+    const mail = await new MailServer(this.folder, security).start();
+    this.running.push(mail);
+    const registry = (name: string) => this.start(["sandbox-registry", "--data-dir", name]);
+    const [app, DEV, TST, PRD] = await Promise.all([
+      this.start(["serve"], { COUNTERSIGN_SMTP_URL: mail.url, SSL_CERT_FILE: mail.certificate }),
+      registry("dev"),
+      registry("tst"),
+      registry("prd"),
+    ]);
+    return { app, mail, registries: { DEV, TST, PRD } };
+  }
+
+  /** The same, with DEV → TST → PRD, and a topic `orders` that `developer` and `owner` own. */
+  async openShop(security?: Security) {
+    const shop = await this.install(security);
+    for (const name of ["admin", "developer", "owner"]) {
+      const flags = [
+        "--email",
+        `${name}@shop.example`,
+        "--password-stdin",
+        ...(name === "admin" ? ["--superadmin"] : []),
+      ];
+      runCommand(this.folder, ["admin", "create-user", name, ...flags], PASSWORD);
+    }
+    const headers = {
+      Authorization: `Bearer ${runCommand(this.folder, ["admin", "create-token", "admin"])}`,
+    };
+    const call = async (method: string, path: string, body: unknown) => {
+      const reply = await fetch(`${shop.app.url}/api/v1${path}`, {
+        method,
+        headers,
+        body: JSON.stringify(body),
+      });
+      expect(reply.ok, await reply.text()).toBe(true);
+    };
+    let parent: string | undefined;
+    for (const [name, { url }] of Object.entries(shop.registries)) {
+      await call("POST", "/environments", {
+        name,
+        registry: { kind: "confluent", url },
+        promotes_from: parent,
+      });
+      parent = name;
+    }
+    await call("POST", "/teams", { name: "Orders" });
+    await call("PUT", "/teams/Orders/members/developer", { role: "member" });
+    await call("PUT", "/teams/Orders/members/owner", { role: "lead" });
+    await call("POST", "/topics", { name: "orders", team: "Orders" });
+
+    const signIn = async (name: string, password = PASSWORD) => {
+      const page = await this.visitor(shop.app);
+      await page.goto("/");
+      await page.getByLabel("User name").fill(name);
+      await page.getByLabel("Password").fill(password);
+      await page.getByRole("button", { name: "Sign in" }).click();
+      return page;
+    };
+    return { ...shop, signIn };
+  }
+
+  /** A browser with cookies of its own. */
+  async visitor(app: Server): Promise<Page> {
+    const context = await this.browser.newContext({ baseURL: app.url });
+    this.contexts.push(context);
+    context.on("weberror", (error) => this.complaints.push(error.error().message));
+    context.on("console", (message) => {
+      if (message.text().includes("Content Security Policy")) this.complaints.push(message.text());
+    });
+    return context.newPage();
+  }
+
+  async end(): Promise<void> {
+    for (const context of this.contexts) await context.close();
+    for (const server of this.running.reverse()) await server.stop();
+    rmSync(this.folder, { recursive: true });
+  }
+}
+
+export const test = base.extend<{ world: World }>({
+  world: async ({ browser }, use) => {
+    const world = new World(browser);
+    await use(world);
+    await world.end();
+    expect(world.complaints).toEqual([]);
+  },
+});

@@ -1,0 +1,57 @@
+import { expect } from "@playwright/test";
+
+import { follow, heading, press } from "../support/steps";
+import { test } from "../support/world";
+
+test("the demo opens on requests that wait, and one can be published at once", async ({
+  world,
+}) => {
+  const page = await world.visitor(await world.start(["demo"]));
+  await page.goto("/");
+  await page.getByRole("button", { name: /^Topic owner/ }).click();
+  await follow(page, /^Approvals\s*3$/);
+  await expect(page.getByText("2 days ago")).toBeVisible();
+  await follow(page, "orders.placed-value");
+  await expect(heading(page, "Compatible, but consumers must upgrade first")).toBeVisible();
+  await press(page, "Approve");
+  await expect(heading(page, "Published to DEV as version 4")).toBeVisible();
+
+  await page.goto("/topics/inventory.stock-levels/schemas");
+  await expect(page.getByRole("region", { name: "DEV" }).getByText("Imported")).toHaveCount(2);
+
+  await press(page, "Switch role");
+  await page.getByRole("button", { name: /^Superadmin/ }).click();
+  await page.goto("/admin/mail");
+  await expect(heading(page, "No SMTP server is set")).toBeVisible();
+  await expect(
+    page.getByRole("link", { name: "Published: orders.placed-value version 4 in DEV" }).first(),
+  ).toBeVisible();
+});
+
+for (const role of ["Team member", "Superadmin", "Auditor"]) {
+  test(`every link that the role ${role} is shown leads to a page that fits a phone`, async ({
+    world,
+  }) => {
+    const page = await world.visitor(await world.start(["demo"]));
+    await page.setViewportSize({ width: 375, height: 700 });
+    await page.goto("/");
+    await page.getByRole("button", { name: new RegExp(`^${role}`) }).click();
+
+    // One page of each kind.
+    const kind = (path: string) =>
+      path
+        .replace(/\?.*/, "")
+        .replace(/(topics|subjects|teams|users|environments)\/[^/]+/, "$1")
+        .replace(/\d+/g, "");
+    const paths = new Map([["/", "/"]]);
+    for (const path of paths.values()) {
+      expect((await page.goto(path))?.status(), path).toBe(200);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(375);
+      const links = await page
+        .locator("a[href^='/']")
+        .evaluateAll((all) => all.map((link) => link.getAttribute("href") ?? ""));
+      for (const link of links) if (!paths.has(kind(link))) paths.set(kind(link), link);
+    }
+    expect(paths.size).toBeGreaterThan(15);
+  });
+}
