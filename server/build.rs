@@ -25,7 +25,8 @@ fn main() -> Result<()> {
         build_islands(&out)?;
     } else {
         println!(
-            "cargo::warning=Building without the browser bundle, so pages use plain forms only. To get it: rustup target add {WASM}"
+            "cargo::warning=Building without the browser bundle, so pages use plain forms only. \
+             To get it: rustup target add {WASM}"
         );
         // While this is missing the script runs each time, so it notices when the target arrives.
         println!("cargo::rerun-if-changed={}", wasm_library.display());

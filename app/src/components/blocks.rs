@@ -71,15 +71,24 @@ pub fn Callout(
     }
 }
 
-/// Stands in for an empty list. Its children say what to do next.
-#[component]
-pub fn Empty(#[prop(into)] title: String, children: Children) -> impl IntoView {
+/// Stands in for an empty list. `advice` says what to do next.
+pub fn empty(title: &'static str, advice: impl IntoView + 'static) -> AnyView {
     view! {
         <div class="empty">
             <h2>{title}</h2>
-            <p>{children()}</p>
+            <p>{advice}</p>
         </div>
     }
+    .into_any()
+}
+
+/// The same, inside a card.
+pub fn note(advice: &'static str) -> AnyView {
+    view! { <p class="body muted">{advice}</p> }.into_any()
+}
+
+pub fn link(href: impl Into<String>, label: impl Into<String>) -> AnyView {
+    view! { <a href=href.into()>{label.into()}</a> }.into_any()
 }
 
 pub fn refusal_callout(refusal: &Refusal) -> AnyView {

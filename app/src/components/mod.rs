@@ -11,13 +11,13 @@ mod verdict;
 mod words;
 
 pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge};
-pub use blocks::{Callout, Card, Empty, Heading, action_link, refusal_callout, tabs};
+pub use blocks::{Callout, Card, Heading, action_link, empty, link, note, refusal_callout, tabs};
 pub use code::Changes;
 pub use fields::{
     Button, Choices, Confirm, Field, Filters, Select, TextArea, choices, hidden, labelled, with_any,
 };
 pub use icons::Icon;
 pub use layout::{Chrome, document};
-pub use tables::{Table, audit_table, pager, request_table};
+pub use tables::{audit_table, pager, request_table, table};
 pub use verdict::verdict;
 pub use words::{ago, count, progress_mark, rich};

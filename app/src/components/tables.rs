@@ -5,24 +5,28 @@ use leptos::prelude::*;
 use super::{ago, environment_badge, state_badge};
 use crate::web::Guest;
 
-/// Its children are the rows.
-#[component]
-pub fn Table(columns: &'static [&'static str], children: Children) -> impl IntoView {
-    view! {
-        <div class="table">
-            <table>
-                <thead>
-                    <tr>
-                        {columns
-                            .iter()
-                            .map(|&column| view! { <th scope="col">{column}</th> })
-                            .collect_view()}
-                    </tr>
-                </thead>
-                <tbody>{children()}</tbody>
-            </table>
-        </div>
-    }
+/// Nothing when there are no rows, so that a page must say what stands there instead.
+pub fn table(
+    columns: &[&'static str],
+    rows: impl IntoIterator<Item = impl IntoView + 'static>,
+) -> Option<AnyView> {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let has_rows = !rows.is_empty();
+    let columns =
+        columns.iter().map(|&column| view! { <th scope="col">{column}</th> }).collect_view();
+    let table = || {
+        view! {
+            <div class="table">
+                <table>
+                    <thead>
+                        <tr>{columns}</tr>
+                    </thead>
+                    <tbody>{rows}</tbody>
+                </table>
+            </div>
+        }
+    };
+    has_rows.then(|| table().into_any())
 }
 
 pub fn pager(guest: &Guest, next: Option<&str>) -> AnyView {
@@ -52,7 +56,7 @@ pub fn pager(guest: &Guest, next: Option<&str>) -> AnyView {
         .into_any()
 }
 
-pub fn request_table(requests: &[Request]) -> AnyView {
+pub fn request_table(requests: &[Request]) -> Option<AnyView> {
     let row = |request: &Request| {
         let what = match (&request.source_environment, request.source_version) {
             (Some(from), Some(version)) => format!("promotion of v{version} from {from}"),
@@ -75,12 +79,10 @@ pub fn request_table(requests: &[Request]) -> AnyView {
             </tr>
         }
     };
-    let rows = requests.iter().map(row).collect_view();
-    view! { <Table columns=&["Request", "Environment", "State", "Owners", "Opened"]>{rows}</Table> }
-        .into_any()
+    table(&["Request", "Environment", "State", "Owners", "Opened"], requests.iter().map(row))
 }
 
-pub fn audit_table(entries: &[Logged]) -> AnyView {
+pub fn audit_table(entries: &[Logged]) -> Option<AnyView> {
     let row = |Logged { created_at, entry, .. }: &Logged| {
         let about = entry.subject.as_ref().or(entry.topic.as_ref()).or(entry.team.as_ref());
         view! {
@@ -107,6 +109,5 @@ pub fn audit_table(entries: &[Logged]) -> AnyView {
             </tr>
         }
     };
-    let rows = entries.iter().map(row).collect_view();
-    view! { <Table columns=&["When", "Who", "Action", "What"]>{rows}</Table> }.into_any()
+    table(&["When", "Who", "Action", "What"], entries.iter().map(row))
 }

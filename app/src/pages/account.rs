@@ -2,11 +2,12 @@ use countersign_workflow::accounts::{Session, SessionId};
 use leptos::prelude::*;
 
 use super::sign_in::new_password_field;
-use crate::components::{Button, Card, Field, Heading, Table, Tone, ago, badge, hidden};
+use crate::components::{Button, Card, Field, Heading, Tone, ago, badge, hidden, table};
 use crate::web::{Reply, Visit};
 
 pub async fn page(visit: Visit) -> Reply {
     let sessions = visit.workflow().sessions(&visit.actor, visit.session()).await?;
+    let sessions = || table(&["Browser", "Signed in", "Action"], sessions.into_iter().map(row));
     let about = format!("{} · {}", visit.actor.name, visit.actor.email);
     visit
         .render("Your account", || {
@@ -28,11 +29,7 @@ pub async fn page(visit: Visit) -> Reply {
                     </form>
                 </Card>
                 <Card title="Where you are signed in" flush=true>
-                    <Table columns=&[
-                        "Browser",
-                        "Signed in",
-                        "Action",
-                    ]>{sessions.into_iter().map(row).collect_view()}</Table>
+                    {sessions()}
                 </Card>
             }
         })

@@ -2,7 +2,7 @@ use countersign_workflow::audit::{AREAS, AuditFilter};
 use leptos::prelude::*;
 
 use crate::components::{
-    Empty, Field, Filters, Heading, Select, audit_table, choices, pager, with_any,
+    Field, Filters, Heading, Select, audit_table, choices, empty, link, pager, with_any,
 };
 use crate::web::{Reply, Visit};
 
@@ -14,15 +14,8 @@ pub async fn page(visit: Visit) -> Reply {
     let environments = visit.environment_choices().await?;
     visit
         .render("Audit log", || {
-            let list = match log.items.as_slice() {
-                [] => view! {
-                    <Empty title="No entry matches">
-                        <a href="/audit">"Clear the filters"</a>
-                    </Empty>
-                }
-                .into_any(),
-                entries => audit_table(entries),
-            };
+            let list = audit_table(&log.items)
+                .unwrap_or_else(|| empty("No entry matches", link("/audit", "Clear the filters")));
             view! {
                 <Heading
                     title="Audit log"

@@ -3,7 +3,7 @@ use countersign_workflow::topics::TopicFilter;
 use countersign_workflow::{Error, Paging};
 use leptos::prelude::*;
 
-use crate::components::{Callout, Card, Heading, Icon, Tone, request_table};
+use crate::components::{Callout, Card, Heading, Icon, Tone, link, note, request_table};
 use crate::web::{Reply, Visit};
 
 pub async fn page(visit: Visit) -> Reply {
@@ -75,12 +75,9 @@ fn panel(
     requests: &[Request],
     when_empty: &'static str,
 ) -> AnyView {
-    let body = match requests {
-        [] => view! { <p class="body muted">{when_empty}</p> }.into_any(),
-        _ => request_table(requests),
-    };
+    let body = request_table(requests).unwrap_or_else(|| note(when_empty));
     view! {
-        <Card title aside=view! { <a href=more>"See all"</a> }.into_any() flush=true>
+        <Card title aside=link(more, "See all") flush=true>
             {body}
         </Card>
     }

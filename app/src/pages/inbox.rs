@@ -1,7 +1,7 @@
 use countersign_workflow::notifications::Notification;
 use leptos::prelude::*;
 
-use crate::components::{Button, Empty, Heading, Tone, ago, badge, pager, rich};
+use crate::components::{Button, Heading, Tone, ago, badge, empty, pager, rich};
 use crate::web::{Reply, Visit};
 
 pub async fn page(visit: Visit) -> Reply {
@@ -9,15 +9,12 @@ pub async fn page(visit: Visit) -> Reply {
     let any_unread = inbox.items.iter().any(|item| item.read_at.is_none());
     visit
         .render("Inbox", || {
+            let rows = inbox.items.iter().map(row).collect_view();
             let list = match inbox.items.is_empty() {
-                true => view! {
-                    <Empty title="Nothing yet">
-                        "You hear here of reviews, decisions and new versions. Link your team to a "
-                        <a href="/topics">"topic"</a>" to be told when its schema changes."
-                    </Empty>
+                true => {
+                    empty("Nothing yet", "Link your team to a topic, to hear of its new versions.")
                 }
-                .into_any(),
-                false => view! { <ul class="card rows">{inbox.items.iter().map(row).collect_view()}</ul> }.into_any(),
+                false => view! { <ul class="card rows">{rows}</ul> }.into_any(),
             };
             view! {
                 <Heading title="Inbox">

@@ -11,7 +11,10 @@ use crate::components::{Button, Field};
 use crate::web::{Guest, Reply, Visit};
 
 fn steps(current: usize, title: &'static str, about: &'static str) -> AnyView {
-    let step = |(index, label): (usize, &'static str)| view! { <li aria-current=(index == current).then_some("step")>{label}</li> };
+    let step = |(index, label): (usize, &'static str)| {
+        let current = (index == current).then_some("step");
+        view! { <li aria-current=current>{label}</li> }
+    };
     view! {
         <ol class="steps">
             {["Account", "Environment", "Team"].into_iter().enumerate().map(step).collect_view()}

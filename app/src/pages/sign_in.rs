@@ -14,7 +14,8 @@ pub async fn page(guest: Guest) -> Reply {
             view! {
                 <h1>"Not set up yet"</h1>
                 <p>
-                    "Open the setup link that the server printed when it started. It leads through the first account, environment and team."
+                    "Open the setup link that the server printed when it started. It leads \
+                     through the first account, environment and team."
                 </p>
             }
         }));

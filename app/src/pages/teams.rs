@@ -3,8 +3,8 @@ use countersign_workflow::teams::{Member, Role, Team};
 use leptos::prelude::*;
 
 use crate::components::{
-    Button, Card, Choices, Empty, Field, Heading, Select, Table, Tone, badge, choices, count,
-    hidden, labelled,
+    Button, Card, Choices, Field, Heading, Select, Tone, badge, choices, count, empty, hidden,
+    labelled, link, table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -42,17 +42,8 @@ pub async fn list(visit: Visit) -> Reply {
     };
     visit
         .render("Teams", || {
-            let list = match teams.is_empty() {
-                true => view! { <Empty title="No teams yet">"A superadmin adds teams on this page."</Empty> }.into_any(),
-                false => view! {
-                    <Table columns=&[
-                        "Team",
-                        "Mailbox",
-                        "Members",
-                        "Topics",
-                    ]>{teams.into_iter().map(row).collect_view()}</Table>
-                }.into_any(),
-            };
+            let list = table(&["Team", "Mailbox", "Members", "Topics"], teams.into_iter().map(row))
+                .unwrap_or_else(|| empty("No teams yet", "A superadmin adds teams on this page."));
             view! {
                 <Heading title="Teams" />
                 {list}
@@ -86,34 +77,21 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         Err(_) => None,
     };
     let manages = candidates.is_some();
-    let topics = view! {
-        <a href=format!(
-            "/topics?team={}",
-            paths::encode(&team.name),
-        )>{format!("Owns {}", count(team.topic_count, "topic"))}</a>
-    };
+    let topics = link(
+        format!("/topics?team={}", paths::encode(&team.name)),
+        format!("Owns {}", count(team.topic_count, "topic")),
+    );
     visit
         .render(&team.name, || {
-            let list = match members.is_empty() {
-                true => view! { <Empty title="No members yet">"A superadmin can add them. It takes two to review."</Empty> }.into_any(),
-                false => view! {
-                    <Table columns=&[
-                        "Member",
-                        "Role",
-                    ]>
-                        {members
-                            .into_iter()
-                            .map(|member| member_row(member, manages))
-                            .collect_view()}
-                    </Table>
-                }
-                .into_any(),
-            };
+            let rows = members.into_iter().map(|member| member_row(member, manages));
+            let list = table(&["Member", "Role"], rows).unwrap_or_else(|| {
+                empty("No members yet", "A superadmin can add them. It takes two to review.")
+            });
             view! {
                 <Heading
                     title=team.name.clone()
                     above=("Teams".to_owned(), "/teams".to_owned())
-                    about=topics.into_any()
+                    about=topics
                 />
                 {list}
                 {candidates.map(|candidates| management(&team, choices(candidates)))}

@@ -6,10 +6,9 @@ use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use countersign_workflow::{Error, Timestamp};
-use leptos::prelude::*;
 
 use super::{Guest, Site};
-use crate::components::{Empty, rich};
+use crate::components::{empty, link, rich};
 
 pub type Reply = Result<Response, Failure>;
 
@@ -65,7 +64,7 @@ pub async fn show_failures(State(site): State<Site>, request: Request, next: Nex
         (None, _) => return response,
     };
     let Failure { status, title, message } = failure;
-    let message = move || view! { <Empty title>{rich(&message)}" "<a href="/">"Go to the dashboard"</a></Empty> };
+    let message = move || empty(title, (rich(&message), " ", link("/", "Go to the dashboard")));
     let page = match guest.clone().identify().await {
         Ok(Some(visit)) => visit.render(title, message.clone()).await.ok(),
         _ => None,

@@ -231,7 +231,8 @@ fn ask_to_sign_in(guest: &Guest, method: &Method) -> Response {
         view! {
             <h1>"Your session has ended"</h1>
             <p>
-                "What you typed is not lost. Sign in in a new tab, then reload this one to send it again."
+                "What you typed is not lost. Sign in in a new tab, then reload this one to send \
+                 it again."
             </p>
             <a class="button primary" href="/sign-in" target="_blank">
                 "Sign in in a new tab"

@@ -77,10 +77,19 @@ impl Entry {
         let id = tx.next_id("audit").await?;
         sql!(
             "INSERT INTO audit
-                 (id, created_at, actor, action, detail, team, topic, subject, environment, request_id)
+                 (id, created_at, actor, action, detail, team, topic, subject, environment,
+                 request_id)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-            id, Timestamp::now(), self.actor, self.action, self.detail, self.team, self.topic,
-            self.subject, self.environment, self.request_id,
+            id,
+            Timestamp::now(),
+            self.actor,
+            self.action,
+            self.detail,
+            self.team,
+            self.topic,
+            self.subject,
+            self.environment,
+            self.request_id,
         )
         .run(tx)
         .await

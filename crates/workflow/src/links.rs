@@ -39,7 +39,8 @@ pub struct NewLink<'a> {
 macro_rules! select_links {
     ($filter:literal) => {
         concat!(
-            "SELECT l.id, t.name AS topic, e.name AS environment, l.team_id, m.name AS team, l.role, l.created_at
+            "SELECT l.id, t.name AS topic, e.name AS environment, l.team_id, m.name AS team,
+             l.role, l.created_at
              FROM links l JOIN topics t ON t.id = l.topic_id JOIN teams m ON m.id = l.team_id
              JOIN environments e ON e.id = l.environment_id WHERE ",
             $filter,

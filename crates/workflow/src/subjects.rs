@@ -23,7 +23,8 @@ pub struct Subject {
 /// The columns of a [`Subject`], for a query over `subjects s` with [`join_owner`].
 macro_rules! subject_columns {
     () => {
-        "s.id AS subject_id, s.name AS subject, s.topic_id, t.name AS topic, o.id AS team_id, o.name AS team"
+        "s.id AS subject_id, s.name AS subject, s.topic_id, t.name AS topic, o.id AS team_id,
+         o.name AS team"
     };
 }
 
@@ -48,7 +49,10 @@ pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Subject> {
     );
     sql!(query, name.trim()).optional(conn).await?.ok_or_else(|| {
         let name: String = name.chars().take(300).collect();
-        let message = format!("There is no subject `{name}`. Add the topic first, and name it with `-value` at the end.");
+        let message = format!(
+            "There is no subject `{name}`. Add the topic first, and name it \
+            with `-value` at the end."
+        );
         Code::NotFound.because(message).into()
     })
 }

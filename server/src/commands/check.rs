@@ -50,7 +50,12 @@ pub fn run(options: &Options) -> Exit {
         Err(Unreadable { file, error }) => {
             if options.json {
                 let (line, column) = error.position.map(|at| (at.line, at.column)).unzip();
-                let error = json!({ "file": file.to_string_lossy(), "message": error.message, "line": line, "column": column });
+                let error = json!({
+                    "file": file.to_string_lossy(),
+                    "message": error.message,
+                    "line": line,
+                    "column": column,
+                });
                 say(json!({ "valid": false, "compatible": false, "error": error }));
             } else {
                 eprintln!("error: {}: {error}", file.display());

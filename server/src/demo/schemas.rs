@@ -17,7 +17,10 @@ fn record(
         .map(|(_, _, field)| field)
         .collect();
     let namespace = format!("com.example.{namespace}");
-    text::layout(&json!({ "type": "record", "name": name, "namespace": namespace, "doc": doc, "fields": fields }).to_string())
+    let record = json!({
+        "type": "record", "name": name, "namespace": namespace, "doc": doc, "fields": fields,
+    });
+    text::layout(&record.to_string())
 }
 
 const STILL: u8 = u8::MAX;
@@ -26,8 +29,12 @@ fn field(name: &str, ty: impl Into<Value>, doc: &str) -> Value {
     json!({ "name": name, "type": ty.into(), "doc": doc })
 }
 
+fn defaulted(name: &str, ty: Value, default: Value, doc: &str) -> Value {
+    json!({ "name": name, "type": ty, "default": default, "doc": doc })
+}
+
 fn optional(name: &str, ty: &str, doc: &str) -> Value {
-    json!({ "name": name, "type": ["null", ty], "default": null, "doc": doc })
+    defaulted(name, json!(["null", ty]), Value::Null, doc)
 }
 
 fn time(name: &str, doc: &str) -> Value {
@@ -39,6 +46,7 @@ pub fn order(version: u8) -> String {
         field("sku", "string", "The product's stock-keeping unit."),
         field("quantity", "int", "How many were ordered."),
     ]});
+    let texts = json!({ "type": "array", "items": "string" });
     record(
         "OrderPlaced",
         "orders",
@@ -55,16 +63,8 @@ pub fn order(version: u8) -> String {
             ),
             (1, STILL, field("total_cents", "long", "The amount to pay, tax included.")),
             (1, 3, field("coupon_code", "string", "Empty when no coupon was used.")),
-            (
-                4,
-                STILL,
-                json!({ "name": "promotion_ids", "type": { "type": "array", "items": "string" }, "default": [], "doc": "Every promotion that was applied." }),
-            ),
-            (
-                2,
-                STILL,
-                json!({ "name": "currency", "type": "string", "default": "EUR", "doc": "ISO 4217 code." }),
-            ),
+            (4, STILL, defaulted("promotion_ids", texts, json!([]), "Every promotion applied.")),
+            (2, STILL, defaulted("currency", json!("string"), json!("EUR"), "ISO 4217 code.")),
             (3, STILL, optional("gift_message", "string", "Printed on the packing slip.")),
         ],
     )
@@ -85,7 +85,9 @@ pub fn cancellation(version: u8) -> String {
 }
 
 pub fn payment(version: u8) -> String {
-    let method = json!({ "type": "enum", "name": "Method", "symbols": ["CARD", "TRANSFER", "OTHER"], "default": "OTHER" });
+    let symbols = ["CARD", "TRANSFER", "OTHER"];
+    let method =
+        json!({ "type": "enum", "name": "Method", "symbols": symbols, "default": "OTHER" });
     record(
         "PaymentCaptured",
         "payments",

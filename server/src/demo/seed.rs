@@ -141,7 +141,7 @@ impl Shop<'_> {
         let orders = ("developer", "owner");
         let payments = ("payments-developer", "owner");
         let logistics = ("logistics-developer", "logistics-lead");
-        // Days ago, who asks and approves, the topic, what, why, and how many environments it reached.
+        // Days ago, who asks and approves, where, what, why, and how many environments it reached.
         let history = [
             (63, orders, ORDERS, order(1), "The first event of the new checkout.", 3),
             (55, payments, PAYMENTS, payment(1), "Lets Orders stop polling the provider.", 3),

@@ -25,7 +25,8 @@ use crate::api;
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
-    img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+    img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors \
+    'none'";
 
 /// Serves, and works through the outbox, until the process is told to stop.
 pub async fn run_site(

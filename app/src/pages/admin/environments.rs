@@ -7,8 +7,8 @@ use secrecy::ExposeSecret;
 
 use super::{above, header};
 use crate::components::{
-    Button, Callout, Confirm, Empty, Field, Heading, Select, Table, Tone, action_link, choices,
-    count, environment_badge, hidden, labelled, with_any,
+    Button, Callout, Confirm, Field, Heading, Select, Tone, action_link, choices, count, empty,
+    environment_badge, hidden, labelled, table, with_any,
 };
 use crate::web::{Failure, Reply, Visit, paths};
 
@@ -58,25 +58,11 @@ pub async fn list(visit: Visit) -> Reply {
     };
     visit
         .render("Environments", || {
-            let rows = environments.iter().map(row).collect_view();
-            let list = match environments.is_empty() {
-                true => view! {
-                    <Empty title="No environments yet">
-                        "Add one for each schema registry, the lowest first."
-                    </Empty>
-                }
-                .into_any(),
-                false => view! {
-                    <Table columns=&[
-                        "Name",
-                        "Registry",
-                        "Authentication",
-                        "Promotes from",
-                        "Direct requests",
-                    ]>{rows}</Table>
-                }
-                .into_any(),
-            };
+            let columns =
+                ["Name", "Registry", "Authentication", "Promotes from", "Direct requests"];
+            let list = table(&columns, environments.iter().map(row)).unwrap_or_else(|| {
+                empty("No environments yet", "Add one for each schema registry, the lowest first.")
+            });
             let add = action_link(
                 "Add environment",
                 "/admin/add-environment".to_owned(),
@@ -148,7 +134,8 @@ pub fn form(
                 required=true
                 value=value(|before| Some(before.registry_url.clone()))
                 placeholder="https://registry.example.com"
-                hint="Any registry with Confluent's API. To try without one, run `countersign sandbox-registry`."
+                hint="Any registry with Confluent's API. To try without one, run `countersign \
+                sandbox-registry`."
             />
             <Select
                 name="authentication"
@@ -300,7 +287,8 @@ async fn render(visit: Visit, before: Option<Environment>, subjects_found: Optio
                             <Confirm
                                 label="Remove environment"
                                 does="remove"
-                                warning="Its links go with it, and its registry is not touched. This is refused once it has a request."
+                                warning="Its links go with it, and its registry is not touched. \
+                                This is refused once it has a request."
                             />
                         }
                     })}

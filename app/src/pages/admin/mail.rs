@@ -4,8 +4,8 @@ use leptos::prelude::*;
 
 use super::{above, header};
 use crate::components::{
-    Button, Callout, Card, Empty, Filters, Heading, Select, Table, Tone, ago, badge, count,
-    labelled, pager, rich,
+    Button, Callout, Card, Filters, Heading, Select, Tone, ago, badge, count, empty, labelled,
+    pager, rich, table,
 };
 use crate::web::{Reply, Visit};
 
@@ -41,16 +41,17 @@ pub async fn list(visit: Visit) -> Reply {
     };
     visit
         .render("Mail", || {
-            let rows = mails.items.iter().map(row).collect_view();
-            let list = match mails.items.is_empty() {
-                true => view! {
-                    <Empty title="No mail here">
-                        "Invitations, reviews and new versions each write one."
-                    </Empty>
-                }.into_any(),
-                false => view! { <Table columns=&["Subject", "To", "State", "Written"]>{rows}</Table> }.into_any(),
-            };
-            let states = labelled([("", "Any"), ("queued", "Queued or retrying"), ("sent", "Sent"), ("failed", "Failed"), ("unsent", "Not sent")]);
+            let list = table(&["Subject", "To", "State", "Written"], mails.items.iter().map(row))
+                .unwrap_or_else(|| {
+                    empty("No mail here", "Invitations, reviews and new versions each write one.")
+                });
+            let states = labelled([
+                ("", "Any"),
+                ("queued", "Queued or retrying"),
+                ("sent", "Sent"),
+                ("failed", "Failed"),
+                ("unsent", "Not sent"),
+            ]);
             view! {
                 {header("Mail")}
                 {(!visit.workflow().sends_mail())
@@ -59,7 +60,8 @@ pub async fn list(visit: Visit) -> Reply {
                             <Callout tone=Tone::Info title="No SMTP server is set">
                                 <p>
                                     {rich(
-                                        "Mail is written and kept here, but not sent. Start `countersign serve` with `--smtp-url` to send it.",
+                                        "Mail is written and kept here, but not sent. Start \
+                                         `countersign serve` with `--smtp-url` to send it.",
                                     )}
                                 </p>
                             </Callout>

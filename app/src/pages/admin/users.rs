@@ -5,8 +5,8 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::{above, header};
 use crate::components::{
-    Button, Callout, Card, Empty, Field, Filters, Heading, Select, Table, Tone, badge, labelled,
-    pager,
+    Button, Callout, Card, Field, Filters, Heading, Select, Tone, badge, empty, labelled, link,
+    pager, table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -48,19 +48,8 @@ pub async fn list(visit: Visit) -> Reply {
     };
     visit
         .render("Users", || {
-            let rows = users.items.iter().map(row).collect_view();
-            let list = match users.items.is_empty() {
-                true => view! {
-                    <Empty title="No user matches">
-                        <a href=LIST>"Clear the search"</a>
-                    </Empty>
-                }
-                .into_any(),
-                false => {
-                    view! { <Table columns=&["User", "Email", "Access", "State"]>{rows}</Table> }
-                        .into_any()
-                }
-            };
+            let list = table(&["User", "Email", "Access", "State"], users.items.iter().map(row))
+                .unwrap_or_else(|| empty("No user matches", link(LIST, "Clear the search")));
             view! {
                 {header("Users")}
                 <Filters>
@@ -155,7 +144,8 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                         label="State"
                         value=user.active.to_string()
                         choices=labelled([("true", "Active"), ("false", "Deactivated")])
-                        hint="Deactivating ends their sessions and tokens at once. Users are never deleted."
+                        hint="Deactivating ends their sessions and tokens at once. Users are \
+                        never deleted."
                     />
                     <div class="actions">
                         <Button label="Save user" does="save" look="primary" />

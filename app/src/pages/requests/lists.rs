@@ -4,7 +4,7 @@ use countersign_workflow::requests::{Kind, RequestFilter, StateFilter};
 use leptos::prelude::*;
 
 use crate::components::{
-    Empty, Filters, Heading, Select, hidden, labelled, pager, request_table, with_any,
+    Filters, Heading, Select, empty, hidden, labelled, link, pager, request_table, with_any,
 };
 use crate::web::{Reply, Visit};
 
@@ -12,16 +12,13 @@ pub async fn approvals(visit: Visit) -> Reply {
     let queue = visit.workflow().approvals_queue(&visit.actor, &visit.paging()).await?;
     visit
         .render("Approvals", || {
-            let list = match queue.items.as_slice() {
-                [] => view! {
-                    <Empty title="Nothing waits for you">
-                        "Other people's requests on your teams' topics appear here. "
-                        <a href="/requests?state=open">"See all open requests"</a>
-                    </Empty>
-                }
-                .into_any(),
-                requests => request_table(requests),
-            };
+            let list = request_table(&queue.items).unwrap_or_else(|| {
+                let advice = "Other people's requests on your teams' topics appear here. ";
+                empty(
+                    "Nothing waits for you",
+                    (advice, link("/requests?state=open", "See all open ones")),
+                )
+            });
             view! {
                 <Heading
                     title="Approvals"
@@ -82,15 +79,9 @@ async fn list(
 
     visit
         .render(title, || {
-            let list = match requests.items.as_slice() {
-                [] => view! {
-                    <Empty title="No requests here">
-                        {how_to_start}" "<a href="/topics">"Go to the topics"</a>
-                    </Empty>
-                }
-                .into_any(),
-                requests => request_table(requests),
-            };
+            let list = request_table(&requests.items).unwrap_or_else(|| {
+                empty("No requests here", (how_to_start, " ", link("/topics", "Go to the topics")))
+            });
             view! {
                 <Heading title=heading />
                 <Filters>

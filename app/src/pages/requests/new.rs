@@ -6,7 +6,7 @@ use countersign_workflow::requests::NewRequest;
 use leptos::prelude::*;
 
 use super::editor::{self, Preview, Upload};
-use crate::components::{Button, Callout, Empty, Heading, Select, Tone, choices};
+use crate::components::{Button, Callout, Heading, Select, Tone, choices, empty};
 use crate::web::{Reply, Visit, paths};
 
 pub async fn page(Path(subject): Path<String>, visit: Visit) -> Reply {
@@ -25,13 +25,7 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
     let chosen =
         direct.iter().find(|each| each.name == visit.form.get("environment")).or(direct.first());
     let Some(chosen) = chosen.cloned() else {
-        let nowhere = || {
-            view! {
-                <Empty title="No environment takes requests">
-                    "A superadmin can add one under Admin."
-                </Empty>
-            }
-        };
+        let nowhere = || empty("No environment takes requests", "A superadmin can add one.");
         return visit.render("Request schema", nowhere).await;
     };
 

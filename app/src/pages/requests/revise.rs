@@ -45,7 +45,8 @@ async fn render(id: RequestId, visit: Visit, preview: Option<Preview>) -> Reply 
                         choices
                         value=request.source_version.unwrap_or_default().to_string()
                     />
-                }.into_any(),
+                }
+                .into_any(),
                 None => editor::schema_fields(revision.schema),
             };
             view! {
@@ -70,7 +71,8 @@ async fn render(id: RequestId, visit: Visit, preview: Option<Preview>) -> Reply 
                                 title="You are the only one who can approve this"
                             >
                                 <p>
-                                    "Once you have revised it, nobody can. Ask its author for the change instead."
+                                    "Once you have revised it, nobody can. Ask its author for \
+                                     the change instead."
                                 </p>
                             </Callout>
                         }

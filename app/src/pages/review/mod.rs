@@ -100,7 +100,8 @@ fn validation(review: &Review, found: &Verdict, actor: &Actor) -> AnyView {
                 title=format!("{environment} has moved on to version {number}")
             >
                 <p>
-                    "The changes below are against what came before, so an approval would not publish this."
+                    "The changes below are against what came before, so an approval would not \
+                     publish this."
                 </p>
                 {may_rebase
                     .then(|| {
@@ -124,7 +125,8 @@ fn validation(review: &Review, found: &Verdict, actor: &Actor) -> AnyView {
         reasons if reasons.is_empty() => verdict(environment, found),
         reasons => {
             let message = format!(
-                "{environment} would refuse it now, so an approval would end in a failure. It needs a new revision."
+                "{environment} would refuse it now, so an approval would end in a failure. It \
+                 needs a new revision."
             );
             refusal_callout(&Refusal { reasons, ..Code::SchemaIncompatible.because(message) })
         }

@@ -2,7 +2,7 @@ use countersign_workflow::topics::NewTopic;
 use countersign_workflow::{Actor, Error};
 use leptos::prelude::*;
 
-use crate::components::{Button, Empty, Field, Heading, Select, TextArea, choices};
+use crate::components::{Button, Field, Heading, Select, TextArea, choices, empty, link};
 use crate::web::{Reply, Visit, paths};
 
 /// Whether there is any team for which the actor could add one.
@@ -16,32 +16,8 @@ pub async fn page(visit: Visit) -> Reply {
     visit
         .render("Add topic", || {
             let form = match teams.is_empty() {
-                true => view! {
-                    <Empty title="A topic needs owners">
-                        <a href="/teams">"Add a team first"</a>
-                    </Empty>
-                }.into_any(),
-                false => view! {
-                    <form class="stack narrow" method="post">
-                        <Field
-                            name="name"
-                            label="Topic name"
-                            required=true
-                            hint="As it is called in Kafka. Its subject is this name with `-value` added. Countersign does not create the topic on a broker."
-                        />
-                        <Select
-                            name="team"
-                            label="Owning team"
-                            choices=choices(teams)
-                            hint="Its members review every change to the schema."
-                        />
-                        <TextArea name="description" label="Description" />
-                        <div class="actions">
-                            <Button label="Add topic" look="primary" />
-                        </div>
-                    </form>
-                }
-                .into_any(),
+                true => empty("A topic needs owners", link("/teams", "Add a team first")),
+                false => form(teams),
             };
             view! {
                 <Heading title="Add topic" above=("Topics".to_owned(), "/topics".to_owned()) />
@@ -49,6 +25,31 @@ pub async fn page(visit: Visit) -> Reply {
             }
         })
         .await
+}
+
+fn form(teams: Vec<String>) -> AnyView {
+    view! {
+        <form class="stack narrow" method="post">
+            <Field
+                name="name"
+                label="Topic name"
+                required=true
+                hint="As it is called in Kafka. Its subject is this name with `-value` added. \
+                Countersign does not create the topic on a broker."
+            />
+            <Select
+                name="team"
+                label="Owning team"
+                choices=choices(teams)
+                hint="Its members review every change to the schema."
+            />
+            <TextArea name="description" label="Description" />
+            <div class="actions">
+                <Button label="Add topic" look="primary" />
+            </div>
+        </form>
+    }
+    .into_any()
 }
 
 pub async fn act(mut visit: Visit) -> Reply {

@@ -2,12 +2,12 @@
 
 use axum::extract::Path;
 use countersign_workflow::Actor;
-use countersign_workflow::links::{Link, LinkId, LinkRole, NewLink};
+use countersign_workflow::links::{Link, LinkId, NewLink};
 use leptos::prelude::*;
 
 use super::render_tab;
 use crate::components::{
-    Button, Card, Empty, Select, Table, ago, choices, environment_badge, hidden, labelled,
+    Button, Card, Icon, Select, choices, empty, environment_badge, labelled, table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -17,15 +17,11 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let teams = choices(visit.workflow().teams_acted_for(&visit.actor).await?);
     let environments = visit.environment_choices().await?;
     render_tab(&visit, &topic, "Producers and consumers", || {
-        let rows = links.iter().map(|link| row(link, &visit.actor)).collect_view();
-        let list = match links.is_empty() {
-            true => view! {
-                <Empty title="No team is linked">
-                    "Link your team to be told of every new version, and to be named to its reviewers."
-                </Empty>
-            }.into_any(),
-            false => view! { <Table columns=&["Team", "Role", "Environment", "Linked"]>{rows}</Table> }.into_any(),
-        };
+        let by_team = links.chunk_by(|a, b| (a.team_id, a.role) == (b.team_id, b.role));
+        let rows = by_team.filter_map(|links| row(links, &visit.actor));
+        let list = table(&["Team", "Role", "Environments"], rows).unwrap_or_else(|| {
+            empty("No team is linked", "Link yours, to be told of every new version.")
+        });
         let roles = labelled([("consumer", "Consumer"), ("producer", "Producer")]);
         let form = (!teams.is_empty() && !environments.is_empty()).then(|| {
             view! {
@@ -47,28 +43,45 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     .await
 }
 
-fn row(link: &Link, actor: &Actor) -> impl IntoView + use<> {
-    let unlink = actor.must_act_for(link.team_id, &link.team).is_ok().then(|| {
+/// One team in one role, with each environment in which it has that role.
+fn row(links: &[Link], actor: &Actor) -> Option<AnyView> {
+    let Link { team, team_id, role, .. } = links.first()?;
+    let may_unlink = actor.must_act_for(*team_id, team).is_ok();
+    let environment = |link: &Link| {
+        let label = format!("Unlink {team} in {}", link.environment);
+        let unlink = view! {
+            <button
+                class="button quiet"
+                name="link"
+                value=link.id.0
+                title=label.clone()
+                aria-label=label
+            >
+                {Icon::Cross.view()}
+            </button>
+        };
         view! {
-            <form method="post">
-                {hidden("link", link.id)}<Button label="Unlink" look="quiet danger" />
-            </form>
+            <span class="linked">
+                {environment_badge(&link.environment)}{may_unlink.then_some(unlink)}
+            </span>
         }
-    });
-    view! {
+    };
+    let row = view! {
         <tr>
-            <td class="wide">
-                <a class="strong" href=paths::team(&link.team)>
-                    {link.team.clone()}
+            <td class="fixed">
+                <a class="strong" href=paths::team(team)>
+                    {team.clone()}
                 </a>
             </td>
-            <td>{if link.role == LinkRole::Producer { "Producer" } else { "Consumer" }}</td>
-            <td>{environment_badge(&link.environment)}</td>
-            <td class="muted">
-                <div class="actions spread">{ago(link.created_at)}{unlink}</div>
+            <td class="fixed capital">{role.to_string()}</td>
+            <td class="wide">
+                <form class="inline" method="post">
+                    {links.iter().map(environment).collect_view()}
+                </form>
             </td>
         </tr>
-    }
+    };
+    Some(row.into_any())
 }
 
 pub async fn act(topic: Path<String>, visit: Visit) -> Reply {

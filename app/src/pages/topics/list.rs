@@ -3,7 +3,7 @@ use leptos::prelude::*;
 
 use super::{add, latest_versions};
 use crate::components::{
-    Empty, Field, Filters, Heading, Select, Table, action_link, pager, with_any,
+    Field, Filters, Heading, Select, action_link, empty, link, pager, table, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -34,25 +34,13 @@ pub async fn page(visit: Visit) -> Reply {
                     </tr>
                 }
             };
-            let rows = topics.items.iter().map(row).collect_view();
-            let list = match (topics.items.is_empty(), filtered) {
-                (true, true) => view! {
-                    <Empty title="No topic matches">
-                        <a href="/topics">"Clear the filters"</a>
-                    </Empty>
-                }
-                .into_any(),
-                (true, false) => view! {
-                    <Empty title="No topics yet">
-                        "Add a topic for your team, and then request its first schema."
-                    </Empty>
-                }
-                .into_any(),
-                (false, _) => {
-                    view! { <Table columns=&["Topic", "Owners", "Latest versions"]>{rows}</Table> }
-                        .into_any()
-                }
-            };
+            let list = table(&["Topic", "Owners", "Latest versions"], topics.items.iter().map(row))
+                .unwrap_or_else(|| match filtered {
+                    true => empty("No topic matches", link("/topics", "Clear the filters")),
+                    false => {
+                        empty("No topics yet", "Add one for your team, then request its schema.")
+                    }
+                });
             view! {
                 <Heading title="Topics">{add}</Heading>
                 <Filters>

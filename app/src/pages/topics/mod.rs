@@ -61,9 +61,10 @@ fn latest_versions(topic: &Topic, environments: &[(String, String)]) -> AnyView 
             </a>
         })
     };
+    let versions = environments.iter().filter_map(latest).collect_view();
     match topic.latest.is_empty() {
         true => view! { <span class="muted">"No schema yet"</span> }.into_any(),
-        false => view! { <div class="actions">{environments.iter().filter_map(latest).collect_view()}</div> }.into_any(),
+        false => view! { <div class="actions">{versions}</div> }.into_any(),
     }
 }
 

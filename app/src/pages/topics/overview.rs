@@ -6,7 +6,9 @@ use countersign_workflow::topics::Topic;
 use leptos::prelude::*;
 
 use super::{latest_versions, render_tab};
-use crate::components::{Button, Card, Choices, Confirm, Select, TextArea, request_table};
+use crate::components::{
+    Button, Card, Choices, Confirm, Select, TextArea, link, note, request_table,
+};
 use crate::web::{Reply, Visit, paths};
 
 pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
@@ -39,15 +41,15 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                 <dd>{teams_in(&topic, &links, LinkRole::Consumer)}</dd>
             </dl>
         };
-        let recent = match requests.as_slice() {
-            [] => view! { <p class="body muted">"None yet. Choose Request schema to propose one."</p> }.into_any(),
-            requests => request_table(requests),
-        };
-        let all = view! { <a href=format!("/requests?topic={}", paths::encode(&topic.name))>"See all"</a> };
-        let settings = may_edit.then(|| settings(&topic, new_owners, requests.is_empty() && topic.latest.is_empty(), visit.form.refusal().is_some()));
+        let recent = request_table(&requests)
+            .unwrap_or_else(|| note("None yet. Choose Request schema to propose one."));
+        let all = link(format!("/requests?topic={}", paths::encode(&topic.name)), "See all");
+        let unused = requests.is_empty() && topic.latest.is_empty();
+        let settings =
+            may_edit.then(|| settings(&topic, new_owners, unused, visit.form.refusal().is_some()));
         view! {
             <Card title="About">{facts}</Card>
-            <Card title="Requests" aside=all.into_any() flush=true>
+            <Card title="Requests" aside=all flush=true>
                 {recent}
             </Card>
             {settings}

@@ -7,7 +7,7 @@ use countersign_workflow::versions::{Shelf, Version};
 use leptos::prelude::*;
 
 use super::render_tab;
-use crate::components::{Empty, Icon, environment_badge, origin_badge, rich, state_badge};
+use crate::components::{Icon, empty, environment_badge, origin_badge, rich, state_badge};
 use crate::pages::version::provenance;
 use crate::web::{Reply, Visit, paths};
 
@@ -23,7 +23,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         may_propose: visit.actor.must_be_in_a_team().is_ok(),
     };
     render_tab(&visit, &topic, "Schemas", || match shelves.as_slice() {
-        [] => view! { <Empty title="There are no environments">"A superadmin adds them under Admin."</Empty> }.into_any(),
+        [] => empty("There are no environments", "A superadmin adds them under Admin."),
         _ => view! {
             <p class="muted">
                 "Versions of "<code>{subject.name.clone()}</code>

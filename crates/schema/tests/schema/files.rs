@@ -5,7 +5,8 @@ use serde_json::json;
 
 use crate::upload;
 
-const CLEAN: &str = "{\n  \"type\": \"record\", // café\n  \"name\": \"Order\",\n  \"doc\": \"Größe\",\n  \"fields\": []\n}\n";
+const CLEAN: &str = "{\n  \"type\": \"record\", // café\n  \"name\": \"Order\",\n  \"doc\": \
+    \"Größe\",\n  \"fields\": []\n}\n";
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()

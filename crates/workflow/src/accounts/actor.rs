@@ -27,7 +27,8 @@ impl Actor {
             return Ok(None);
         };
         let teams = sql!(
-            "SELECT m.team_id, t.name AS team, m.role FROM members m JOIN teams t ON t.id = m.team_id
+            "SELECT m.team_id, t.name AS team, m.role FROM members m
+             JOIN teams t ON t.id = m.team_id
              WHERE m.user_id = $1 ORDER BY t.name",
             id
         )

@@ -46,12 +46,17 @@ pub(super) async fn void(tx: &mut Tx, user: UserId) -> Result<()> {
 
 async fn holder(conn: &mut Conn, token: &str) -> Result<User> {
     let user = sql!(
-        select_users!("JOIN one_time_links l ON l.user_id = u.id WHERE l.token_hash = $1 AND l.expires_at > $2"),
-        token_hash(token), Timestamp::now(),
+        select_users!(
+            "JOIN one_time_links l ON l.user_id = u.id
+            WHERE l.token_hash = $1 AND l.expires_at > $2"
+        ),
+        token_hash(token),
+        Timestamp::now(),
     )
     .optional(conn)
     .await?;
-    let spent = "This link has been used or has expired. Ask for a new one on the sign-in page, or from a superadmin.";
+    let spent = "This link has been used or has expired. Ask for a new one on the sign-in page, \
+        or from a superadmin.";
     user.ok_or_else(|| Code::NotFound.because(spent).into())
 }
 

@@ -115,9 +115,12 @@ impl Workflow {
     pub async fn sessions(&self, actor: &Actor, current_token: &str) -> Result<Vec<Session>> {
         let mut conn = self.db.read().await?;
         sql!(
-            "SELECT id, browser, created_at, CASE WHEN token_hash = $2 THEN 1 ELSE 0 END AS \"current\"
+            "SELECT id, browser, created_at,
+             CASE WHEN token_hash = $2 THEN 1 ELSE 0 END AS \"current\"
              FROM sessions WHERE user_id = $1 AND expires_at > $3 ORDER BY id DESC",
-            actor.id, token_hash(current_token), Timestamp::now(),
+            actor.id,
+            token_hash(current_token),
+            Timestamp::now(),
         )
         .all(&mut conn)
         .await

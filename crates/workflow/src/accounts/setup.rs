@@ -12,7 +12,8 @@ use crate::{Code, Result, Timestamp, Workflow};
 
 async fn check_link(conn: &mut Conn, token: &str) -> Result<()> {
     let issued = sql!(
-        "SELECT expires_at FROM one_time_links WHERE token_hash = $1 AND user_id IS NULL AND expires_at > $2",
+        "SELECT expires_at FROM one_time_links
+         WHERE token_hash = $1 AND user_id IS NULL AND expires_at > $2",
         token_hash(token),
         Timestamp::now(),
     );

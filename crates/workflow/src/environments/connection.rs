@@ -49,9 +49,12 @@ pub(crate) fn unable_to_validate(environment: &Environment, error: &RegistryErro
         RegistryError::Invalid(_) | RegistryError::Refused(_) => {
             Code::SchemaInvalid.because(format!("{name}: {error}")).at("schema")
         }
-        RegistryError::Incompatible(_) => Code::SchemaIncompatible.because(format!("{name}: {error}")).at("schema"),
+        RegistryError::Incompatible(_) => {
+            Code::SchemaIncompatible.because(format!("{name}: {error}")).at("schema")
+        }
         _ => Code::RegistryUnreachable.because(format!(
-            "{name}: {error} Nothing was saved. Try again, or ask a superadmin to test the connection of {name}."
+            "{name}: {error} Nothing was saved. Try again, or ask a superadmin to test the \
+             connection of {name}."
         )),
     }
     .into()

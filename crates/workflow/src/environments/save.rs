@@ -170,10 +170,16 @@ impl Workflow {
         let prefix = checked_prefix(input.subject_prefix)?;
         let parent = checked_parent(&mut tx, &before.name, input.promotes_from).await?;
         sql!(
-            "UPDATE environments SET registry_url = $2, subject_prefix = $3, sealed_credentials = $4,
+            "UPDATE environments SET registry_url = $2, subject_prefix = $3,
+             sealed_credentials = $4,
                                      parent_id = $5, direct_requests = $6
              WHERE id = $1",
-            before.id, url, prefix, sealed, parent, input.direct_requests,
+            before.id,
+            url,
+            prefix,
+            sealed,
+            parent,
+            input.direct_requests,
         )
         .run(&mut tx)
         .await
@@ -213,7 +219,8 @@ impl Workflow {
             environment.id
         );
         if used.exists(&mut tx).await? {
-            let message = "An environment cannot be removed once it has requests, or while another promotes from it.";
+            let message = "An environment cannot be removed once it has requests, or while \
+                another promotes from it.";
             return Err(Code::InUse.because(message).into());
         }
         sql!("DELETE FROM environments WHERE id = $1", environment.id).run(&mut tx).await?;

@@ -16,8 +16,14 @@ pub struct Notification {
 pub(super) async fn add(tx: &mut Tx, user: UserId, notice: &Notice) -> Result<()> {
     let id = tx.next_id("notifications").await?;
     sql!(
-        "INSERT INTO notifications (id, user_id, title, body, path, created_at) VALUES ($1, $2, $3, $4, $5, $6)",
-        id, user, notice.title, notice.body, notice.path, Timestamp::now(),
+        "INSERT INTO notifications (id, user_id, title, body, path, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6)",
+        id,
+        user,
+        notice.title,
+        notice.body,
+        notice.path,
+        Timestamp::now(),
     )
     .run(tx)
     .await
@@ -42,7 +48,8 @@ impl Workflow {
     /// Marks as read what points at one page, or with `None` everything.
     pub async fn mark_read(&self, actor: &Actor, path: Option<&str>) -> Result<()> {
         let unread = sql!(
-            "SELECT id FROM notifications WHERE user_id = $1 AND read_at IS NULL AND ($2 IS NULL OR path = $2) LIMIT 1",
+            "SELECT id FROM notifications
+             WHERE user_id = $1 AND read_at IS NULL AND ($2 IS NULL OR path = $2) LIMIT 1",
             actor.id,
             path,
         );
@@ -52,8 +59,11 @@ impl Workflow {
         }
         let mut tx = self.db.write().await?;
         sql!(
-            "UPDATE notifications SET read_at = $3 WHERE user_id = $1 AND read_at IS NULL AND ($2 IS NULL OR path = $2)",
-            actor.id, path, Timestamp::now(),
+            "UPDATE notifications SET read_at = $3
+             WHERE user_id = $1 AND read_at IS NULL AND ($2 IS NULL OR path = $2)",
+            actor.id,
+            path,
+            Timestamp::now(),
         )
         .run(&mut tx)
         .await?;

@@ -76,11 +76,20 @@ impl Workflow {
         let host = self.public_url().domain().unwrap_or("countersign.invalid");
         let state = if self.sends_mail() { MailState::Queued } else { MailState::Unsent };
         sql!(
-            "INSERT INTO mails (id, message_id, recipient, title, body, link_label, path, sealed_path,
+            "INSERT INTO mails (id, message_id, recipient, title, body, link_label, path,
+             sealed_path,
                                 state, attempts, created_at)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $10)",
-            id, format!("<{}@{host}>", unique_id()?), to, notice.title, notice.body, notice.link_label,
-            sealed_path.is_none().then_some(&notice.path), sealed_path, state, Timestamp::now(),
+            id,
+            format!("<{}@{host}>", unique_id()?),
+            to,
+            notice.title,
+            notice.body,
+            notice.link_label,
+            sealed_path.is_none().then_some(&notice.path),
+            sealed_path,
+            state,
+            Timestamp::now(),
         )
         .run(tx)
         .await?;
@@ -113,8 +122,11 @@ impl Workflow {
             _ => job.finish(&mut tx).await?,
         }
         sql!(
-            "UPDATE mails SET state = $2, last_error = $3, sent_at = $4, attempts = attempts + 1 WHERE id = $1",
-            mail.id, state, error,
+            "UPDATE mails SET state = $2, last_error = $3, sent_at = $4,
+             attempts = attempts + 1 WHERE id = $1",
+            mail.id,
+            state,
+            error,
             (state == MailState::Sent).then(Timestamp::now),
         )
         .run(&mut tx)
@@ -143,8 +155,11 @@ impl Workflow {
         actor.must_oversee()?;
         let mut conn = self.db.read().await?;
         let mails = sql!(
-            "SELECT * FROM mails WHERE id < $1 AND ($2 = '' OR state = $2) ORDER BY id DESC LIMIT $3",
-            paging.id_or(i64::MAX)?, state.map_or("", <&str>::from), paging.rows(),
+            "SELECT * FROM mails WHERE id < $1 AND ($2 = '' OR state = $2)
+             ORDER BY id DESC LIMIT $3",
+            paging.id_or(i64::MAX)?,
+            state.map_or("", <&str>::from),
+            paging.rows(),
         )
         .all(&mut conn)
         .await?;

@@ -24,9 +24,13 @@ pub(super) enum Undelivered {
 impl Smtp {
     pub fn new(url: &SecretString, from: &str) -> anyhow::Result<Self> {
         // The library's error is left out, since it may quote the URL and its password.
-        let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(url.expose_secret()).map_err(|_| {
-            anyhow!("--smtp-url must be smtp://host:port or smtps://host:port, with an optional user:password@ and ?tls=required")
-        })?;
+        let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(url.expose_secret())
+            .map_err(|_| {
+                anyhow!(
+                    "--smtp-url must be smtp://host:port or smtps://host:port, with an optional \
+                user:password@ and ?tls=required"
+                )
+            })?;
         let from = from
             .parse()
             .context("--mail-from must be an address, such as countersign@example.com")?;

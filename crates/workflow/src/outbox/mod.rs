@@ -67,8 +67,12 @@ pub(crate) struct Job {
 pub(crate) async fn enqueue(tx: &mut Tx, kind: JobKind, target_id: i64) -> Result<()> {
     let id = tx.next_id("outbox").await?;
     sql!(
-        "INSERT INTO outbox (id, kind, target_id, attempts, run_at, created_at) VALUES ($1, $2, $3, 0, $4, $4)",
-        id, kind, target_id, Timestamp::now(),
+        "INSERT INTO outbox (id, kind, target_id, attempts, run_at, created_at)
+         VALUES ($1, $2, $3, 0, $4, $4)",
+        id,
+        kind,
+        target_id,
+        Timestamp::now(),
     )
     .run(tx)
     .await
@@ -88,9 +92,14 @@ async fn claim(db: &Database, kind: JobKind, most: usize) -> Result<Vec<Job>> {
     let mut tx = db.write().await?;
     let jobs = sql!(
         "UPDATE outbox SET lease = $3, run_at = $4, attempts = attempts + 1
-         WHERE id IN (SELECT id FROM outbox WHERE kind = $1 AND run_at <= $2 ORDER BY run_at, id LIMIT $5)
+         WHERE id IN (SELECT id FROM outbox WHERE kind = $1 AND run_at <= $2
+         ORDER BY run_at, id LIMIT $5)
          RETURNING id, kind, target_id, attempts, lease",
-        kind, Timestamp::now(), unique_id()?, Timestamp::after(LEASE), most as i64,
+        kind,
+        Timestamp::now(),
+        unique_id()?,
+        Timestamp::after(LEASE),
+        most as i64,
     )
     .all(&mut tx)
     .await?;

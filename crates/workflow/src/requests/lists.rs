@@ -17,7 +17,8 @@ impl StateFilter {
             "" => Ok(Self::Any),
             "open" => Ok(Self::Open),
             _ => name.parse().map(Self::Only).map_err(|_| {
-                let states = "open, pending, changes_requested, publishing, failed, published, declined or withdrawn";
+                let states = "open, pending, changes_requested, publishing, failed, published, \
+                    declined or withdrawn";
                 Error::invalid("state", format!("Use {states}."))
             }),
         }
@@ -69,17 +70,27 @@ impl Workflow {
         let requests = sql!(
             select_requests!(
                 "WHERE r.id < $1
-                   AND ($2 = '' OR r.state = $2 OR ($2 = 'open' AND ", is_open!(), "))
+                   AND ($2 = '' OR r.state = $2 OR ($2 = 'open' AND ",
+                is_open!(),
+                "))
                    AND ($3 = '' OR r.kind = $3)
-                   AND ($4 IS NULL OR r.id IN (SELECT request_id FROM revisions WHERE author_id = $4))
+                   AND ($4 IS NULL OR r.id IN (SELECT request_id FROM revisions
+                   WHERE author_id = $4))
                    AND ($5 = '' OR t.name = $5)
                    AND ($6 = '' OR s.name = $6)
                    AND ($7 = '' OR LOWER(e.name) = LOWER($7))
                    AND ($8 = '' OR o.name_key = $8)
                  ORDER BY r.id DESC LIMIT $9"
             ),
-            paging.id_or(i64::MAX)?, state, filter.kind.map_or("", <&str>::from), filter.author,
-            filter.topic, filter.subject, filter.environment, teams::name_key(&filter.team), paging.rows(),
+            paging.id_or(i64::MAX)?,
+            state,
+            filter.kind.map_or("", <&str>::from),
+            filter.author,
+            filter.topic,
+            filter.subject,
+            filter.environment,
+            teams::name_key(&filter.team),
+            paging.rows(),
         )
         .all(&mut conn)
         .await?;

@@ -112,8 +112,10 @@ macro_rules! select_requests {
         concat!(
             "SELECT r.id, r.environment_id, e.name AS environment, r.kind, r.state, r.state_reason,
                     r.requester_id, u.name AS requester, r.revision, r.round, p.number AS version,
-                    fe.name AS source_environment, f.number AS source_version, r.created_at, r.updated_at,
-                    r.base_version_id, r.registry_address, r.level, r.objections_json, r.maybe_landed, ",
+                    fe.name AS source_environment, f.number AS source_version, r.created_at,
+                    r.updated_at,
+                    r.base_version_id, r.registry_address, r.level, r.objections_json,
+                    r.maybe_landed, ",
             $crate::subjects::subject_columns!(),
             " FROM requests r JOIN subjects s ON s.id = r.subject_id",
             $crate::subjects::join_owner!(),
@@ -194,7 +196,8 @@ impl Request {
     /// The one place where a request's state changes, and only from the state that was read.
     async fn move_to(&mut self, tx: &mut Tx, state: State, reason: Option<&str>) -> Result<()> {
         let moved = sql!(
-            "UPDATE requests SET state = $3, state_reason = $4, updated_at = $5 WHERE id = $1 AND state = $2",
+            "UPDATE requests SET state = $3, state_reason = $4, updated_at = $5
+             WHERE id = $1 AND state = $2",
             self.id,
             self.state,
             state,

@@ -82,7 +82,8 @@ pub(super) async fn of_event(
             (
                 format!("Published: {} version {version} in {environment}", subject.name),
                 format!(
-                    "{} asked for this change in request #{id}, and {approvers} approved it for {}.",
+                    "{} asked for this change in request #{id}, and {approvers} approved it for \
+                     {}.",
                     request.requester, subject.team
                 ),
             )

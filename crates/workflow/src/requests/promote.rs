@@ -29,7 +29,8 @@ pub fn why_not_promotable(version: &Version) -> Option<String> {
     let Version { number, environment, format, .. } = version;
     if version.origin == Origin::Drift {
         Some(format!(
-            "Version {number} was registered in {environment} without review. Request a reviewed version there, and promote that."
+            "Version {number} was registered in {environment} without review. Request a \
+             reviewed version there, and promote that."
         ))
     } else if format.parse::<Format>().is_err() || version.has_references() {
         Some(format!(

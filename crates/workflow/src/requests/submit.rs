@@ -85,19 +85,28 @@ pub(super) async fn add_revision(
 }
 
 impl Workflow {
-    /// Everything that [`Self::submit`] checks, and nothing filed.
+    /// Files nothing, and so also works while another request is open.
     pub async fn validate_request(&self, actor: &Actor, new: &NewRequest<'_>) -> Result<Validated> {
-        let (subject, environment) =
-            self.target(actor, new.subject, new.environment, "environment").await?;
-        must_take_direct_requests(&environment)?;
-        let content = new.schema.content().await?;
-        self.must_be_free(&subject, &environment).await?;
+        let (subject, environment, content) = self.read_request(actor, new).await?;
         self.validate(subject, environment, content).await
     }
 
     pub async fn submit(&self, actor: &Actor, new: &NewRequest<'_>) -> Result<Request> {
-        let validated = self.validate_request(actor, new).await?;
+        let (subject, environment, content) = self.read_request(actor, new).await?;
+        self.must_be_free(&subject, &environment).await?;
+        let validated = self.validate(subject, environment, content).await?;
         self.file(actor, Kind::Register, &validated, new.remarks).await
+    }
+
+    async fn read_request(
+        &self,
+        actor: &Actor,
+        new: &NewRequest<'_>,
+    ) -> Result<(Subject, Environment, Content)> {
+        let (subject, environment) =
+            self.target(actor, new.subject, new.environment, "environment").await?;
+        must_take_direct_requests(&environment)?;
+        Ok((subject, environment, new.schema.content().await?))
     }
 
     pub(super) async fn target(
@@ -144,11 +153,21 @@ impl Workflow {
         let mut tx = self.db.write().await?;
         let id = RequestId(tx.next_id("requests").await?);
         sql!(
-            "INSERT INTO requests (id, subject_id, environment_id, kind, state, requester_id, revision, round,
-                                   base_version_id, registry_address, level, objections_json, created_at, updated_at)
+            "INSERT INTO requests (id, subject_id, environment_id, kind, state, requester_id,
+             revision, round,
+                                   base_version_id, registry_address, level, objections_json,
+                                   created_at, updated_at)
              VALUES ($1, $2, $3, $4, $5, $6, 1, 1, $7, $8, $9, '[]', $10, $10)",
-            id, subject.id, environment.id, kind, State::Pending, actor.id, base.as_ref().map(|base| base.id),
-            environment.registry_address(), level.map(<&str>::from), Timestamp::now(),
+            id,
+            subject.id,
+            environment.id,
+            kind,
+            State::Pending,
+            actor.id,
+            base.as_ref().map(|base| base.id),
+            environment.registry_address(),
+            level.map(<&str>::from),
+            Timestamp::now(),
         )
         .run(&mut tx)
         .await

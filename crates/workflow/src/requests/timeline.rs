@@ -40,7 +40,8 @@ pub struct Event {
 pub(super) async fn events(conn: &mut Conn, request: RequestId) -> Result<Vec<Event>> {
     sql!(
         "SELECT l.kind, u.name AS user_name, l.revision, l.body, l.created_at
-         FROM timeline l LEFT JOIN users u ON u.id = l.user_id WHERE l.request_id = $1 ORDER BY l.id",
+         FROM timeline l LEFT JOIN users u ON u.id = l.user_id WHERE l.request_id = $1
+         ORDER BY l.id",
         request
     )
     .all(conn)

@@ -127,7 +127,11 @@ impl Workflow {
                 && full_name.starts_with(&other.subject_prefix)
         });
         trespassed.map_or(Ok(()), |other| {
-            let message = format!("`{full_name}` starts with the prefix of {}, which shares this registry. Use another name.", other.name);
+            let message = format!(
+                "`{full_name}` starts with the prefix of {}, which shares \
+                this registry. Use another name.",
+                other.name
+            );
             Err(Error::invalid("environment", message))
         })
     }
@@ -137,7 +141,8 @@ fn already_registered(environment: &Environment, version: i64, latest: Option<&i
     let advice = match latest {
         Some(&latest) if latest != version => {
             format!(
-                "Registering it again would not roll back version {latest}. Change it, if only in a `doc`, to make a new version."
+                "Registering it again would not roll back version {latest}. Change it, if only \
+                 in a `doc`, to make a new version."
             )
         }
         _ => "There is nothing to change.".to_owned(),

@@ -45,8 +45,13 @@ impl Workflow {
         let mut tx = self.db.write().await?;
         let (topic_id, subject_id) = (tx.next_id("topics").await?, tx.next_id("subjects").await?);
         sql!(
-            "INSERT INTO topics (id, name, team_id, description, created_at) VALUES ($1, $2, $3, $4, $5)",
-            topic_id, name, team.id, description, Timestamp::now(),
+            "INSERT INTO topics (id, name, team_id, description, created_at)
+             VALUES ($1, $2, $3, $4, $5)",
+            topic_id,
+            name,
+            team.id,
+            description,
+            Timestamp::now(),
         )
         .run(&mut tx)
         .await

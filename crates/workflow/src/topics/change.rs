@@ -55,7 +55,10 @@ impl Workflow {
         );
         if used.exists(&mut tx).await? {
             return Err(Code::InUse
-                .because("A topic cannot be removed once it has requests, versions or another team's link.")
+                .because(
+                    "A topic cannot be removed once it has requests, versions or another \
+                    team's link.",
+                )
                 .into());
         }
         sql!("DELETE FROM topics WHERE id = $1", topic.id).run(&mut tx).await?;

@@ -71,7 +71,8 @@ macro_rules! select_versions {
     ($rest:literal) => {
         concat!(
             "SELECT v.*, e.name AS environment,
-                    (SELECT MIN(r.id) FROM requests r WHERE r.published_version_id = v.id) AS request_id
+                    (SELECT MIN(r.id) FROM requests r
+                    WHERE r.published_version_id = v.id) AS request_id
              FROM versions v JOIN environments e ON e.id = v.environment_id ",
             $rest
         )
@@ -96,7 +97,8 @@ pub(crate) async fn latest(
     environment: EnvironmentId,
 ) -> Result<Option<Version>> {
     let query = select_versions!(
-        "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.gone_at IS NULL ORDER BY v.number DESC LIMIT 1"
+        "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.gone_at IS NULL
+         ORDER BY v.number DESC LIMIT 1"
     );
     sql!(query, subject, environment).optional(conn).await
 }
@@ -125,7 +127,8 @@ impl Workflow {
         let mut conn = self.db.read().await?;
         let environment = environments::find(&mut conn, environment).await?;
         let query = select_versions!(
-            "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.number = $3 AND v.gone_at IS NULL"
+            "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.number = $3
+             AND v.gone_at IS NULL"
         );
         let version = sql!(query, subject.id, environment.id, number).optional(&mut conn).await?;
         version.ok_or_else(|| Error::not_found("version", number))
@@ -137,7 +140,8 @@ impl Workflow {
         version: &Version,
     ) -> Result<Option<Version>> {
         let query = select_versions!(
-            "WHERE v.subject_id = $1 AND e.name = $2 AND v.number < $3 AND v.gone_at IS NULL ORDER BY v.number DESC LIMIT 1"
+            "WHERE v.subject_id = $1 AND e.name = $2 AND v.number < $3
+             AND v.gone_at IS NULL ORDER BY v.number DESC LIMIT 1"
         );
         sql!(query, subject.id, version.environment, version.number)
             .optional(&mut *self.db.read().await?)

@@ -34,8 +34,11 @@ impl Known {
         environment: &Environment,
     ) -> Result<Self> {
         let level: Option<Option<String>> = sql!(
-            "SELECT level FROM baselines WHERE subject_id = $1 AND environment_id = $2 AND registry_address = $3",
-            subject.id, environment.id, environment.registry_address(),
+            "SELECT level FROM baselines
+             WHERE subject_id = $1 AND environment_id = $2 AND registry_address = $3",
+            subject.id,
+            environment.id,
+            environment.registry_address(),
         )
         .values(conn)
         .await?

@@ -34,9 +34,14 @@ pub(super) async fn put(
 ) -> Result<(VersionId, Put)> {
     let fingerprint = text::fingerprint(&stored.schema);
     let same: Option<(VersionId, Option<Timestamp>)> = sql!(
-        "SELECT id, gone_at FROM versions WHERE subject_id = $1 AND environment_id = $2 AND number = $3
+        "SELECT id, gone_at FROM versions
+         WHERE subject_id = $1 AND environment_id = $2 AND number = $3
            AND registry_id = $4 AND stored_fingerprint = $5",
-        subject, environment, stored.version, stored.id, fingerprint,
+        subject,
+        environment,
+        stored.version,
+        stored.id,
+        fingerprint,
     )
     .optional(tx)
     .await?;
@@ -61,11 +66,21 @@ pub(super) async fn put(
     let id = VersionId(tx.next_id("versions").await?);
     let references = serde_json::to_string(stored.references()).map_err(Error::fault)?;
     sql!(
-        "INSERT INTO versions (id, subject_id, environment_id, number, registry_id, format, schema_text,
+        "INSERT INTO versions (id, subject_id, environment_id, number, registry_id, format,
+         schema_text,
                                references_json, fingerprint, stored_fingerprint, origin, seen_at)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, $10, $11)",
-        id, subject, environment, stored.version, stored.id, stored.format(),
-        stored.schema.replace('\0', "\u{fffd}"), references, fingerprint, origin, Timestamp::now(),
+        id,
+        subject,
+        environment,
+        stored.version,
+        stored.id,
+        stored.format(),
+        stored.schema.replace('\0', "\u{fffd}"),
+        references,
+        fingerprint,
+        origin,
+        Timestamp::now(),
     )
     .run(tx)
     .await?;
