@@ -154,6 +154,7 @@ CREATE TABLE requests (
     registry_address TEXT NOT NULL,
     level TEXT,
     objections_json TEXT NOT NULL,
+    explanation_json TEXT NOT NULL,
     -- A push of this round was sent, and the registry did not say no.
     maybe_landed BIGINT NOT NULL DEFAULT 0,
     published_version_id BIGINT REFERENCES versions (id),
@@ -198,9 +199,19 @@ CREATE TABLE timeline (
     user_id BIGINT REFERENCES users (id),
     revision BIGINT NOT NULL,
     body TEXT NOT NULL,
+    -- For a comment on one change, that change's path.
+    path TEXT,
     created_at BIGINT NOT NULL
 );
 CREATE INDEX timeline_request ON timeline (request_id, id);
+
+-- The revisions that each user has had before their eyes.
+CREATE TABLE visits (
+    request_id BIGINT NOT NULL REFERENCES requests (id),
+    user_id BIGINT NOT NULL REFERENCES users (id),
+    revision BIGINT NOT NULL,
+    PRIMARY KEY (request_id, user_id, revision)
+);
 
 -- Names, not ids, so that an entry reads the same whatever is later changed or removed.
 CREATE TABLE audit (

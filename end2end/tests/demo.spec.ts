@@ -12,7 +12,9 @@ test("the demo opens on requests that wait, and one can be published at once", a
   await follow(page, /^Approvals\s*3$/);
   await expect(page.getByText("2 days ago")).toBeVisible();
   await follow(page, "orders.placed-value");
-  await expect(heading(page, "Compatible, but consumers must upgrade first")).toBeVisible();
+  await expect(
+    heading(page, "1 risky and 1 safe change. Consumers must upgrade first."),
+  ).toBeVisible();
   await press(page, "Approve");
   await expect(heading(page, "Published to DEV as version 4")).toBeVisible();
 

@@ -179,7 +179,7 @@ test("two versions of a real schema go from upload to PRD", async ({ world }) =>
     await press(developer, "Submit");
     await openReview(owner);
     await expect(
-      heading(owner, version === 1 ? "the first version" : "Changes against version 1 in DEV"),
+      heading(owner, version === 1 ? "the first version" : "Text against version 1 in DEV"),
     ).toBeVisible();
     await approve(owner, "DEV", version);
     for (const [from, to] of [

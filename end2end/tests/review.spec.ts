@@ -56,11 +56,7 @@ test("validation tells incompatible from invalid from unreachable, and loses no 
     await expect(field(developer, "Schema")).toHaveValue(schema);
     await expect(field(developer, "Remarks")).toHaveValue("Keep me");
   };
-  await refused(
-    ORDER_BREAKING,
-    "Schema is not compatible",
-    "total: The field was added without a default",
-  );
+  await refused(ORDER_BREAKING, "Schema is not compatible", "total: field added");
   const unable = "Unable to validate Schema Compatibility";
   await refused(
     `\n${ORDER_V2.replace('"string"', '"strng"')}`,
@@ -103,9 +99,7 @@ test("a refusal at the push fails with its reason, and can be retried", async ({
   await press(owner, "Approve");
 
   await developer.goto((await mail.received("developer", "Publishing failed")).link);
-  await expect(developer.getByRole("alert")).toContainText(
-    "total: The field was added without a default",
-  );
+  await expect(developer.getByRole("alert")).toContainText("total: field added");
   await setLevel("NONE");
   await press(developer, "Retry");
   await checkUntil(developer, "Published to DEV as version 2");
@@ -132,8 +126,8 @@ test("changes are asked for and made, and an approval from the old page is refus
 
   await press(oldPage, "Approve");
   await expect(oldPage.getByRole("alert")).toContainText("You read revision 1");
-  await follow(oldPage, "what revision 2 changed");
-  await expect(oldPage.locator("tr.added").filter({ hasText: '"name": "note"' })).toBeVisible();
+  await follow(oldPage, "See what differs");
+  await expect(oldPage.locator("td.added").filter({ hasText: '"name": "note"' })).toBeVisible();
   await approve(owner, "DEV", 1);
 });
 
@@ -155,6 +149,39 @@ test("a reviewer sees a version that bypassed the review, and the requester with
   await developer.getByText("Withdraw", { exact: true }).click();
   await press(developer, "Yes, do it");
   await expect(developer.getByText("Withdrawn", { exact: true })).toBeVisible();
+});
+
+test("a change of unit is explained, discussed, mailed, and found again between versions", async ({
+  world,
+}) => {
+  const { mail, signIn } = await world.openShop();
+  const [developer, owner] = [await signIn("developer"), await signIn("owner")];
+  const timed = (logicalType: string) =>
+    JSON.stringify({
+      type: "record",
+      name: "Order",
+      fields: [{ name: "at", type: { type: "long", logicalType } }],
+    });
+  await requestSchema(developer, timed("timestamp-millis"));
+  await approve(owner, "DEV", 1);
+  await requestSchema(developer, timed("timestamp-micros"));
+
+  await openReview(owner);
+  await expect(heading(owner, "1 risky change.")).toBeVisible();
+  const change = owner.getByRole("listitem").filter({ hasText: "logical type changed" });
+  await expect(change).toContainText("wrong by a factor of 1,000");
+  await change.getByText("Comment", { exact: true }).click();
+  await fillIn(owner, { "Comment on at": "Is the topic empty?" });
+  await press(owner, "Comment on this change");
+  await expect(change).toContainText("owner: Is the topic empty?");
+  await approve(owner, "DEV", 2);
+  expect((await mail.received("developer", "version 2 in DEV")).text).toContain("[risky] `at`");
+
+  await owner.goto("/subjects/orders-value/versions/DEV/1");
+  await field(owner, "Compare with").selectOption("Version 2 in DEV");
+  await press(owner, "Compare");
+  await expect(owner.locator("td.removed")).toContainText("timestamp-micros");
+  await expect(heading(owner, "1 risky change.")).toBeVisible();
 });
 
 test("a dropped file opens in the editor", async ({ world }) => {

@@ -4,6 +4,7 @@ mod api;
 mod commands;
 mod demo;
 mod exit;
+mod explanation;
 mod http;
 mod storage;
 

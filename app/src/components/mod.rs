@@ -2,22 +2,22 @@
 
 mod badges;
 mod blocks;
-mod code;
 mod fields;
 mod icons;
 mod layout;
 mod tables;
+mod text_diff;
 mod verdict;
 mod words;
 
 pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge};
 pub use blocks::{Callout, Card, Heading, action_link, empty, link, note, refusal_callout, tabs};
-pub use code::Changes;
 pub use fields::{
     Button, Choices, Confirm, Field, Filters, Select, TextArea, choices, hidden, labelled, with_any,
 };
 pub use icons::Icon;
 pub use layout::{Chrome, document};
 pub use tables::{audit_table, pager, request_table, table};
-pub use verdict::verdict;
+pub use text_diff::TextDiff;
+pub use verdict::{change_list, summary, verdict};
 pub use words::{ago, count, progress_mark, rich};

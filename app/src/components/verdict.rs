@@ -1,12 +1,33 @@
-//! What the registry said of a schema, and who can read what.
+//! An explanation of a change: one line, and then each change with its grade.
 
-use countersign_schema::Conflict;
+use countersign_schema::{Change, Explanation, Grade};
 use countersign_workflow::requests::Verdict;
 use leptos::prelude::*;
 
-use super::{Callout, Tone, rich};
+use super::{Callout, Card, Tone, count, rich};
 
-pub fn verdict(environment: &str, Verdict { base, level, reach, undoes }: &Verdict) -> AnyView {
+fn tone(grade: Grade) -> Tone {
+    match grade {
+        Grade::Safe => Tone::Good,
+        Grade::Risky => Tone::Warning,
+        Grade::Breaking => Tone::Bad,
+    }
+}
+
+pub fn summary(explanation: &Explanation, about: String) -> AnyView {
+    view! {
+        <Callout tone=tone(explanation.grade()) title=explanation.summary()>
+            <p>{about}</p>
+        </Callout>
+    }
+    .into_any()
+}
+
+/// For a schema that the registry would take.
+pub fn verdict(
+    environment: &str,
+    Verdict { base, level, explanation, undoes }: &Verdict,
+) -> AnyView {
     let Some(base) = base else {
         let about = format!("{environment} has no earlier version that it could break.");
         return view! {
@@ -18,24 +39,15 @@ pub fn verdict(environment: &str, Verdict { base, level, reach, undoes }: &Verdi
     };
     let level = level.map_or("its level".to_owned(), |level| level.to_string());
     let about = format!("It passed the registry's check against version {base}, under {level}.");
-    let (tone, title) =
-        match reach.as_ref().map(|reach| (reach.backward.is_empty(), reach.forward.is_empty())) {
-            Some((true, true)) => {
-                (Tone::Good, "Compatible: producers and consumers can upgrade in any order")
-            }
-            Some((true, false)) => (Tone::Warning, "Compatible, but consumers must upgrade first"),
-            Some((false, true)) => (Tone::Warning, "Compatible, but producers must upgrade first"),
-            Some((false, false)) => {
-                (Tone::Warning, "Accepted, but old and new cannot read each other's data")
-            }
-            None => (Tone::Warning, "Accepted, but the current version could not be analysed"),
-        };
-    let item = |conflict: &Conflict| view! { <li>{rich(&conflict.to_string())}</li> };
-    let conflicts: Vec<_> = reach
-        .iter()
-        .flat_map(|reach| reach.backward.iter().chain(&reach.forward))
-        .map(item)
-        .collect();
+    let summary = match explanation {
+        Some(explanation) => summary(explanation, about),
+        None => view! {
+            <Callout tone=Tone::Warning title="The current version could not be analysed">
+                <p>{about}</p>
+            </Callout>
+        }
+        .into_any(),
+    };
     let step_back = undoes.as_ref().map(|later| {
         let why = format!(
             "It holds version {} of {} already. This would follow it, and undo it.",
@@ -52,10 +64,61 @@ pub fn verdict(environment: &str, Verdict { base, level, reach, undoes }: &Verdi
     });
     view! {
         {step_back}
-        <Callout tone title>
-            <p>{about}</p>
-            {(!conflicts.is_empty()).then(|| view! { <ul>{conflicts}</ul> })}
-        </Callout>
+        {summary}
+    }
+    .into_any()
+}
+
+/// `discussion` is what goes under a change.
+pub fn change_list(
+    explanation: &Explanation,
+    discussion: impl Fn(&Change) -> Option<AnyView>,
+) -> Option<AnyView> {
+    let rows: Vec<_> =
+        explanation.changes.iter().map(|change| row(change, discussion(change))).collect();
+    let more = Some(explanation.unlisted()).filter(|&more| more > 0);
+    let more = more.map(|more| view! { <li>{format!("And {}, none worse than these.", count(more, "more change"))}</li> });
+    let card = || {
+        view! {
+            <Card title="Changes" flush=true>
+                <ul class="rows changes">{rows}{more}</ul>
+            </Card>
+        }
+    };
+    (!explanation.changes.is_empty()).then(|| card().into_any())
+}
+
+fn row(change: &Change, discussion: Option<AnyView>) -> AnyView {
+    let Change { path, kind, before, after, grade, conflicts_with, harm } = change;
+    let place = if path.is_empty() { "The schema" } else { path };
+    let conflict = conflicts_with.map(|version| format!(" It conflicts with version {version}."));
+    let harm = harm.as_ref().map(|harm| {
+        view! {
+            <p>{rich(&harm.why)}{conflict}</p>
+            <p class="muted">
+                <strong>"Fix: "</strong>
+                {rich(&harm.fix)}
+            </p>
+        }
+    });
+    view! {
+        <li>
+            <span class=format!(
+                "badge capital {}",
+                tone(*grade).class(),
+            )>{tone(*grade).icon().view()}{grade.to_string()}</span>
+            <div class="grow">
+                <div class="inline">
+                    <span class="path">{place.to_owned()}</span>
+                    <span class="muted">{kind.in_words()}</span>
+                    {before.clone().map(|before| view! { <del>{before}</del> })}
+                    {(before.is_some() && after.is_some()).then_some("→")}
+                    {after.clone().map(|after| view! { <ins>{after}</ins> })}
+                </div>
+                {harm}
+                {discussion}
+            </div>
+        </li>
     }
     .into_any()
 }

@@ -1,11 +1,17 @@
-//! One version of a subject in one environment.
+//! One version of a subject, explained against any other.
 
 use axum::extract::Path;
 use countersign_workflow::versions::{Origin, Version};
 use leptos::prelude::*;
 
-use crate::components::{Changes, Heading, ago, environment_badge, origin_badge};
+use crate::components::{
+    Heading, Select, TextDiff, ago, change_list, environment_badge, origin_badge, summary, with_any,
+};
 use crate::web::{Reply, Visit, paths};
+
+fn key(version: &Version) -> String {
+    format!("{}/{}", version.environment, version.number)
+}
 
 pub async fn page(
     Path((subject, environment, number)): Path<(String, String, i64)>,
@@ -14,8 +20,20 @@ pub async fn page(
     let workflow = visit.workflow();
     let subject = workflow.subject(&subject).await?;
     let version = workflow.version(&subject, &environment, number).await?;
-    let before = workflow.version_before(&subject, &version).await?;
-    let changes = Changes::against_version(before.as_ref(), &version.schema).await?;
+    let mut others = workflow.known_versions(&subject).await?;
+    others.retain(|other| other.id != version.id);
+    let old = match visit.form.sent("against") {
+        Some(chosen) => others.iter().find(|other| key(other) == chosen),
+        None => others
+            .iter()
+            .rfind(|other| other.environment == version.environment && other.number < number),
+    };
+    let explanation = match old {
+        Some(old) => workflow.compare_versions(&subject, old, &version).await?,
+        None => None,
+    };
+    let diff = TextDiff::against_version(old, &version.schema).await?;
+
     let title = format!("{} version {number}", subject.name);
     let about = view! {
         {environment_badge(&version.environment)}
@@ -25,15 +43,36 @@ pub async fn page(
             {format!(" · schema id {} · {}", version.registry_id, version.format)}
         </span>
     };
+    let choices = others
+        .iter()
+        .map(|other| (key(other), format!("Version {} in {}", other.number, other.environment)));
     visit
         .render(&title, || {
+            let explained = explanation.as_ref().zip(old).map(|(explanation, old)| {
+                let about = format!(
+                    "If it follows version {} in {}, under the level there.",
+                    old.number, old.environment
+                );
+                view! {
+                    {summary(explanation, about)}
+                    {change_list(explanation, |_| None)}
+                }
+            });
+            let (choices, chosen) =
+                (with_any("Nothing", choices.collect()), old.map(key).unwrap_or_default());
             view! {
                 <Heading
                     title=title.clone()
                     above=("Schemas".to_owned(), paths::schemas(&subject))
                     about=about.into_any()
-                />
-                {changes.view()}
+                >
+                    <form class="filters">
+                        <Select name="against" label="Compare with" choices value=chosen />
+                        <button class="button">"Compare"</button>
+                    </form>
+                </Heading>
+                {explained}
+                {diff.view()}
             }
         })
         .await

@@ -1,76 +1,94 @@
-//! A line diff of two schemas that ignores how each was formatted.
+//! Two schemas side by side, line by line, whatever their formatting.
 
 use std::time::Duration;
 
-use similar::{ChangeTag, TextDiff};
+use similar::{DiffTag, TextDiff};
 
 use crate::text;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
-    Same,
-    Removed,
-    Added,
-}
+/// More than anyone reviews line by line, and a bound on a page's size.
+pub const MAX_ROWS: usize = 5000;
+
+/// The unchanged lines kept on each side of a change.
+const CONTEXT: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
-    pub mark: Mark,
-    pub old_number: Option<usize>,
-    pub new_number: Option<usize>,
+    pub number: usize,
     pub text: String,
 }
 
-/// More than anyone reviews line by line, and a bound on a page's size.
-pub const MAX_LINES: usize = 5000;
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Row {
+    Same {
+        old: Line,
+        new: Line,
+    },
+    Changed {
+        old: Option<Line>,
+        new: Option<Line>,
+    },
+    /// So many unchanged lines, left out.
+    Folded(usize),
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diff {
-    /// The changed stretches, each with a few lines of context.
-    pub hunks: Vec<Vec<Line>>,
+    /// Empty when nothing differs.
+    pub rows: Vec<Row>,
     pub added: usize,
     pub removed: usize,
-    /// Whether `hunks` stops at [`MAX_LINES`]. The counts are whole either way.
+    /// Whether `rows` stops at [`MAX_ROWS`]. The counts are whole either way.
     pub is_cut: bool,
 }
 
+impl Diff {
+    fn extend(&mut self, mut rows: impl Iterator<Item = Row>) {
+        self.rows.extend(rows.by_ref().take(MAX_ROWS - self.rows.len()));
+        self.is_cut |= rows.next().is_some();
+    }
+
+    fn fold(&mut self, lines: usize) {
+        self.extend((lines > 0).then_some(Row::Folded(lines)).into_iter());
+    }
+}
+
 pub fn between(old: &str, new: &str) -> Diff {
-    const CONTEXT: usize = 4;
     let (old, new) = (text::layout(old), text::layout(new));
     let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
     // Adding a field puts a comma on the line before it, which is no change to a reader.
     let (old_keys, new_keys) = (without_commas(&old), without_commas(&new));
-    let diff = TextDiff::configure()
+    let groups = TextDiff::configure()
         .timeout(Duration::from_millis(300))
         .indent_heuristic(true)
-        .diff_slices(&old_keys, &new_keys);
+        .diff_slices(&old_keys, &new_keys)
+        .grouped_ops(CONTEXT);
 
-    let line = |change: similar::Change<&str>| Line {
-        mark: match change.tag() {
-            ChangeTag::Equal => Mark::Same,
-            ChangeTag::Delete => Mark::Removed,
-            ChangeTag::Insert => Mark::Added,
-        },
-        old_number: change.old_index().map(|index| index + 1),
-        new_number: change.new_index().map(|index| index + 1),
-        text: (change.new_index().map(|index| new[index]))
-            .or(change.old_index().map(|index| old[index]))
-            .unwrap_or_default()
-            .to_owned(),
-    };
-    let (mut result, mut room) = (Diff::default(), MAX_LINES);
-    for group in diff.grouped_ops(CONTEXT) {
-        let mut hunk = Vec::new();
-        for change in group.iter().flat_map(|op| diff.iter_changes(op)) {
-            result.added += usize::from(change.tag() == ChangeTag::Insert);
-            result.removed += usize::from(change.tag() == ChangeTag::Delete);
-            result.is_cut = room == 0;
-            hunk.extend((room > 0).then(|| line(change)));
-            room = room.saturating_sub(1);
+    let line =
+        |lines: &[&str], index: usize| Line { number: index + 1, text: lines[index].to_owned() };
+    let (mut diff, mut reached) = (Diff::default(), 0);
+    for (tag, mut from, mut to) in groups.iter().flatten().map(|op| op.as_tag_tuple()) {
+        if tag == DiffTag::Equal {
+            diff.fold(from.start.saturating_sub(reached));
+            reached = from.end;
+            diff.extend(
+                from.zip(to)
+                    .map(|(from, to)| Row::Same { old: line(&old, from), new: line(&new, to) }),
+            );
+            continue;
         }
-        result.hunks.extend((!hunk.is_empty()).then_some(hunk));
+        reached += from.len();
+        diff.removed += from.len();
+        diff.added += to.len();
+        diff.extend((0..from.len().max(to.len())).map(|_| Row::Changed {
+            old: from.next().map(|index| line(&old, index)),
+            new: to.next().map(|index| line(&new, index)),
+        }));
     }
-    result
+    if !groups.is_empty() {
+        diff.fold(old.len().saturating_sub(reached));
+    }
+    diff
 }
 
 fn without_commas<'a>(lines: &[&'a str]) -> Vec<&'a str> {

@@ -40,10 +40,14 @@ impl fmt::Display for SchemaError {
     }
 }
 
-/// Quotes a user's word for a message, short and on one line.
-pub(crate) fn quote(word: &str) -> String {
-    const LONGEST: usize = 120;
-    let shown = &word[..word.floor_char_boundary(LONGEST)];
-    let more = if shown.len() < word.len() { "…" } else { "" };
-    format!("`{}{more}`", shown.replace(char::is_control, "\u{fffd}"))
+/// A user's words for a message: short, and on one line.
+pub(crate) fn shorten(words: &str) -> String {
+    const LONGEST: usize = 160;
+    let shown = &words[..words.floor_char_boundary(LONGEST)];
+    let more = if shown.len() < words.len() { "…" } else { "" };
+    shown.replace(char::is_control, " ") + more
+}
+
+pub(crate) fn quote(words: &str) -> String {
+    format!("`{}`", shorten(words))
 }

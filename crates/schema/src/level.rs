@@ -1,4 +1,4 @@
-use crate::{Conflict, Direction, Schema};
+use crate::Direction;
 
 /// What a registry demands of a subject's next version.
 #[derive(
@@ -51,21 +51,6 @@ impl Level {
 
     /// The part of `history`, oldest first, that a new version is compared with.
     pub fn scope<T>(self, history: &[T]) -> &[T] {
-        match self {
-            Self::None => &[],
-            _ if self.is_transitive() => history,
-            _ => &history[history.len().saturating_sub(1)..],
-        }
-    }
-
-    /// Why `new` cannot follow `history`, a subject's numbered versions, oldest first.
-    pub fn conflicts(self, new: &Schema, history: &[(i64, Schema)]) -> Vec<Conflict> {
-        let mut conflicts = Vec::new();
-        for (version, old) in self.scope(history).iter().rev() {
-            for &direction in self.directions() {
-                conflicts.extend(new.conflicts_with(old, *version, direction));
-            }
-        }
-        conflicts
+        if self.is_transitive() { history } else { &history[history.len().saturating_sub(1)..] }
     }
 }

@@ -1,12 +1,13 @@
 //! Reads and compares event schemas. Nothing here does I/O.
 //!
-//! Bytes become text in [`intake`], text becomes a [`Schema`], and [`Level::conflicts`] says why
-//! one schema cannot follow others.
+//! Bytes become text in [`intake`], text becomes a [`Schema`], and an [`Explanation`] says
+//! what it changes and whom that hurts.
 
 mod avro;
-mod conflict;
+mod change;
 pub mod diff;
 mod error;
+mod explanation;
 pub mod intake;
 mod json;
 mod level;
@@ -14,8 +15,9 @@ pub mod text;
 
 use std::collections::BTreeSet;
 
-pub use conflict::{Conflict, ConflictKind, Direction};
+pub use change::{Change, ChangeKind, Direction, Grade, Harm};
 pub use error::{Position, SchemaError};
+pub use explanation::{Counts, Explanation, UpgradeOrder};
 pub use level::Level;
 
 /// A schema language.
@@ -64,17 +66,30 @@ impl Schema {
         }
     }
 
-    /// Why data cannot flow in `direction` between this schema and `old`, which is version
-    /// `version` of its subject. Empty when it can.
-    pub fn conflicts_with(&self, old: &Self, version: i64, direction: Direction) -> Vec<Conflict> {
-        avro::conflicts(&self.0, &old.0, version, direction)
+    /// Whether data flows in `direction` between this schema and `old`.
+    pub fn resolves(&self, old: &Self, direction: Direction) -> bool {
+        let (reader, writer) = self.reader_and_writer(old, direction);
+        avro::resolves(reader, writer)
     }
 
-    /// The codes by which Confluent would report those conflicts.
+    /// The codes by which Confluent would say why it does not.
     pub fn registry_codes(&self, old: &Self, direction: Direction) -> BTreeSet<&'static str> {
+        let (reader, writer) = self.reader_and_writer(old, direction);
+        avro::codes(reader, writer)
+    }
+
+    fn differences_from(&self, old: &Self) -> Vec<change::Difference> {
+        avro::differences(&self.0, &old.0)
+    }
+
+    fn reader_and_writer<'a>(
+        &'a self,
+        old: &'a Self,
+        direction: Direction,
+    ) -> (&'a avro::Model, &'a avro::Model) {
         match direction {
-            Direction::Backward => avro::codes(&self.0, &old.0),
-            Direction::Forward => avro::codes(&old.0, &self.0),
+            Direction::Backward => (&self.0, &old.0),
+            Direction::Forward => (&old.0, &self.0),
         }
     }
 }

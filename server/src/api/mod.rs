@@ -36,6 +36,7 @@ pub fn router() -> Router<Workflow> {
         .route("/topics/{topic}/links", get(links::list).post(links::add))
         .route("/links/{id}", get(links::read).delete(links::remove))
         .route("/subjects/{subject}/versions", get(topics::versions))
+        .route("/subjects/{subject}/comparison", get(topics::compare))
         .route("/requests", get(requests::list).post(requests::submit))
         .route("/requests/{id}", get(requests::read))
         .route("/requests/{id}/revisions", post(requests::revise))

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
 use super::{Answer, Created, created};
+use crate::explanation::ExplanationOut;
 
 #[derive(Serialize)]
 pub struct RequestOut {
@@ -65,6 +66,7 @@ pub struct ReviewOut {
     schema: String,
     remarks: String,
     base_version: Option<i64>,
+    explanation: Option<ExplanationOut>,
     approvals: Vec<String>,
     timeline: Vec<EventOut>,
 }
@@ -75,6 +77,7 @@ struct EventOut {
     user: Option<String>,
     revision: i64,
     body: String,
+    path: Option<String>,
     created_at: Timestamp,
 }
 
@@ -127,6 +130,7 @@ pub struct ReasonIn {
 #[serde(deny_unknown_fields)]
 pub struct CommentIn {
     body: String,
+    path: Option<String>,
 }
 
 pub async fn list(call: Call) -> Answer<Page<RequestOut>> {
@@ -154,11 +158,12 @@ async fn list_kind(call: Call, kind: Option<Kind>) -> Answer<Page<RequestOut>> {
 
 pub async fn read(call: Call, Path(id): Path<RequestId>) -> Answer<ReviewOut> {
     let review = call.workflow.review(id).await?;
-    let event = |Event { kind, user, revision, body, created_at }| EventOut {
+    let event = |Event { kind, user, revision, body, path, created_at }| EventOut {
         kind,
         user,
         revision,
         body,
+        path,
         created_at,
     };
     Ok(Json(ReviewOut {
@@ -167,6 +172,7 @@ pub async fn read(call: Call, Path(id): Path<RequestId>) -> Answer<ReviewOut> {
         format: review.revision.format,
         schema: review.revision.schema,
         base_version: review.base.map(|base| base.number),
+        explanation: review.explanation.map(Into::into),
         approvals: review.approvers,
         timeline: review.events.into_iter().map(event).collect(),
     }))
@@ -265,5 +271,10 @@ pub async fn comment(
     Path(id): Path<RequestId>,
     Body(comment): Body<CommentIn>,
 ) -> Answer<RequestOut> {
-    Ok(Json(call.workflow.comment(&call.actor, id, &comment.body).await?.into()))
+    Ok(Json(
+        call.workflow
+            .comment(&call.actor, id, comment.path.as_deref(), &comment.body)
+            .await?
+            .into(),
+    ))
 }

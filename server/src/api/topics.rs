@@ -4,11 +4,12 @@ use countersign_workflow::requests::RequestId;
 use countersign_workflow::subjects::value_subject;
 use countersign_workflow::topics::{NewTopic, Topic, TopicFilter};
 use countersign_workflow::versions::{Origin, Version};
-use countersign_workflow::{Code, Page, Timestamp};
+use countersign_workflow::{Code, Error, Page, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
 use super::{Answer, Created, created};
+use crate::explanation::ExplanationOut;
 
 #[derive(Serialize)]
 pub struct TopicOut {
@@ -107,4 +108,20 @@ pub async fn versions(call: Call, Path(subject): Path<String>) -> Answer<Page<Ve
     }
     let versions = shelves.into_iter().flat_map(|shelf| shelf.versions).collect();
     Ok(Json(call.paging()?.slice(versions)?.map(Into::into)))
+}
+
+/// One version against another, each named as `DEV/3`.
+pub async fn compare(call: Call, Path(subject): Path<String>) -> Answer<Option<ExplanationOut>> {
+    let subject = call.workflow.subject(&subject).await?;
+    let version = async |field: &'static str| {
+        let name = call.filter(field);
+        let place = name
+            .split_once('/')
+            .and_then(|(environment, number)| Some((environment, number.parse().ok()?)));
+        let (environment, number) =
+            place.ok_or_else(|| Error::invalid(field, "Name a version as in `DEV/3`."))?;
+        call.workflow.version(&subject, environment, number).await
+    };
+    let (old, new) = (version("old").await?, version("new").await?);
+    Ok(Json(call.workflow.compare_versions(&subject, &old, &new).await?.map(Into::into)))
 }

@@ -4,10 +4,13 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use countersign_schema::{Conflict, Format, Level, Reading, Schema, SchemaError, intake, text};
+use countersign_schema::{
+    Explanation, Format, Grade, Level, Reading, Schema, SchemaError, intake, text,
+};
 use serde_json::json;
 
 use crate::exit::{Exit, say};
+use crate::explanation::ExplanationOut;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -38,14 +41,20 @@ struct Unreadable<'a> {
 
 struct Verdict {
     fingerprint: String,
-    conflicts: Vec<Conflict>,
+    explanation: Option<Explanation>,
+}
+
+impl Verdict {
+    fn is_compatible(&self) -> bool {
+        self.explanation.as_ref().is_none_or(|found| found.grade() != Grade::Breaking)
+    }
 }
 
 pub fn run(options: &Options) -> Exit {
     match options.judge() {
         Ok(verdict) => {
             options.print_verdict(&verdict);
-            if verdict.conflicts.is_empty() { Exit::Fine } else { Exit::Refused }
+            if verdict.is_compatible() { Exit::Fine } else { Exit::Refused }
         }
         Err(Unreadable { file, error }) => {
             if options.json {
@@ -71,8 +80,9 @@ impl Options {
         let history = (1..)
             .zip(&self.against)
             .map(|(number, file)| Ok((number, self.load(file, Reading::Stored)?.1)));
-        let conflicts = self.level.conflicts(&new, &history.collect::<Result<Vec<_>, _>>()?);
-        Ok(Verdict { fingerprint: text::fingerprint(&text), conflicts })
+        let explanation =
+            Explanation::of(&new, &history.collect::<Result<Vec<_>, _>>()?, self.level);
+        Ok(Verdict { fingerprint: text::fingerprint(&text), explanation })
     }
 
     fn load<'a>(
@@ -92,32 +102,28 @@ impl Options {
         load().map_err(|error| Unreadable { file, error })
     }
 
-    fn print_verdict(&self, Verdict { fingerprint, conflicts }: &Verdict) {
+    fn print_verdict(&self, verdict: &Verdict) {
         let Self { level, format, .. } = self;
         if self.json {
             return say(json!({
                 "valid": true,
-                "compatible": conflicts.is_empty(),
+                "compatible": verdict.is_compatible(),
                 "format": format.to_string(),
                 "level": level,
-                "fingerprint": fingerprint,
-                "conflicts": conflicts,
+                "fingerprint": verdict.fingerprint,
+                "explanation": verdict.explanation.clone().map(ExplanationOut::from),
             }));
         }
-        match (self.against.is_empty(), conflicts.is_empty()) {
-            (true, _) => say("The schema is valid."),
-            (false, true) => {
-                say(format_args!("The schema is valid, and compatible under {level}."))
-            }
-            (false, false) => say(format_args!("Schema is not compatible under {level}.")),
-        }
-        for (number, file) in (1..).zip(&self.against) {
-            let mut against =
-                conflicts.iter().filter(|conflict| conflict.version == number).peekable();
-            if against.peek().is_some() {
-                say(format_args!("\nAgainst version {number} ({}):", file.display()));
-            }
-            against.for_each(|conflict| say(format_args!("  - {conflict}")));
+        let Some(explanation) = &verdict.explanation else {
+            return say("The schema is valid.");
+        };
+        let outcome = if verdict.is_compatible() { "compatible" } else { "not compatible" };
+        say(format_args!("Schema is {outcome} under {level}.\n{explanation}"));
+        let named: Vec<i64> =
+            explanation.changes.iter().filter_map(|change| change.conflicts_with).collect();
+        for (number, file) in (1..).zip(&self.against).filter(|(number, _)| named.contains(number))
+        {
+            say(format_args!("Version {number} is {}.", file.display()));
         }
     }
 }

@@ -190,8 +190,9 @@ impl Shop<'_> {
         let remarks = "An order can now have several promotions, so the single coupon code goes.";
         let removal = self.submit("developer", ORDERS, &schema, remarks);
         let id = Timestamp::hours_ago(2 * DAY, removal).await?.id;
-        let worry = "Our revenue report still reads coupon_code. We can switch this week.";
-        Timestamp::hours_ago(20, workflow.comment(&consumer, id, worry)).await?;
+        let worry = "Our revenue report still reads this. We can switch this week.";
+        Timestamp::hours_ago(20, workflow.comment(&consumer, id, Some("coupon_code"), worry))
+            .await?;
 
         let schema = payment(3);
         let careful = self.submit("consumer", PAYMENTS, &schema, "Only the last four digits.");

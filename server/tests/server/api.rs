@@ -129,3 +129,25 @@ async fn every_refusal_is_a_problem_with_a_stable_code() {
     drop(dev);
     assert_eq!(author.problem("POST /requests", proposal(V2)).await, "503 registry_unreachable");
 }
+
+#[tokio::test]
+async fn a_request_and_any_two_versions_are_explained_alike() {
+    let dev = registry();
+    let shop = Shop::open(&dev.url).await;
+    let mut explained = Value::Null;
+    for schema in [V1, V2] {
+        let request = shop.author.ok("POST /requests", proposal(schema)).await;
+        shop.approve(&request).await;
+        explained = shop.author.await_state(&request["id"], "published").await;
+    }
+    let compared = shop.owner.get("/subjects/orders-value/comparison?old=DEV/1&new=DEV/2").await;
+    assert_eq!(compared, explained["explanation"]);
+    assert_eq!(compared["changes"][0]["after"], "int, default 0");
+
+    let comments = format!("POST /requests/{}/comments", explained["id"]);
+    shop.owner.ok(&comments, json!({ "path": "qty", "body": "Why zero?" })).await;
+    assert_eq!(
+        shop.owner.problem(&comments, json!({ "path": "id", "body": "And?" })).await,
+        "422 invalid"
+    );
+}

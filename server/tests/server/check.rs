@@ -44,9 +44,14 @@ fn the_exit_code_tells_fine_from_incompatible_from_invalid() {
 
 #[test]
 fn the_output_names_the_field_and_the_file() {
-    assert!(
-        text(&check("breaking --against v1").stdout)
-            .contains("Against version 1 (v1):\n  - `qty`: The field was added")
+    assert_eq!(
+        text(&check("breaking --against v1").stdout),
+        "Schema is not compatible under BACKWARD.\n\
+         1 breaking change. Producers must upgrade first.\n\
+         - [breaking] `qty`: field added (int). The new schema cannot read existing data, since \
+         that data lacks this field and there is no default. Give it a default, such as \
+         `\"default\": 0`. It conflicts with version 1.\n\
+         Version 1 is v1.\n"
     );
     assert!(
         text(&check("lenient").stderr)
@@ -54,11 +59,17 @@ fn the_output_names_the_field_and_the_file() {
     );
 
     let json = |arguments| serde_json::from_slice::<Value>(&check(arguments).stdout).unwrap();
-    let conflict = &json("breaking --against v1 --json")["conflicts"][0];
+    let explanation = &json("v2 --against v1 --json")["explanation"];
     assert_eq!(
-        [&conflict["path"], &conflict["kind"], &conflict["version"]],
-        [&json!("qty"), &json!("missing_default"), &json!(1)]
+        [&explanation["grade"], &explanation["upgrade_order"]],
+        [&json!("safe"), &json!("any")]
     );
+    let change = &json("breaking --against v1 --json")["explanation"]["changes"][0];
+    assert_eq!(
+        [&change["path"], &change["kind"], &change["conflicts_with"]],
+        [&json!("qty"), &json!("field_added"), &json!(1)]
+    );
+    assert!(change["why"].is_string() && change["fix"].is_string());
     assert_eq!(json("lenient --json")["error"]["line"], 1);
     assert_eq!(json("windows --json"), json("v2 --json"));
 }

@@ -9,7 +9,7 @@ use countersign_workflow::requests::{SchemaFile, Validated, Verdict};
 use countersign_workflow::versions::{Origin, Version};
 use leptos::prelude::*;
 
-use crate::components::{Button, Changes, TextArea, refusal_callout, verdict};
+use crate::components::{Button, TextArea, TextDiff, change_list, refusal_callout, verdict};
 use crate::islands::FileDrop;
 use crate::web::{Failure, Form, Visit};
 
@@ -17,7 +17,7 @@ use crate::web::{Failure, Form, Visit};
 pub struct Preview {
     environment: String,
     verdict: Verdict,
-    changes: Option<Changes>,
+    diff: Option<TextDiff>,
 }
 
 impl Preview {
@@ -31,18 +31,19 @@ impl Preview {
             Err(error) => return visit.refuse(error).map(|()| None),
         };
         let verdict = visit.workflow().verdict_on_draft(&draft).await?;
-        let is_in_form = draft.base.is_none() && visit.form.sent("schema").is_some();
-        let changes = match is_in_form {
+        let is_in_form = draft.base().is_none() && visit.form.sent("schema").is_some();
+        let diff = match is_in_form {
             true => None,
-            false => Some(Changes::against_version(draft.base.as_ref(), draft.schema()).await?),
+            false => Some(TextDiff::against_version(draft.base(), draft.schema()).await?),
         };
-        Ok(Some(Self { environment: draft.environment.name, verdict, changes }))
+        Ok(Some(Self { environment: draft.environment.name, verdict, diff }))
     }
 
     fn view(self) -> AnyView {
         view! {
             {verdict(&self.environment, &self.verdict)}
-            {self.changes.map(Changes::view)}
+            {self.verdict.explanation.and_then(|found| change_list(&found, |_| None))}
+            {self.diff.map(TextDiff::view)}
         }
         .into_any()
     }

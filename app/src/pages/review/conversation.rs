@@ -1,7 +1,9 @@
+use countersign_schema::Change;
+use countersign_workflow::Actor;
 use countersign_workflow::requests::{Event, EventKind, RequestId, Review};
 use leptos::prelude::*;
 
-use crate::components::{Card, Icon, Tone, ago, rich};
+use crate::components::{Button, Card, Icon, Tone, ago, hidden, rich};
 
 pub fn card(review: &Review) -> AnyView {
     let entries = review.events.iter().map(|event| entry(review.request.id, event)).collect_view();
@@ -9,6 +11,46 @@ pub fn card(review: &Review) -> AnyView {
         <Card title="Conversation">
             <ol class="timeline">{entries}</ol>
         </Card>
+    }
+    .into_any()
+}
+
+/// What has been said about one change, and a way to add to it.
+pub fn on_change(review: &Review, change: &Change, actor: &Actor) -> AnyView {
+    let comment = |event: &Event| {
+        view! {
+            <p class="prose quote">
+                <strong>{event.user.clone()}</strong>
+                ": "
+                {event.body.clone()}
+            </p>
+        }
+    };
+    let comments = review
+        .events
+        .iter()
+        .filter(|event| event.path.as_ref() == Some(&change.path))
+        .map(comment)
+        .collect_view();
+    let label =
+        format!("Comment on {}", if change.path.is_empty() { "the schema" } else { &change.path });
+    let reply = actor.must_not_be_auditor().is_ok().then(|| {
+        view! {
+            <details class="reply">
+                <summary>"Comment"</summary>
+                <form class="stack" method="post">
+                    {hidden("path", &change.path)}
+                    <textarea name="comment" rows="2" aria-label=label required></textarea>
+                    <div class="actions">
+                        <Button label="Comment on this change" does="comment" />
+                    </div>
+                </form>
+            </details>
+        }
+    });
+    view! {
+        {comments}
+        {reply}
     }
     .into_any()
 }
@@ -42,6 +84,16 @@ fn entry(request: RequestId, event: &Event) -> AnyView {
                         {event.user.clone().unwrap_or_else(|| "Countersign".to_owned())}
                     </strong>
                     {format!(" {deed} ")}
+                    {event
+                        .path
+                        .clone()
+                        .filter(|path| !path.is_empty())
+                        .map(|path| {
+                            view! {
+                                <code>{path}</code>
+                                " in "
+                            }
+                        })}
                     <a href=format!(
                         "/requests/{request}/revisions/{}",
                         event.revision,

@@ -5,14 +5,15 @@ mod decision;
 mod status;
 
 use axum::extract::Path;
+use countersign_schema::Change;
 use countersign_workflow::links::LinkRole;
 use countersign_workflow::requests::{Action, Request, RequestId, Review, Seen, State, Verdict};
 use countersign_workflow::{Actor, Code, Refusal};
 use leptos::prelude::*;
 
 use crate::components::{
-    Button, Callout, Card, Changes, Heading, Tone, ago, environment_badge, refusal_callout,
-    state_badge, verdict,
+    Button, Callout, Card, Heading, TextDiff, Tone, ago, change_list, environment_badge,
+    refusal_callout, state_badge, verdict,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -21,8 +22,9 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     let review = workflow.fresh_review(id).await?;
     let Review { request, revision, base, .. } = &review;
     let verdict = workflow.verdict_on_review(&review).await?;
-    let changes = Changes::against_version(base.as_ref(), &revision.schema).await?;
-    workflow.mark_read(actor, Some(&request.path())).await?;
+    let diff = TextDiff::against_version(base.as_ref(), &revision.schema).await?;
+    let last_read =
+        workflow.note_visit(actor, request).await?.filter(|_| revision.author != actor.name);
     let mut next_environments = workflow.environments().await?;
     next_environments.retain(|each| {
         each.promotes_from.as_ref() == Some(&request.environment)
@@ -34,6 +36,8 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
         (request.subject.topic.clone().unwrap_or_default(), paths::schemas(&request.subject));
     visit
         .render(&title, || {
+            let discussion =
+                |change: &Change| Some(conversation::on_change(&review, change, actor));
             let actions = decision::author_actions(&review, actor);
             view! {
                 <Heading title=title.clone() above about=summary(request)>
@@ -41,8 +45,10 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 </Heading>
                 {status::callout(&review, &next_environments)}
                 {validation(&review, &verdict, actor)}
+                {last_read.map(|read| since_last_read(request, read))}
                 {remarks(&review)}
-                {changes.view()}
+                {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
+                {diff.view()}
                 {affected(&review)}
                 {conversation::card(&review)}
                 {decision::form(&review, actor)}
@@ -133,6 +139,18 @@ fn validation(review: &Review, found: &Verdict, actor: &Actor) -> AnyView {
     }
 }
 
+fn since_last_read(request: &Request, read: i64) -> AnyView {
+    let href = format!("{}/revisions/{}?against={read}", request.path(), request.revision);
+    view! {
+        <Callout tone=Tone::Info title=format!("Revised since you read revision {read}")>
+            <p>
+                <a href=href>"See what differs"</a>
+            </p>
+        </Callout>
+    }
+    .into_any()
+}
+
 fn remarks(review: &Review) -> Option<AnyView> {
     let event = review.latest_remarks()?;
     let (title, body) =
@@ -198,22 +216,25 @@ pub async fn act(id: Path<RequestId>, visit: Visit) -> Reply {
         "rebase" => workflow.rebase(actor, *id).await.map(|_| "This is the up-to-date comparison."),
         "withdraw" => workflow.withdraw(actor, *id).await.map(|_| "You withdrew the request."),
         "retry" => workflow.retry(actor, *id).await.map(|_| "Publishing is tried again."),
-        _ => workflow.comment(actor, *id, comment).await.map(|_| "Your comment is added."),
+        _ => workflow
+            .comment(actor, *id, form.sent("path"), comment)
+            .await
+            .map(|_| "Your comment is added."),
     };
     visit.settle(outcome, |visit| page(id, visit)).await
 }
 
-/// Any revision against the one before, so that a second review need only read what is new.
+/// Any revision against another, by default the one before, so that a second review need only
+/// read what is new.
 pub async fn revision_page(Path((id, number)): Path<(RequestId, i64)>, visit: Visit) -> Reply {
     let revision = visit.workflow().revision(id, number).await?;
-    let before = match number {
-        1 => None,
-        _ => Some((
-            format!("revision {}", number - 1),
-            visit.workflow().revision(id, number - 1).await?.schema,
-        )),
+    let before = match visit.form.number("against").unwrap_or(number - 1) {
+        0 => None,
+        other => {
+            Some((format!("revision {other}"), visit.workflow().revision(id, other).await?.schema))
+        }
     };
-    let changes = Changes::against(before, &revision.schema).await?;
+    let diff = TextDiff::against(before, &revision.schema).await?;
     let title = format!("Revision {number} of request #{id}");
     let about =
         view! { <span>{format!("By {}, ", revision.author)}{ago(revision.created_at)}</span> };
@@ -225,7 +246,7 @@ pub async fn revision_page(Path((id, number)): Path<(RequestId, i64)>, visit: Vi
                     above=(format!("Request #{id}"), format!("/requests/{id}"))
                     about=about.into_any()
                 />
-                {changes.view()}
+                {diff.view()}
             }
         })
         .await

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use countersign_schema::{Format, Level, Reading, Schema, registry_identity, text};
+use countersign_schema::{Explanation, Format, Level, Reading, Schema, registry_identity, text};
 
 use super::failure::Failure;
 use super::journal::{Change, Journal};
@@ -129,8 +129,8 @@ impl Store {
         let history = (level.scope(&against).iter())
             .map(|version| Ok((version.number, parse(self.text(version.id)?, Reading::Stored)?)))
             .collect::<Result<Vec<_>>>()?;
-        let mut reasons: Vec<String> =
-            level.conflicts(&new, &history).iter().map(ToString::to_string).collect();
+        let mut reasons =
+            Explanation::of(&new, &history, level).map_or(Vec::new(), |found| found.conflicts());
         if !reasons.is_empty() {
             let checks = history
                 .iter()

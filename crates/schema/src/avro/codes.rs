@@ -1,6 +1,6 @@
 //! The codes that Confluent puts in a refusal, such as `MISSING_UNION_BRANCH`.
 //!
-//! They say less than our conflicts do: Java reports anything inside a reader's union as a missing
+//! They say less than our changes do: Java reports anything inside a reader's union as a missing
 //! branch, and takes a pair that it is still comparing to be readable.
 
 use std::collections::{BTreeSet, HashMap};
@@ -64,15 +64,15 @@ fn code(fault: &Fault<'_>, reader: &Model) -> &'static str {
     let has_default = |named: &Named| matches!(named.shape, Shape::Enum { default: Some(_), .. });
     match fault {
         Fault::TypeMismatch => "TYPE_MISMATCH",
-        Fault::NameMismatch { .. } => "NAME_MISMATCH",
-        Fault::FixedSize { .. } => "FIXED_SIZE_MISMATCH",
-        Fault::MissingSymbols(_) => "MISSING_ENUM_SYMBOLS",
+        Fault::NameMismatch => "NAME_MISMATCH",
+        Fault::FixedSize => "FIXED_SIZE_MISMATCH",
+        Fault::MissingSymbols => "MISSING_ENUM_SYMBOLS",
         Fault::MissingDefault(field) => match &reader[field.ty] {
             // Java goes on to compare such an enum with the writer's whole record.
             Type::Named(named) if has_default(named) => "TYPE_MISMATCH",
             _ => "READER_FIELD_MISSING_DEFAULT_VALUE",
         },
-        Fault::AmbiguousField(_) => EXCEPTION,
+        Fault::AmbiguousField => EXCEPTION,
         Fault::MissingBranch => MISSING_BRANCH,
     }
 }

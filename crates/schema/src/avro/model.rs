@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::ops::Index;
 
 use super::names::Name;
+use crate::error::shorten;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TypeId(pub usize);
@@ -13,6 +14,8 @@ pub struct TypeId(pub usize);
 pub struct Model {
     pub types: Vec<Type>,
     pub root: TypeId,
+    /// Only for the types that have any.
+    pub notes: HashMap<TypeId, Notes>,
 }
 
 impl Index<TypeId> for Model {
@@ -37,6 +40,16 @@ pub enum Primitive {
 }
 
 impl Primitive {
+    /// As JSON.
+    pub fn empty_value(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Boolean => "false",
+            Self::Int | Self::Long | Self::Float | Self::Double => "0",
+            Self::Bytes | Self::String => "\"\"",
+        }
+    }
+
     pub fn reads(self, writer: Self) -> bool {
         use Primitive::{Bytes, Double, Float, Int, Long, String};
         self == writer
@@ -94,6 +107,65 @@ pub struct Field {
     pub ty: TypeId,
     /// As JSON.
     pub default: Option<String>,
+    pub notes: Notes,
+}
+
+impl Field {
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.name).chain(&self.aliases)
+    }
+
+    /// The writer's fields that this one, as a reader's, would take its value from. An alias
+    /// equal to its own name counts twice, as it does in Java.
+    pub fn sources_in<'a>(&self, writer: &'a Record) -> impl Iterator<Item = &'a Field> {
+        self.names().filter_map(|name| writer.field(name))
+    }
+}
+
+/// What resolution ignores.
+#[derive(Debug, Default, PartialEq)]
+pub struct Notes {
+    pub doc: Option<String>,
+    /// The keys that Avro gives no meaning, with their values, in words.
+    pub properties: Option<String>,
+    pub logical: Option<Logical>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Logical {
+    pub name: String,
+    pub precision: Option<i64>,
+    pub scale: i64,
+}
+
+impl Type {
+    /// The kind of type, as Avro spells it.
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Primitive(primitive) => primitive.into(),
+            Self::Array(_) => "array",
+            Self::Map(_) => "map",
+            Self::Union(_) => "union",
+            Self::Named(named) => named.shape.word(),
+        }
+    }
+
+    pub fn primitive(&self) -> Option<Primitive> {
+        match self {
+            Self::Primitive(primitive) => Some(*primitive),
+            _ => None,
+        }
+    }
+}
+
+impl Shape {
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Record(_) => "record",
+            Self::Enum { .. } => "enum",
+            Self::Fixed { .. } => "fixed",
+        }
+    }
 }
 
 impl Named {
@@ -105,33 +177,47 @@ impl Named {
 }
 
 impl Model {
-    /// A type in a few words, for a message.
-    pub fn describe(&self, id: TypeId) -> String {
-        const BRANCHES_SHOWN: usize = 4;
-        match &self[id] {
-            Type::Array(items) => format!("array of {}", self.word(*items)),
-            Type::Map(values) => format!("map of {}", self.word(*values)),
-            Type::Union(branches) if (1..=BRANCHES_SHOWN).contains(&branches.len()) => {
-                branches.iter().map(|&branch| self.word(branch)).collect::<Vec<_>>().join(" or ")
-            }
-            _ => self.word(id),
+    /// A union's branches, or else the type itself.
+    pub fn branches<'a>(&'a self, id: &'a TypeId) -> &'a [TypeId] {
+        match &self[*id] {
+            Type::Union(branches) => branches,
+            _ => std::slice::from_ref(id),
         }
     }
 
-    fn word(&self, id: TypeId) -> String {
-        match &self[id] {
-            Type::Primitive(primitive) => <&str>::from(primitive).to_owned(),
-            Type::Array(_) => "array".to_owned(),
-            Type::Map(_) => "map".to_owned(),
-            Type::Union(_) => "union".to_owned(),
-            Type::Named(named) => {
-                let kind = match named.shape {
-                    Shape::Record(_) => "record",
-                    Shape::Enum { .. } => "enum",
-                    Shape::Fixed { .. } => "fixed",
-                };
-                format!("{kind} {}", named.name.simple())
+    pub fn notes_on(&self, id: TypeId) -> &Notes {
+        static NONE: Notes = Notes { doc: None, properties: None, logical: None };
+        self.notes.get(&id).unwrap_or(&NONE)
+    }
+
+    /// A type in a few words, for a message.
+    pub fn describe(&self, id: TypeId) -> String {
+        self.describe_to_depth(id, 3)
+    }
+
+    fn describe_to_depth(&self, id: TypeId, depth: u8) -> String {
+        const BRANCHES_SHOWN: usize = 4;
+        let inner = |&id: &TypeId| self.describe_to_depth(id, depth - 1);
+        let ty = &self[id];
+        let plain = match ty {
+            Type::Named(named) => format!("{} {}", ty.word(), shorten(named.name.simple())),
+            Type::Array(part) | Type::Map(part) if depth > 0 => {
+                format!("{}<{}>", ty.word(), inner(part))
             }
+            Type::Union(branches)
+                if depth > 0 && (1..=BRANCHES_SHOWN).contains(&branches.len()) =>
+            {
+                branches.iter().map(inner).collect::<Vec<_>>().join(" or ")
+            }
+            Type::Union(branches) => format!("union of {} types", branches.len()),
+            _ => ty.word().to_owned(),
+        };
+        match &self.notes_on(id).logical {
+            Some(Logical { name, precision: Some(precision), scale }) => {
+                format!("{plain} as {}({precision}, {scale})", shorten(name))
+            }
+            Some(Logical { name, .. }) => format!("{plain} as {}", shorten(name)),
+            None => plain,
         }
     }
 }

@@ -6,8 +6,9 @@ use jsonc_parser::ast::{Array, Object, Value};
 use jsonc_parser::common::Ranged;
 
 use super::defaults::DefaultCheck;
-use super::model::{Field, Model, Named, Primitive, Record, Shape, Type, TypeId};
+use super::model::{Field, Model, Named, Notes, Primitive, Record, Shape, Type, TypeId};
 use super::names::{Name, check_word};
+use super::notes;
 use crate::error::quote;
 use crate::{Reading, SchemaError, json, text};
 
@@ -15,15 +16,21 @@ type Parsed<T> = Result<T, SchemaError>;
 
 pub fn parse(text: &str, reading: Reading) -> Parsed<Model> {
     let value = json::parse(text)?;
-    let mut parser =
-        Parser { text, reading, slots: Vec::new(), names: HashMap::new(), defaults: Vec::new() };
+    let mut parser = Parser {
+        text,
+        reading,
+        slots: Vec::new(),
+        names: HashMap::new(),
+        defaults: Vec::new(),
+        notes: HashMap::new(),
+    };
     let root = parser.any_type(&value, "")?;
 
     let types = parser.slots.into_iter().map(|slot| match slot {
         Slot::Defined(ty) => Ok(ty),
         Slot::Awaited { name, offset } => Err(SchemaError::at(text, offset, unknown_type(&name))),
     });
-    let model = Model { types: types.collect::<Parsed<_>>()?, root };
+    let model = Model { types: types.collect::<Parsed<_>>()?, root, notes: parser.notes };
 
     // Last, since a default's type may be defined after it.
     let mut check = DefaultCheck::new(&model);
@@ -67,6 +74,7 @@ struct Parser<'a> {
     reading: Reading,
     slots: Vec<Slot>,
     names: HashMap<String, TypeId>,
+    notes: HashMap<TypeId, Notes>,
     defaults: Vec<(&'a str, TypeId, &'a Value<'a>)>,
 }
 
@@ -88,31 +96,43 @@ impl<'a> Parser<'a> {
     }
 
     fn any_type(&mut self, value: &'a Value<'a>, namespace: &str) -> Parsed<TypeId> {
-        let ty = match value {
-            Value::StringLit(name) => return Ok(self.by_name(&name.value, namespace, value)),
-            Value::Array(branches) => self.union(branches, namespace)?,
-            Value::Object(object) => {
-                let (kind, at) = self.required_text(object, "type", "A type")?;
-                match kind {
-                    "record" | "error" | "enum" | "fixed" => {
-                        return self.named(kind, object, namespace);
-                    }
-                    "array" => Type::Array(
-                        self.any_type(self.required(object, "items", "An array")?, namespace)?,
-                    ),
-                    "map" => Type::Map(
-                        self.any_type(self.required(object, "values", "A map")?, namespace)?,
-                    ),
-                    name => return Ok(self.by_name(name, namespace, at)),
-                }
+        match value {
+            Value::StringLit(name) => Ok(self.by_name(&name.value, namespace, value)),
+            Value::Array(branches) => {
+                let union = self.union(branches, namespace)?;
+                Ok(self.add(Slot::Defined(union)))
             }
+            Value::Object(object) => self.spelled_out(object, namespace),
             _ => {
                 let message = "Expected a type: a name in quotes such as \"null\" or \"string\", \
                                an object, or a list of types.";
-                return Err(self.error(value, message));
+                Err(self.error(value, message))
             }
+        }
+    }
+
+    fn spelled_out(&mut self, object: &'a Object<'a>, namespace: &str) -> Parsed<TypeId> {
+        let (kind, at) = self.required_text(object, "type", "A type")?;
+        let id = match kind {
+            "record" | "error" | "enum" | "fixed" => self.named(kind, object, namespace)?,
+            "array" => {
+                let items =
+                    self.any_type(self.required(object, "items", "An array")?, namespace)?;
+                self.add(Slot::Defined(Type::Array(items)))
+            }
+            "map" => {
+                let values = self.any_type(self.required(object, "values", "A map")?, namespace)?;
+                self.add(Slot::Defined(Type::Map(values)))
+            }
+            name if name.parse::<Primitive>().is_ok() => self.by_name(name, namespace, at),
+            // A reference says nothing about the type that it names.
+            name => return Ok(self.by_name(name, namespace, at)),
         };
-        Ok(self.add(Slot::Defined(ty)))
+        let notes = notes::on_type(object);
+        if notes != Notes::default() {
+            self.notes.entry(id).or_insert(notes);
+        }
+        Ok(id)
     }
 
     fn by_name(&mut self, written: &str, namespace: &str, at: &Value<'_>) -> TypeId {
@@ -241,12 +261,12 @@ impl<'a> Parser<'a> {
         if let (Some(default), Reading::New) = (default, self.reading) {
             self.defaults.push((name, ty, default));
         }
-        Ok(Field {
-            name: name.to_owned(),
-            aliases: self.aliases(object)?.into_iter().map(|(alias, _)| alias.to_owned()).collect(),
-            ty,
-            default: default.map(text::sorted),
-        })
+        let mut aliases: Vec<String> =
+            self.aliases(object)?.into_iter().map(|(alias, _)| alias.to_owned()).collect();
+        aliases.sort_unstable();
+        aliases.dedup();
+        let (default, notes) = (default.map(text::sorted), notes::on_field(object));
+        Ok(Field { name: name.to_owned(), aliases, ty, default, notes })
     }
 
     fn enumeration(&self, object: &'a Object<'a>) -> Parsed<Shape> {

@@ -15,20 +15,19 @@ const MAX_STEPS: usize = 1_000_000;
 #[derive(Debug)]
 pub enum Fault<'a> {
     TypeMismatch,
-    NameMismatch { reader: &'a Named, writer: &'a Named },
-    FixedSize { reader: i32, writer: i32 },
-    MissingSymbols(Vec<&'a str>),
+    NameMismatch,
+    FixedSize,
+    MissingSymbols,
     MissingDefault(&'a Field),
-    AmbiguousField(&'a Field),
+    AmbiguousField,
     MissingBranch,
 }
 
 /// How a pair is reached from the one that needs it.
 #[derive(Clone, Copy, Debug)]
-pub enum Step<'a> {
-    Field(&'a str),
-    Items,
-    Values,
+pub enum Step {
+    /// A field, an array's items or a map's values.
+    Part,
     WriterBranch,
     /// One readable branch is enough, where every other kind of step must hold.
     ReaderBranch,
@@ -39,8 +38,13 @@ pub struct Pair<'a> {
     pub reader: TypeId,
     pub writer: TypeId,
     pub faults: Vec<Fault<'a>>,
-    pub needs: Vec<(Step<'a>, usize)>,
+    pub needs: Vec<(Step, usize)>,
     pub readable: bool,
+}
+
+/// Schemas too complex to compare are not known to resolve.
+pub fn resolves(reader: &Model, writer: &Model) -> bool {
+    resolve(reader, writer).is_some_and(|pairs| pairs[0].readable)
 }
 
 /// Every pair that can meet, the two roots first. `None` if there are too many.
@@ -158,7 +162,7 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    fn need(&mut self, index: usize, step: Step<'a>, reader: TypeId, writer: TypeId) {
+    fn need(&mut self, index: usize, step: Step, reader: TypeId, writer: TypeId) {
         self.steps += 1;
         let need = self.pair(reader, writer);
         self.pairs[index].needs.push((step, need));
@@ -190,10 +194,10 @@ impl<'a> Resolver<'a> {
             }
             (Type::Primitive(reader), Type::Primitive(writer)) if reader.reads(*writer) => {}
             (Type::Array(reader), Type::Array(writer)) => {
-                self.need(index, Step::Items, *reader, *writer);
+                self.need(index, Step::Part, *reader, *writer);
             }
             (Type::Map(reader), Type::Map(writer)) => {
-                self.need(index, Step::Values, *reader, *writer);
+                self.need(index, Step::Part, *reader, *writer);
             }
             (Type::Named(reader), Type::Named(writer)) => self.named(index, reader, writer),
             _ => self.fault(index, Fault::TypeMismatch),
@@ -206,24 +210,21 @@ impl<'a> Resolver<'a> {
         }
         self.steps += reader.aliases.len();
         if !reader.answers_to(&writer.name) {
-            self.fault(index, Fault::NameMismatch { reader, writer });
+            self.fault(index, Fault::NameMismatch);
         }
         match (&reader.shape, &writer.shape) {
             (Shape::Record(reader), Shape::Record(writer)) => self.fields(index, reader, writer),
             (Shape::Enum { symbols: known, default: None }, Shape::Enum { symbols, .. }) => {
                 self.steps += known.len() + symbols.len();
                 let known: HashSet<&str> = known.iter().map(String::as_str).collect();
-                let missing: Vec<&str> = (symbols.iter().map(String::as_str))
-                    .filter(|symbol| !known.contains(symbol))
-                    .collect();
-                if !missing.is_empty() {
-                    self.fault(index, Fault::MissingSymbols(missing));
+                if !symbols.iter().all(|symbol| known.contains(symbol.as_str())) {
+                    self.fault(index, Fault::MissingSymbols);
                 }
             }
             (&Shape::Fixed { size: reader }, &Shape::Fixed { size: writer })
                 if reader != writer =>
             {
-                self.fault(index, Fault::FixedSize { reader, writer });
+                self.fault(index, Fault::FixedSize);
             }
             _ => {}
         }
@@ -232,14 +233,11 @@ impl<'a> Resolver<'a> {
     fn fields(&mut self, index: usize, reader: &'a Record, writer: &'a Record) {
         for field in &reader.fields {
             self.steps += 1 + field.aliases.len();
-            // An alias equal to the field's own name counts twice, as it does in Java.
-            let aliases: HashSet<&String> = field.aliases.iter().collect();
-            let mut sources =
-                std::iter::once(&field.name).chain(aliases).filter_map(|name| writer.field(name));
+            let mut sources = field.sources_in(writer);
             match (sources.next(), sources.next()) {
-                (Some(_), Some(_)) => self.fault(index, Fault::AmbiguousField(field)),
+                (Some(_), Some(_)) => self.fault(index, Fault::AmbiguousField),
                 (Some(source), None) => {
-                    self.need(index, Step::Field(&field.name), field.ty, source.ty);
+                    self.need(index, Step::Part, field.ty, source.ty);
                 }
                 (None, _) if field.default.is_none() => {
                     self.fault(index, Fault::MissingDefault(field));

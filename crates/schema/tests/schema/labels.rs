@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use countersign_schema::{Direction, Format, registry_identity};
+use countersign_schema::{ChangeKind, Format, Grade, Level, registry_identity};
 use serde_json::Value;
 
-use crate::{stored, upload};
+use crate::{explain, stored, upload};
 
 fn cases(lines: &str) -> impl Iterator<Item = Value> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap())
@@ -13,14 +13,16 @@ fn cases(lines: &str) -> impl Iterator<Item = Value> {
 
 /// Kinds are compared as sets, since Java repeats a reused type's faults and we do not.
 fn disagreements(name: &str, old: &str, new: &str, labels: &Value) -> Vec<String> {
-    let (old, new) = (stored(old).unwrap(), upload(new).unwrap());
     let mut wrong = Vec::new();
-    for (key, direction) in [("backward", Direction::Backward), ("forward", Direction::Forward)] {
-        let ours = new.registry_codes(&old, direction);
+    for (key, level) in [("backward", Level::Backward), ("forward", Level::Forward)] {
+        let ours =
+            upload(new).unwrap().registry_codes(&stored(old).unwrap(), level.directions()[0]);
         let reasons = labels[format!("{key}_reasons")].as_array().unwrap();
         let javas: BTreeSet<_> = reasons.iter().map(|reason| reason.as_str().unwrap()).collect();
-        if ours != javas || labels[key] != new.conflicts_with(&old, 1, direction).is_empty() {
-            wrong.push(format!("{name} {key}: ours {ours:?}, Java's {javas:?}"));
+        let explanation = explain(old, new, level);
+        let is_vague = explanation.changes.iter().any(|change| change.kind == ChangeKind::Other);
+        if ours != javas || labels[key] != (explanation.grade() != Grade::Breaking) || is_vague {
+            wrong.push(format!("{name} {key}: ours {ours:?}, Java's {javas:?}. {explanation}"));
         }
     }
     wrong
@@ -33,11 +35,7 @@ fn every_pair_gets_javas_verdict_and_kinds_of_fault() {
         let [name, old, new] = ["name", "old", "new"].map(|key| case[key].as_str().unwrap());
         if name == "recursive/stale-assumption" {
             // Java's cache says yes, though `owner.note[].total` went from int to string.
-            let (old, new) = (stored(old).unwrap(), upload(new).unwrap());
-            assert_eq!(
-                new.conflicts_with(&old, 1, Direction::Backward)[0].path,
-                "owner.note[].total"
-            );
+            assert_eq!(explain(old, new, Level::Backward).grade(), Grade::Breaking);
         } else {
             wrong.extend(disagreements(name, old, new, &case));
         }

@@ -1,4 +1,4 @@
-use countersign_schema::Level;
+use countersign_schema::{Explanation, Level};
 
 use crate::{order, stored, upload};
 
@@ -16,7 +16,10 @@ fn passing_levels(history: &[&str], new: &str) -> Vec<&'static str> {
         "FULL_TRANSITIVE",
     ];
     all.into_iter()
-        .filter(|name| Level::named(name).unwrap().conflicts(&new, &history).is_empty())
+        .filter(|name| {
+            Explanation::of(&new, &history, Level::named(name).unwrap())
+                .is_none_or(|found| found.conflicts().is_empty())
+        })
         .collect()
 }
 

@@ -1,10 +1,10 @@
 //! Large, deep and damaged input gets an answer, never a crash or a hang.
 
-use countersign_schema::{ConflictKind, Direction, Level, diff, intake};
+use countersign_schema::{Explanation, Grade, Level, diff, intake};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::{order, stored, upload};
+use crate::{explain, order, stored, upload};
 
 fn nested_records(depth: usize, leaf: &str) -> String {
     (0..depth).fold(format!("\"{leaf}\""), |inner, level| {
@@ -15,10 +15,8 @@ fn nested_records(depth: usize, leaf: &str) -> String {
 #[test]
 fn a_hundred_nested_records_are_compared_and_a_thousand_refused() {
     let (old, new) = (nested_records(100, "int"), nested_records(100, "string"));
-    let conflicts =
-        Level::Backward.conflicts(&upload(&new).unwrap(), &[(1, stored(&old).unwrap())]);
-    assert_eq!(conflicts[0].path, ["f"; 100].join("."));
-    assert_eq!(diff::between(&old, &new).hunks.len(), 1);
+    assert_eq!(explain(&old, &new, Level::Backward).changes[0].path, ["f"; 100].join("."));
+    assert_eq!(diff::between(&old, &new).added, 1);
     assert!(upload(nested_records(1000, "int")).unwrap_err().message.contains("limit is 100"));
     assert!(upload("[".repeat(500_000)).unwrap_err().message.contains("limit is 100"));
 }
@@ -48,8 +46,7 @@ fn a_fault_in_a_type_reused_at_forty_levels_is_reported_once() {
             format!(r#"{{"type":"record","name":"R{level}","fields":[{{"name":"a","type":{inner}}},{{"name":"b","type":"R{below}"}}]}}"#)
         })
     };
-    let (old, new) = (stored(&reused("int")).unwrap(), upload(reused("string")).unwrap());
-    assert_eq!(new.conflicts_with(&old, 1, Direction::Backward).len(), 1);
+    assert_eq!(explain(&reused("int"), &reused("string"), Level::Full).changes.len(), 1);
 }
 
 #[test]
@@ -61,30 +58,42 @@ fn a_chain_of_ten_thousand_named_types_uses_no_stack() {
                 r#"{{"type":"record","name":"R{n}","fields":[{{"name":"f","type":"{next}"}}]}}"#
             )
         });
-        format!("[{}]", links.collect::<Vec<_>>().join(","))
+        let rest = links.enumerate().map(|(n, link)| format!(r#"{{"name":"f{n}","type":{link}}}"#));
+        order(&rest.collect::<Vec<_>>().join(","))
     };
-    let (old, new) = (stored(&chain("int")).unwrap(), upload(chain("string")).unwrap());
-    let conflicts = new.conflicts_with(&old, 1, Direction::Backward);
-    assert_eq!(conflicts.len(), 1);
-    assert!(conflicts[0].path.len() < 300 && conflicts[0].path.contains('…'));
+    let changes = explain(&chain("int"), &chain("string"), Level::Backward).changes;
+    assert_eq!(changes.len(), 1);
+    assert!(changes[0].path.len() < 320 && changes[0].path.contains('…'));
 }
 
 #[test]
 fn a_huge_diff_is_cut_and_still_counted() {
     let fields: Vec<_> = (0..3000).map(|n| format!(r#"{{"name":"f{n}","type":"int"}}"#)).collect();
     let diff = diff::between(&order(&fields[0]), &order(&fields.join(",")));
-    assert_eq!(
-        (diff.is_cut, diff.hunks.concat().len(), diff.added),
-        (true, diff::MAX_LINES, 2999 * 4)
-    );
+    assert_eq!((diff.is_cut, diff.rows.len(), diff.added), (true, diff::MAX_ROWS, 2999 * 4));
 }
 
 #[test]
-fn a_long_list_of_conflicts_is_cut_and_says_so() {
-    let fields: Vec<_> = (0..500).map(|n| format!(r#"{{"name":"f{n}","type":"int"}}"#)).collect();
-    let (old, new) = (stored(&order("")).unwrap(), upload(order(&fields.join(","))).unwrap());
-    let conflicts = new.conflicts_with(&old, 1, Direction::Backward);
-    assert_eq!((conflicts.len(), conflicts[100].kind), (101, ConflictKind::OverLimit));
+fn a_long_list_of_changes_keeps_the_worst_and_counts_the_rest() {
+    let safe = (0..600).map(|n| format!(r#"{{"name":"f{n}","type":"int","default":0}},"#));
+    let new = order(&(safe.collect::<String>() + r#"{"name":"last","type":"int"}"#));
+    let explanation = explain(&order(""), &new, Level::Backward);
+    assert_eq!((explanation.changes[0].path.as_str(), explanation.unlisted()), ("last", 101));
+    assert!(format!("{explanation:.1}").ends_with("version 1.\n- and 600 more"));
+}
+
+#[test]
+fn cycles_in_which_every_type_meets_every_other_are_never_called_safe() {
+    let cycle = |length: usize| {
+        let record = |n| {
+            format!(
+                r#"{{"type":"record","name":"n{n}.R","fields":[{{"name":"f","type":"n{}.R"}}]}}"#,
+                (n + 1) % length
+            )
+        };
+        format!("[{}]", (0..length).map(record).collect::<Vec<_>>().join(","))
+    };
+    assert_ne!(explain(&cycle(1100), &cycle(1101), Level::Backward).grade(), Grade::Safe);
 }
 
 #[test]
@@ -107,7 +116,7 @@ proptest! {
     #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn damaged_text_is_refused_with_a_reason_or_compatible_with_itself(
+    fn damaged_text_is_refused_with_a_reason_or_has_no_changes_from_itself(
         edits in prop::collection::vec((0..400usize, 0..4usize, "[\\[\\]{}\",:./*\\\\a-zé0-9\n-]{0,2}"), 1..3),
     ) {
         let mut text: Vec<char> = SEED_TEXT.chars().collect();
@@ -117,7 +126,11 @@ proptest! {
         }
         let text = String::from_iter(text);
         match stored(&text) {
-            Ok(schema) => prop_assert_eq!(schema.conflicts_with(&schema, 1, Direction::Backward), []),
+            Ok(schema) => {
+                let itself = Explanation::of(&schema, &[(1, stored(&text).unwrap())], Level::Full);
+                prop_assert_eq!(itself.unwrap().changes, []);
+                Explanation::of(&schema, &[(1, stored(SEED_TEXT).unwrap())], Level::Full).unwrap();
+            }
             Err(error) => prop_assert!(error.position.is_some(), "{error}"),
         }
     }

@@ -1,6 +1,8 @@
 #![allow(clippy::unwrap_used)]
 
+mod changes;
 mod corpus;
+mod decoding;
 mod files;
 mod labels;
 mod levels;
@@ -8,7 +10,7 @@ mod limits;
 mod messages;
 mod printing;
 
-use countersign_schema::{Format, Reading, Schema, SchemaError, intake};
+use countersign_schema::{Explanation, Format, Level, Reading, Schema, SchemaError, intake};
 
 /// Reads a file the way an upload is read.
 fn upload(file: impl AsRef<[u8]>) -> Result<Schema, SchemaError> {
@@ -17,6 +19,10 @@ fn upload(file: impl AsRef<[u8]>) -> Result<Schema, SchemaError> {
 
 fn stored(text: &str) -> Result<Schema, SchemaError> {
     Schema::parse(Format::Avro, text, Reading::Stored)
+}
+
+fn explain(old: &str, new: &str, level: Level) -> Explanation {
+    Explanation::of(&upload(new).unwrap(), &[(1, stored(old).unwrap())], level).unwrap()
 }
 
 fn order(fields: &str) -> String {

@@ -1,4 +1,4 @@
-use countersign_schema::diff::{self, Mark};
+use countersign_schema::diff::{self, Row};
 use countersign_schema::text::{fingerprint, layout, plain};
 
 use crate::order;
@@ -28,13 +28,25 @@ fn printing_keeps_numbers_as_written_and_the_last_of_two_keys() {
 fn a_diff_shows_the_added_field_and_nothing_of_the_formatting() {
     let old = r#"{"fields":[{"name":"id","type":"int"}],"name":"Order","type":"record"}"#;
     let new = order(r#"{"type": "int", "name": "id"}, {"name":"note","type":["null","string"]}"#);
-    let lines = diff::between(old, &new).hunks.concat();
-    let changed: Vec<_> = lines
+    let rows = diff::between(old, &new).rows;
+    let added: Vec<_> = rows
         .iter()
-        .filter(|line| line.mark != Mark::Same)
-        .map(|line| (line.mark, line.text.trim()))
+        .filter_map(|row| match row {
+            Row::Changed { old: None, new } => Some(new.as_ref().unwrap().text.trim()),
+            Row::Changed { .. } => panic!("nothing was removed"),
+            _ => None,
+        })
         .collect();
-    let added = ["{", r#""name": "note","#, r#""type": ["null", "string"]"#, "}"];
-    assert_eq!(changed, added.map(|text| (Mark::Added, text)));
-    assert!(diff::between(old, &layout(old)).hunks.is_empty());
+    assert_eq!(added, ["{", r#""name": "note","#, r#""type": ["null", "string"]"#, "}"]);
+    assert!(diff::between(old, &layout(old)).rows.is_empty());
+}
+
+#[test]
+fn a_diff_folds_what_is_unchanged_and_sets_a_changed_line_beside_its_old_self() {
+    let fields: Vec<_> = (0..20).map(|n| format!(r#"{{"name":"f{n}","type":"int"}}"#)).collect();
+    let old = order(&fields.join(","));
+    let rows = diff::between(&old, &old.replace(r#""f10""#, r#""ten""#)).rows;
+    assert_eq!((rows.len(), &rows[0], &rows[10]), (11, &Row::Folded(41), &Row::Folded(36)));
+    let Row::Changed { old: Some(old), new: Some(new) } = &rows[5] else { panic!("{rows:?}") };
+    assert_eq!((old.number, new.text.trim()), (46, r#""name": "ten","#));
 }

@@ -1,8 +1,8 @@
 //! What a request is reviewed against. When that changes, a new round of review starts, and an
 //! approval belongs to one round.
 
-use countersign_registry::{DryRun, RegistryError};
-use countersign_schema::Level;
+use countersign_registry::{DryRun, RegistryError, StoredVersion};
+use countersign_schema::{Explanation, Level};
 
 use super::validate::Content;
 use super::{Action, EventKind, Request, RequestId, Revision, State};
@@ -12,11 +12,13 @@ use crate::subjects::Subject;
 use crate::versions::{self, Version};
 use crate::{Actor, Error, Result, Workflow};
 
+#[derive(Clone, Debug)]
 pub(super) struct Basis {
     pub registry_address: String,
     /// The subject's latest version.
     pub base: Option<Version>,
     pub level: Option<Level>,
+    pub explanation: Option<Explanation>,
     /// Why the registry would not add the content after it.
     pub objections: Vec<String>,
 }
@@ -50,7 +52,8 @@ impl Request {
     ) -> Result<()> {
         sql!(
             "UPDATE requests SET round = round + 1, revision = $2, base_version_id = $3,
-                 registry_address = $4, level = $5, objections_json = $6, maybe_landed = 0
+                 registry_address = $4, level = $5, objections_json = $6,
+                 explanation_json = $7, maybe_landed = 0
              WHERE id = $1",
             self.id,
             revision,
@@ -58,6 +61,7 @@ impl Request {
             basis.registry_address,
             basis.level.map(<&str>::from),
             serde_json::to_string(&basis.objections).map_err(Error::fault)?,
+            basis.explanation_json()?,
         )
         .run(tx)
         .await?;
@@ -66,6 +70,31 @@ impl Request {
 }
 
 impl Basis {
+    /// `history` is the subject's live versions, and `dry_run` the registry's word on `content`.
+    pub async fn new(
+        environment: &Environment,
+        mut history: Vec<Version>,
+        level: Option<Level>,
+        content: &Content,
+        dry_run: DryRun,
+    ) -> Result<Self> {
+        let explanation = versions::explain(content.format, &content.text, &history, level).await?;
+        let ours = explanation.as_ref().map(Explanation::conflicts).unwrap_or_default();
+        // Our reasons where we have any, since they name the field and the fix.
+        let objections = match dry_run {
+            DryRun::Passes => Vec::new(),
+            DryRun::Fails(_) if !ours.is_empty() => ours,
+            DryRun::Fails(theirs) if !theirs.is_empty() => theirs,
+            DryRun::Fails(_) => vec!["The registry gives no reason.".to_owned()],
+        };
+        let registry_address = environment.registry_address();
+        Ok(Self { registry_address, base: history.pop(), level, explanation, objections })
+    }
+
+    pub fn explanation_json(&self) -> Result<String> {
+        serde_json::to_string(&self.explanation).map_err(Error::fault)
+    }
+
     /// To follow an environment's name.
     pub fn standing(&self) -> String {
         self.base
@@ -90,24 +119,15 @@ impl Workflow {
 
         let mut tx = self.db.write().await?;
         reading.record(&mut tx, subject, environment).await?;
-        let mut history = versions::live(&mut tx, subject.id, environment.id).await?;
+        let history = versions::live(&mut tx, subject.id, environment.id).await?;
         tx.commit_bookkeeping().await?;
 
-        let objections = match (held, dry_run) {
-            (Some(held), _) => {
-                vec![format!("The registry already holds this schema as version {}.", held.version)]
-            }
-            (None, DryRun::Fails(theirs)) => {
-                content.reasons_against(reading.level, &history, theirs).await?
-            }
-            (None, DryRun::Passes) => Vec::new(),
-        };
-        Ok(Basis {
-            registry_address: environment.registry_address(),
-            base: history.pop(),
-            level: reading.level,
-            objections,
-        })
+        let mut basis = Basis::new(environment, history, reading.level, content, dry_run).await?;
+        if let Some(StoredVersion { version, .. }) = held {
+            basis.objections =
+                vec![format!("The registry already holds this schema as version {version}.")];
+        }
+        Ok(basis)
     }
 
     /// Compares a pending request with the subject as it is now. It makes nobody an author.

@@ -1,13 +1,30 @@
+use super::verdict::stored_explanation;
 use super::{EventKind, Request, RequestId, find};
-use crate::{Actor, Result, Workflow, input};
+use crate::{Actor, Error, Result, Workflow, input};
 
 impl Workflow {
-    /// Anyone but an auditor, in any state: a consumer may have a question after the fact.
-    pub async fn comment(&self, actor: &Actor, id: RequestId, body: &str) -> Result<Request> {
+    /// Anyone but an auditor, in any state: a consumer may have a question after the fact. With a
+    /// `path`, the comment is about the change there.
+    pub async fn comment(
+        &self,
+        actor: &Actor,
+        id: RequestId,
+        path: Option<&str>,
+        body: &str,
+    ) -> Result<Request> {
         actor.must_not_be_auditor()?;
         let body = input::required_prose("body", body, "Write a comment first.")?;
         let mut tx = self.db.write().await?;
         let request = find(&mut tx, id).await?;
-        self.conclude(tx, request, Some(actor), EventKind::Commented, &body).await
+        if let Some(path) = path {
+            let changes = stored_explanation(&mut tx, &request).await?.map(|found| found.changes);
+            if !changes.iter().flatten().any(|change| change.path == path) {
+                return Err(Error::invalid(
+                    "path",
+                    "The current revision changes nothing there. Comment on the whole request.",
+                ));
+            }
+        }
+        self.conclude_at(tx, request, Some(actor), EventKind::Commented, (path, &body)).await
     }
 }

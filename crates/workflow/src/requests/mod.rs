@@ -17,6 +17,7 @@ mod submit;
 mod timeline;
 mod validate;
 mod verdict;
+mod visits;
 
 pub use approve::Seen;
 pub use lists::{Counts, RequestFilter, StateFilter};
@@ -27,7 +28,7 @@ pub use revise::Revised;
 pub use submit::{NewRequest, SchemaFile};
 pub use timeline::{Event, EventKind};
 pub use validate::Validated;
-pub use verdict::{Reach, Verdict};
+pub use verdict::Verdict;
 
 use countersign_schema::Level;
 

@@ -1,10 +1,13 @@
 //! Who is told of each event, and in which words.
 
+use super::verdict::stored_explanation;
 use super::{EventKind, Kind, Request, reviewers};
 use crate::accounts::UserId;
 use crate::db::Conn;
 use crate::notifications::{Audience, Notice};
 use crate::{Actor, Result, links};
+
+const CHANGES_SHOWN: usize = 10;
 
 pub(super) async fn of_event(
     conn: &mut Conn,
@@ -89,7 +92,17 @@ pub(super) async fn of_event(
             )
         }
     };
-    let body = format!("{opening}\n\n{body}").trim_end().to_owned();
+    let explanation = match kind {
+        EventKind::Submitted | EventKind::Revised | EventKind::SentBack | EventKind::Published => {
+            stored_explanation(conn, request).await?
+        }
+        _ => None,
+    };
+    let changes =
+        explanation.map(|explanation| format!("{explanation:.CHANGES_SHOWN$}")).unwrap_or_default();
+    let paragraphs = [opening.as_str(), body, &changes];
+    let body =
+        paragraphs.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n");
     Ok(Some((audience, Notice { title, body, link_label, path: request.path() })))
 }
 

@@ -97,7 +97,7 @@ async fn obstacle(tx: &mut Tx, id: RequestId, basis: Basis) -> Result<Option<Out
     } else {
         return Ok(Some(Outcome::Refused(format!(
             "{name} would not take it. {}",
-            basis.objections.join(" ")
+            basis.objections[..basis.objections.len().min(5)].join(" ")
         ))));
     };
     Ok(Some(Outcome::SentBack { reason, basis: Box::new(basis) }))

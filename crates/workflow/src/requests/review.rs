@@ -1,7 +1,11 @@
 //! Everything that someone needs in order to judge a request.
 
+use countersign_schema::Explanation;
+
 use super::validate::Content;
-use super::{Action, Event, EventKind, Request, RequestId, State, find, reviewers, timeline};
+use super::{
+    Action, Event, EventKind, Request, RequestId, State, find, reviewers, timeline, verdict,
+};
 use crate::accounts::UserId;
 use crate::db::Conn;
 use crate::links::{self, Link};
@@ -18,7 +22,7 @@ pub struct Revision {
     pub fingerprint: String,
     pub remarks: String,
     pub created_at: Timestamp,
-    source_version_id: Option<VersionId>,
+    pub(super) source_version_id: Option<VersionId>,
 }
 
 impl Revision {
@@ -50,6 +54,8 @@ pub struct Review {
     pub revision: Revision,
     /// The version that it follows, or `None` for a subject's first.
     pub base: Option<Version>,
+    /// `None` without a base, or with one that we cannot read.
+    pub explanation: Option<Explanation>,
     /// The subject's latest version, where that is no longer `base` and the request is pending.
     pub overtaken_by: Option<i64>,
     /// The producers and consumers in the request's environment.
@@ -84,6 +90,7 @@ impl Workflow {
         Ok(Review {
             revision: Revision::find(&mut conn, id, request.revision).await?,
             base: versions::by_id(&mut conn, request.base_version_id).await?,
+            explanation: verdict::stored_explanation(&mut conn, &request).await?,
             overtaken_by: latest
                 .filter(|latest| {
                     request.state == State::Pending && Some(latest.id) != request.base_version_id

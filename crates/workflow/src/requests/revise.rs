@@ -1,6 +1,5 @@
 //! A new revision starts a new round, which voids every approval.
 
-use super::basis::Basis;
 use super::submit::{add_revision, must_take_direct_requests};
 use super::{Action, EventKind, Kind, Request, RequestId, SchemaFile, Validated};
 use crate::{Actor, Code, Error, Result, Workflow, input};
@@ -54,19 +53,12 @@ impl Workflow {
         started_from: Option<i64>,
     ) -> Result<Request> {
         let remarks = input::prose("remarks", remarks)?;
-        let Validated { environment, base, level, content, .. } =
-            self.validate_revision(actor, id, revised).await?;
+        let Validated { basis, content, .. } = self.validate_revision(actor, id, revised).await?;
         let mut tx = self.db.write().await?;
         let mut request = Action::Revise.permit(&mut tx, actor, id).await?;
         request.must_be_at(started_from.unwrap_or(request.revision))?;
         let revision = request.revision + 1;
         add_revision(&mut tx, id, revision, actor, &content, &remarks).await?;
-        let basis = Basis {
-            registry_address: environment.registry_address(),
-            base,
-            level,
-            objections: Vec::new(),
-        };
         request.start_round(&mut tx, revision, &basis, None).await?;
         self.conclude(tx, request, Some(actor), EventKind::Revised, &remarks).await
     }

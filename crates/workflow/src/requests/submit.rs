@@ -149,24 +149,24 @@ impl Workflow {
         remarks: &str,
     ) -> Result<Request> {
         let remarks = input::prose("remarks", remarks)?;
-        let Validated { subject, environment, base, level, content } = validated;
+        let Validated { subject, environment, basis, content } = validated;
         let mut tx = self.db.write().await?;
         let id = RequestId(tx.next_id("requests").await?);
         sql!(
             "INSERT INTO requests (id, subject_id, environment_id, kind, state, requester_id,
-             revision, round,
-                                   base_version_id, registry_address, level, objections_json,
-                                   created_at, updated_at)
-             VALUES ($1, $2, $3, $4, $5, $6, 1, 1, $7, $8, $9, '[]', $10, $10)",
+                 revision, round, base_version_id, registry_address, level, objections_json,
+                 explanation_json, created_at, updated_at)
+             VALUES ($1, $2, $3, $4, $5, $6, 1, 1, $7, $8, $9, '[]', $10, $11, $11)",
             id,
             subject.id,
             environment.id,
             kind,
             State::Pending,
             actor.id,
-            base.as_ref().map(|base| base.id),
-            environment.registry_address(),
-            level.map(<&str>::from),
+            validated.base().map(|base| base.id),
+            basis.registry_address,
+            basis.level.map(<&str>::from),
+            basis.explanation_json()?,
             Timestamp::now(),
         )
         .run(&mut tx)

@@ -34,12 +34,14 @@ pub struct Event {
     pub user: Option<String>,
     pub revision: i64,
     pub body: String,
+    /// For a comment on one change, that change's path.
+    pub path: Option<String>,
     pub created_at: Timestamp,
 }
 
 pub(super) async fn events(conn: &mut Conn, request: RequestId) -> Result<Vec<Event>> {
     sql!(
-        "SELECT l.kind, u.name AS user_name, l.revision, l.body, l.created_at
+        "SELECT l.kind, u.name AS user_name, l.revision, l.body, l.path, l.created_at
          FROM timeline l LEFT JOIN users u ON u.id = l.user_id WHERE l.request_id = $1
          ORDER BY l.id",
         request
@@ -53,26 +55,40 @@ impl Workflow {
     /// commit together with it.
     pub(super) async fn conclude(
         &self,
-        mut tx: Tx,
+        tx: Tx,
         request: Request,
         by: Option<&Actor>,
         kind: EventKind,
         body: &str,
     ) -> Result<Request> {
+        self.conclude_at(tx, request, by, kind, (None, body)).await
+    }
+
+    pub(super) async fn conclude_at(
+        &self,
+        mut tx: Tx,
+        request: Request,
+        by: Option<&Actor>,
+        kind: EventKind,
+        (path, body): (Option<&str>, &str),
+    ) -> Result<Request> {
         let id = tx.next_id("timeline").await?;
         sql!(
-            "INSERT INTO timeline (id, request_id, kind, user_id, revision, body, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            "INSERT INTO timeline (id, request_id, kind, user_id, revision, body, path, created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
             id,
             request.id,
             kind,
             by.map(|actor| actor.id),
             request.revision,
             body,
+            path,
             Timestamp::now(),
         )
         .run(&mut tx)
         .await?;
+        let place = path.filter(|path| !path.is_empty());
+        let body = &place.map_or(body.to_owned(), |path| format!("On `{path}`: {body}"));
         if let Some((audience, notice)) =
             notices::of_event(&mut tx, &request, by, kind, body).await?
         {

@@ -1,15 +1,14 @@
 //! Validation against an environment's registry. The registry says whether a schema can be
 //! registered, and our own analysis says why not.
 
-use countersign_registry::{DryRun, Proposal};
-use countersign_schema::{Format, Level, Reading, Schema, text};
+use countersign_registry::Proposal;
+use countersign_schema::{Format, Reading, Schema, text};
 
+use super::basis::Basis;
 use crate::environments::{Environment, unable_to_validate};
 use crate::subjects::Subject;
 use crate::versions::{self, Version, VersionId, claims};
 use crate::{Code, Error, Refusal, Result, Workflow, compute};
-
-const MAX_REASONS: usize = 100;
 
 /// A schema that parses.
 #[derive(Clone, Debug)]
@@ -38,29 +37,6 @@ impl Content {
     pub fn proposal(&self) -> Proposal {
         Proposal::new(self.format, &self.text)
     }
-
-    /// Our reasons where we have any, since they name the field. Otherwise the registry's.
-    pub async fn reasons_against(
-        &self,
-        level: Option<Level>,
-        history: &[Version],
-        theirs: Vec<String>,
-    ) -> Result<Vec<String>> {
-        let level = level.unwrap_or_default();
-        let (content, history) = (self.clone(), level.scope(history).to_vec());
-        compute(move || {
-            let history: Vec<(i64, Schema)> =
-                history.iter().filter_map(|old| Some((old.number, old.parse()?))).collect();
-            let new = Schema::parse(content.format, &content.text, Reading::Stored);
-            let ours = new.map(|new| level.conflicts(&new, &history)).unwrap_or_default();
-            match (ours.is_empty(), theirs.is_empty()) {
-                (false, _) => ours.iter().take(MAX_REASONS).map(ToString::to_string).collect(),
-                (true, false) => theirs,
-                (true, true) => vec!["The registry gives no reason.".to_owned()],
-            }
-        })
-        .await
-    }
 }
 
 /// A schema that the registry would take now. Nothing else can be filed.
@@ -68,13 +44,16 @@ impl Content {
 pub struct Validated {
     pub subject: Subject,
     pub environment: Environment,
-    /// The version that it would follow.
-    pub base: Option<Version>,
-    pub level: Option<Level>,
+    pub(super) basis: Basis,
     pub(super) content: Content,
 }
 
 impl Validated {
+    /// The version that it would follow.
+    pub fn base(&self) -> Option<&Version> {
+        self.basis.base.as_ref()
+    }
+
     pub fn schema(&self) -> &str {
         &self.content.text
     }
@@ -92,7 +71,7 @@ impl Workflow {
         let reading = self.refresh(&subject, &environment).await?.map_err(unable)?;
         let mut conn = self.db.read().await?;
         claims::must_hold(&mut conn, &subject, &environment).await?;
-        let mut history = versions::live(&mut conn, subject.id, environment.id).await?;
+        let history = versions::live(&mut conn, subject.id, environment.id).await?;
         drop(conn);
 
         let remote = self.remote(&environment, &subject.name).map_err(unable)?;
@@ -102,8 +81,10 @@ impl Workflow {
         }
         let dry_run =
             remote.client.dry_run(&remote.name, &proposal, reading.level, &reading.numbers);
-        if let DryRun::Fails(theirs) = dry_run.await.map_err(unable)? {
-            let reasons = content.reasons_against(reading.level, &history, theirs).await?;
+        let dry_run = dry_run.await.map_err(unable)?;
+        let basis = Basis::new(&environment, history, reading.level, &content, dry_run).await?;
+        if !basis.objections.is_empty() {
+            let reasons = basis.objections;
             let level = reading
                 .level
                 .map_or("its compatibility level".to_owned(), |level| level.to_string());
@@ -114,7 +95,7 @@ impl Workflow {
             }
             .into());
         }
-        Ok(Validated { base: history.pop(), level: reading.level, subject, environment, content })
+        Ok(Validated { subject, environment, basis, content })
     }
 
     /// Where environments share a registry, a topic named `prd.orders` in one without a prefix

@@ -1,11 +1,12 @@
-//! What a reviewer is told of a schema that the registry would take.
+//! What a reviewer is told of a schema. It is worked out once for each round and stored, so the
+//! page, the API and the mails all say the same, and the record shows what was approved.
 
-use countersign_schema::{Conflict, Direction, Level, Reading, Schema};
+use countersign_schema::{Explanation, Level};
 
-use super::validate::Content;
-use super::{Review, Validated};
-use crate::versions::{self, Version};
-use crate::{Result, Workflow, compute};
+use super::{Request, Review, Validated};
+use crate::db::Conn;
+use crate::versions::{self, Version, VersionId};
+use crate::{Error, Result, Workflow};
 
 #[derive(Clone, Debug)]
 pub struct Verdict {
@@ -13,63 +14,50 @@ pub struct Verdict {
     pub base: Option<i64>,
     pub level: Option<Level>,
     /// `None` without a version to follow, or with one that we cannot read.
-    pub reach: Option<Reach>,
+    pub explanation: Option<Explanation>,
     /// For a promotion that goes back in time: the source's later version, which it would follow.
     pub undoes: Option<Version>,
 }
 
-/// Who can read what, whatever the level demands.
-#[derive(Clone, Debug)]
-pub struct Reach {
-    /// Why the new schema cannot read existing data.
-    pub backward: Vec<Conflict>,
-    /// Why today's readers cannot read new data.
-    pub forward: Vec<Conflict>,
-}
-
-impl Reach {
-    fn of(content: &Content, base: &Version) -> Option<Self> {
-        let new = Schema::parse(content.format, &content.text, Reading::Stored).ok()?;
-        let old = base.parse()?;
-        let conflicts = |direction| new.conflicts_with(&old, base.number, direction);
-        Some(Self {
-            backward: conflicts(Direction::Backward),
-            forward: conflicts(Direction::Forward),
-        })
-    }
+pub(super) async fn stored_explanation(
+    conn: &mut Conn,
+    request: &Request,
+) -> Result<Option<Explanation>> {
+    let json: String =
+        sql!("SELECT explanation_json FROM requests WHERE id = $1", request.id).value(conn).await?;
+    serde_json::from_str(&json).map_err(Error::fault)
 }
 
 impl Workflow {
     pub async fn verdict_on_review(&self, review: &Review) -> Result<Verdict> {
+        let Review { request, revision, base, explanation, .. } = review;
         self.verdict(
-            review.revision.clone().into_content()?,
-            review.base.clone(),
-            review.request.level(),
+            revision.source_version_id,
+            base.as_ref(),
+            request.level(),
+            explanation.clone(),
         )
         .await
     }
 
-    pub async fn verdict_on_draft(&self, draft: &Validated) -> Result<Verdict> {
-        self.verdict(draft.content.clone(), draft.base.clone(), draft.level).await
+    pub async fn verdict_on_draft(
+        &self,
+        Validated { content, basis, .. }: &Validated,
+    ) -> Result<Verdict> {
+        self.verdict(content.source, basis.base.as_ref(), basis.level, basis.explanation.clone())
+            .await
     }
 
     async fn verdict(
         &self,
-        content: Content,
-        base: Option<Version>,
+        source: Option<VersionId>,
+        base: Option<&Version>,
         level: Option<Level>,
+        explanation: Option<Explanation>,
     ) -> Result<Verdict> {
-        let Some(base) = base else {
-            return Ok(Verdict { base: None, level, reach: None, undoes: None });
-        };
-        let later = versions::later_than(&mut *self.db.read().await?, content.source).await?;
-        let undoes = later.into_iter().find(|later| later.has_same_content(&base));
-        compute(move || Verdict {
-            base: Some(base.number),
-            level,
-            reach: Reach::of(&content, &base),
-            undoes,
-        })
-        .await
+        let later = versions::later_than(&mut *self.db.read().await?, source).await?;
+        let undoes =
+            later.into_iter().find(|later| base.is_some_and(|base| later.has_same_content(base)));
+        Ok(Verdict { base: base.map(|base| base.number), level, explanation, undoes })
     }
 }

@@ -2,16 +2,16 @@
 //! last read from it, together with where each version came from.
 
 pub(crate) mod claims;
+mod explain;
 mod reading;
 mod shelves;
 mod store;
 
 pub use shelves::Shelf;
 
+pub(crate) use explain::explain;
 pub(crate) use reading::Known;
 pub(crate) use store::adopt;
-
-use countersign_schema::{Reading, Schema};
 
 use crate::db::Conn;
 use crate::environments::{self, EnvironmentId};
@@ -52,11 +52,6 @@ pub struct Version {
 }
 
 impl Version {
-    /// `None` if it is in a format, or has references, that we cannot read.
-    pub(crate) fn parse(&self) -> Option<Schema> {
-        Schema::parse(self.format.parse().ok()?, &self.schema, Reading::Stored).ok()
-    }
-
     pub fn has_references(&self) -> bool {
         self.references_json != "[]"
     }
@@ -132,19 +127,5 @@ impl Workflow {
         );
         let version = sql!(query, subject.id, environment.id, number).optional(&mut conn).await?;
         version.ok_or_else(|| Error::not_found("version", number))
-    }
-
-    pub async fn version_before(
-        &self,
-        subject: &Subject,
-        version: &Version,
-    ) -> Result<Option<Version>> {
-        let query = select_versions!(
-            "WHERE v.subject_id = $1 AND e.name = $2 AND v.number < $3
-             AND v.gone_at IS NULL ORDER BY v.number DESC LIMIT 1"
-        );
-        sql!(query, subject.id, version.environment, version.number)
-            .optional(&mut *self.db.read().await?)
-            .await
     }
 }

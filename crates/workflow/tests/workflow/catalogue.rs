@@ -147,7 +147,7 @@ async fn requests_are_filtered() {
 }
 
 #[tokio::test]
-async fn a_version_knows_its_request_and_the_one_before() {
+async fn a_version_knows_its_request_and_compares_with_any_other() {
     let shop = Shop::open().await;
     shop.published(&order(0)).await;
     let request = shop.published(&format!("// why\n{}", order(1))).await;
@@ -155,10 +155,10 @@ async fn a_version_knows_its_request_and_the_one_before() {
     assert_eq!(version.request_id, Some(request.id));
     assert!(version.schema.starts_with("// why"), "the author's text is kept");
     assert_eq!(shop.dev.texts(SUBJECT).await[1], order(1), "the registry gets plain JSON");
-    assert_eq!(
-        shop.app.version_before(&request.subject, &version).await.unwrap().unwrap().number,
-        1
-    );
+    let all = shop.app.known_versions(&request.subject).await.unwrap();
+    let undoing =
+        shop.app.compare_versions(&request.subject, &all[1], &all[0]).await.unwrap().unwrap();
+    assert_eq!(undoing.changes[0].to_string(), "`f0`: field removed (int).");
 }
 
 #[tokio::test]

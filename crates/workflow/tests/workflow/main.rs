@@ -6,6 +6,7 @@
 mod accounts;
 mod catalogue;
 mod environments;
+mod explaining;
 mod outages;
 mod rules;
 mod support;

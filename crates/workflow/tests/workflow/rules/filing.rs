@@ -108,7 +108,7 @@ async fn rule_7_submitting_tells_incompatible_from_invalid_from_unreachable() {
 
     let incompatible = shop.submit(&shop.author, &breaking_order()).await.refusal();
     assert_eq!(incompatible.code.title(), "Schema is not compatible");
-    assert!(incompatible.reasons[0].starts_with("`total`: The field was added without a default"));
+    assert!(incompatible.reasons[0].starts_with("`total`: field added"));
 
     let invalid = shop.submit(&shop.author, "{\n  \"type\": \"strng\"}").await.refusal();
     assert_eq!(
@@ -133,7 +133,11 @@ async fn rule_7_the_registry_has_the_word_at_submit_and_again_at_publish() {
     shop.dev.set_level("NONE").await;
     let request = shop.approved(&breaking_order()).await;
     let verdict = shop.app.verdict_on_review(&shop.app.review(request.id).await.unwrap()).await;
-    assert_eq!(verdict.unwrap().reach.unwrap().backward[0].path, "total", "the reviewer is warned");
+    assert_eq!(
+        verdict.unwrap().explanation.unwrap().changes[0].path,
+        "total",
+        "the reviewer is warned"
+    );
 
     shop.dev.set_level("BACKWARD").await;
     let request = shop.work(&request).await;
@@ -150,5 +154,5 @@ async fn rule_7_a_transitive_level_names_the_older_version() {
     shop.dev.set_level("BACKWARD_TRANSITIVE").await;
     let refusal =
         shop.submit(&shop.author, &order(1).replace(r#","default":0"#, "")).await.refusal();
-    assert!(refusal.reasons[0].contains("written with version 1"), "{:?}", refusal.reasons);
+    assert!(refusal.reasons[0].contains("conflicts with version 1"), "{:?}", refusal.reasons);
 }

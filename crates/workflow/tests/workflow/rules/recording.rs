@@ -141,7 +141,7 @@ async fn rule_10_every_step_is_logged_and_earlier_entries_stay_as_they_were() {
     let shop = Shop::open().await;
     let request = shop.pending(&order(0)).await;
     let before = shop.audit(AuditFilter::default()).await;
-    shop.app.comment(&shop.outsider, request.id, "100% sure?").await.unwrap();
+    shop.app.comment(&shop.outsider, request.id, None, "100% sure?").await.unwrap();
     shop.app.ask_for_changes(&shop.owner, request.id, "More", None).await.unwrap();
     shop.see_through(shop.revise(&shop.author, &request, &order(1)).await.unwrap()).await;
     assert_eq!(shop.audit(AuditFilter::default()).await[..before.len()], before);

@@ -1,22 +1,22 @@
 //! A schema's text, and the difference between two.
 
-use countersign_schema::diff::{self, Diff, Line, Mark};
+use countersign_schema::diff::{self, Diff, Line, Row};
 use countersign_schema::text;
 use countersign_workflow::Error;
 use countersign_workflow::versions::Version;
 use leptos::prelude::*;
 
-use super::Card;
+use super::{Card, count};
 
 /// A schema against what it follows, or whole if it follows nothing.
-pub struct Changes {
+pub struct TextDiff {
     /// What it is compared with, and how it differs.
     against: Option<(String, Diff)>,
     /// Laid out as the diff is, so that their line numbers agree.
     whole: String,
 }
 
-impl Changes {
+impl TextDiff {
     pub async fn against_version(base: Option<&Version>, schema: &str) -> Result<Self, Error> {
         let base = base.map(|base| {
             (format!("version {} in {}", base.number, base.environment), base.schema.clone())
@@ -51,21 +51,19 @@ impl Changes {
                 <del>{format!("−{}", diff.removed)}</del>
             </span>
         };
-        let note = match (diff.hunks.is_empty(), diff.is_cut) {
+        let note = match (diff.rows.is_empty(), diff.is_cut) {
             (true, _) => Some("Nothing differs but formatting and comments."),
             (_, true) => {
                 Some("The diff is too long to show, and stops here. Read the whole schema below.")
             }
             _ => None,
         };
-        let hunks = diff
-            .hunks
-            .into_iter()
-            .map(|hunk| view! { <tbody>{hunk.into_iter().map(row).collect_view()}</tbody> })
-            .collect_view();
+        let rows = diff.rows.into_iter().map(row).collect_view();
         view! {
-            <Card title=format!("Changes against {name}") aside=aside.into_any() flush=true>
-                <table class="diff">{hunks}</table>
+            <Card title=format!("Text against {name}") aside=aside.into_any() flush=true>
+                <table class="diff">
+                    <tbody>{rows}</tbody>
+                </table>
                 {note.map(|note| view! { <p class="body strong">{note}</p> })}
                 <details>
                     <summary>"Whole schema"</summary>
@@ -88,18 +86,32 @@ fn listing(text: String) -> AnyView {
     .into_any()
 }
 
-fn row(line: Line) -> impl IntoView {
-    let (class, sign) = match line.mark {
-        Mark::Same => (None, " "),
-        Mark::Removed => (Some("removed"), "−"),
-        Mark::Added => (Some("added"), "+"),
+fn row(row: Row) -> AnyView {
+    match row {
+        Row::Folded(lines) => view! {
+            <tr class="folded">
+                <td colspan="2">{count(lines, "unchanged line")}</td>
+            </tr>
+        }
+        .into_any(),
+        Row::Same { old, new } => {
+            view! { <tr>{cell(Some(old), "repeat", "")}{cell(Some(new), "", "")}</tr> }.into_any()
+        }
+        Row::Changed { old, new } => {
+            view! { <tr>{cell(old, "removed", "−")}{cell(new, "added", "+")}</tr> }.into_any()
+        }
+    }
+}
+
+fn cell(line: Option<Line>, class: &'static str, sign: &'static str) -> AnyView {
+    let Some(Line { number, text }) = line else {
+        return view! { <td class="blank"></td> }.into_any();
     };
     view! {
-        <tr class=class>
-            <td class="number">{line.old_number}</td>
-            <td class="number">{line.new_number}</td>
-            <td class="sign">{sign}</td>
-            <td>{line.text}</td>
-        </tr>
+        <td class=class>
+            <span class="number">{format!("{number} {sign:1}")}</span>
+            {text}
+        </td>
     }
+    .into_any()
 }

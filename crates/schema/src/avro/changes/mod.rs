@@ -1,0 +1,119 @@
+//! What differs between two Avro schemas. It walks both at once, pairing what belongs together,
+//! and visits a pair of named types once however often they are used.
+
+mod fields;
+mod logical;
+mod types;
+
+use std::collections::HashSet;
+
+use super::model::{Model, Notes, TypeId};
+use super::resolve::resolves;
+use crate::change::Difference;
+use crate::{ChangeKind, Direction, Harm};
+
+/// Two schemas can be built so that every type meets every other, so the work is counted.
+const MAX_STEPS: usize = 400_000;
+
+/// The resolver has the last word on whether data can flow, and this says where and why not.
+pub fn differences(new: &Model, old: &Model) -> Vec<Difference> {
+    let mut walk =
+        Walk { old, new, found: Vec::new(), seen: HashSet::new(), next: Vec::new(), steps: 0 };
+    let mut stack = vec![(String::new(), old.root, new.root)];
+    while let Some((path, old, new)) = stack.pop().filter(|_| walk.steps <= MAX_STEPS) {
+        walk.types(&path, old, new);
+        stack.extend(walk.next.drain(..).rev());
+    }
+    let mut found = walk.found;
+    let mut rest = Difference::new("", ChangeKind::Other, None, None);
+    if walk.steps > MAX_STEPS {
+        rest.meaning =
+            Some(Harm::new("The schemas are too complex to compare in full.", "Simplify them."));
+    }
+    for (direction, reader, writer) in
+        [(Direction::Backward, new, old), (Direction::Forward, old, new)]
+    {
+        if resolves(reader, writer) {
+            found.iter_mut().for_each(|difference| *difference.harm(direction) = None);
+        } else if !found.iter_mut().any(|difference| difference.harm(direction).is_some()) {
+            let why =
+                format!("{}, for a reason that no single change explains.", cannot_read(direction));
+            *rest.harm(direction) =
+                Some(Harm::new(why, "Check the aliases, or make the change in smaller steps."));
+        }
+    }
+    if rest.meaning.is_some() || rest.backward.is_some() || rest.forward.is_some() {
+        found.push(rest);
+    }
+    found
+}
+
+fn cannot_read(direction: Direction) -> &'static str {
+    match direction {
+        Direction::Backward => "The new schema cannot read existing data",
+        Direction::Forward => "Old readers cannot read new data",
+    }
+}
+
+/// "Old readers cannot read new data, since `cause`."
+fn unreadable(direction: Direction, cause: &str, fix: impl Into<String>) -> Option<Harm> {
+    Some(Harm::new(format!("{}, since {cause}.", cannot_read(direction)), fix))
+}
+
+/// Recursive types can meet thousands of steps down, so the middle of a long path is left out.
+fn join(path: &str, step: &str) -> String {
+    const END: usize = 150;
+    let dot = if path.is_empty() || step.starts_with(['[', '{']) { "" } else { "." };
+    let mut joined = [path, dot, step].concat();
+    if joined.len() > 2 * END {
+        let middle = joined.floor_char_boundary(END)..joined.ceil_char_boundary(joined.len() - END);
+        joined.replace_range(middle, "…");
+    }
+    joined
+}
+
+struct Walk<'a> {
+    old: &'a Model,
+    new: &'a Model,
+    found: Vec<Difference>,
+    /// Pairs of named types.
+    seen: HashSet<(TypeId, TypeId)>,
+    /// What the pair in hand contains: a path, an old type and a new one.
+    next: Vec<(String, TypeId, TypeId)>,
+    steps: usize,
+}
+
+impl Walk<'_> {
+    fn report(
+        &mut self,
+        path: &str,
+        kind: ChangeKind,
+        before: Option<&str>,
+        after: Option<&str>,
+    ) -> &mut Difference {
+        self.found.push_mut(Difference::new(path, kind, before, after))
+    }
+
+    /// A change that harms nobody, if there is one.
+    fn note(&mut self, path: &str, kind: ChangeKind, before: Option<&str>, after: Option<&str>) {
+        if before != after {
+            self.report(path, kind, before, after);
+        }
+    }
+
+    fn notes(&mut self, path: &str, old: &Notes, new: &Notes) {
+        self.note(path, ChangeKind::DocChanged, old.doc.as_deref(), new.doc.as_deref());
+        self.note(
+            path,
+            ChangeKind::PropertiesChanged,
+            old.properties.as_deref(),
+            new.properties.as_deref(),
+        );
+    }
+
+    fn aliases(&mut self, path: &str, old: &[String], new: &[String]) {
+        let list = |aliases: &[String]| (!aliases.is_empty()).then(|| aliases.join(", "));
+        self.steps += old.len() + new.len();
+        self.note(path, ChangeKind::AliasesChanged, list(old).as_deref(), list(new).as_deref());
+    }
+}

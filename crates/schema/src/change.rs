@@ -1,0 +1,156 @@
+//! What differs between two schemas, and whom that hurts. One model serves every format.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Who reads whose data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// The new schema reads data written with the old one.
+    Backward,
+    /// The old schema reads data written with the new one.
+    Forward,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Grade {
+    Safe,
+    /// The level allows it, yet it can hurt.
+    Risky,
+    /// The level forbids it.
+    Breaking,
+}
+
+/// These names are stored and published, so one is never changed or removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum ChangeKind {
+    FieldAdded,
+    FieldRemoved,
+    FieldRenamed,
+    TypeChanged,
+    TypeRenamed,
+    NamespaceMoved,
+    LogicalTypeChanged,
+    SizeChanged,
+    SymbolsAdded,
+    SymbolsRemoved,
+    DefaultChanged,
+    AliasesChanged,
+    OrderChanged,
+    DocChanged,
+    PropertiesChanged,
+    /// Something that could not be pinned to one place.
+    Other,
+}
+
+impl ChangeKind {
+    pub fn in_words(self) -> String {
+        <&str>::from(self).replace('_', " ")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    /// Such as `customer.address.zip`. Empty for the schema as a whole.
+    pub path: String,
+    pub kind: ChangeKind,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub grade: Grade,
+    /// For a breaking change, the version that it conflicts with.
+    pub conflicts_with: Option<i64>,
+    /// `None` only for a safe change.
+    #[serde(flatten)]
+    pub harm: Option<Harm>,
+}
+
+/// Each is one plain sentence.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Harm {
+    pub why: String,
+    pub fix: String,
+}
+
+impl Harm {
+    pub(crate) fn new(why: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { why: why.into(), fix: fix.into() }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_empty() {
+            write!(f, "`{}`: ", self.path)?;
+        }
+        f.write_str(&self.kind.in_words())?;
+        match (&self.before, &self.after) {
+            (Some(before), Some(after)) => write!(f, " ({before} → {after}).")?,
+            (Some(only), None) | (None, Some(only)) => write!(f, " ({only}).")?,
+            (None, None) => f.write_str(".")?,
+        }
+        if let Some(Harm { why, fix }) = &self.harm {
+            write!(f, " {why} {fix}")?;
+        }
+        self.conflicts_with
+            .map_or(Ok(()), |version| write!(f, " It conflicts with version {version}."))
+    }
+}
+
+/// A change as a format finds it, before a level has graded it.
+#[derive(Debug)]
+pub(crate) struct Difference {
+    pub path: String,
+    pub kind: ChangeKind,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// Why the new schema cannot read old data.
+    pub backward: Option<Harm>,
+    /// Why the old schema cannot read new data.
+    pub forward: Option<Harm>,
+    /// Why data that is read without an error may still come out wrong.
+    pub meaning: Option<Harm>,
+}
+
+impl Difference {
+    pub fn new(path: &str, kind: ChangeKind, before: Option<&str>, after: Option<&str>) -> Self {
+        let (before, after) = (before.map(crate::error::shorten), after.map(crate::error::shorten));
+        Self {
+            path: path.to_owned(),
+            kind,
+            before,
+            after,
+            backward: None,
+            forward: None,
+            meaning: None,
+        }
+    }
+
+    pub fn harm(&mut self, direction: Direction) -> &mut Option<Harm> {
+        match direction {
+            Direction::Backward => &mut self.backward,
+            Direction::Forward => &mut self.forward,
+        }
+    }
+
+    /// `demanded` are the directions that must work against `version`.
+    pub fn grade(mut self, demanded: &[Direction], version: i64) -> Change {
+        let forbidden = demanded.iter().find_map(|&direction| self.harm(direction).take());
+        let conflicts_with = forbidden.is_some().then_some(version);
+        let harm = forbidden.or(self.meaning).or(self.backward).or(self.forward);
+        let grade = match (conflicts_with, &harm) {
+            (Some(_), _) => Grade::Breaking,
+            (None, Some(_)) => Grade::Risky,
+            (None, None) => Grade::Safe,
+        };
+        let Self { path, kind, before, after, .. } = self;
+        Change { path, kind, before, after, grade, conflicts_with, harm }
+    }
+}

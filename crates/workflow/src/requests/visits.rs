@@ -1,0 +1,32 @@
+//! Which revision each person last read, so that a second review need only cover what is new.
+
+use super::Request;
+use crate::{Actor, Result, Workflow};
+
+impl Workflow {
+    /// Notes that `actor` is reading `request`, and returns the earlier revision that they read.
+    pub async fn note_visit(&self, actor: &Actor, request: &Request) -> Result<Option<i64>> {
+        self.mark_read(actor, Some(&request.path())).await?;
+        let read: Vec<i64> = sql!(
+            "SELECT revision FROM visits WHERE request_id = $1 AND user_id = $2 ORDER BY revision",
+            request.id,
+            actor.id,
+        )
+        .values(&mut *self.db.read().await?)
+        .await?;
+        if !read.contains(&request.revision) {
+            let mut tx = self.db.write().await?;
+            sql!(
+                "INSERT INTO visits (request_id, user_id, revision) VALUES ($1, $2, $3)
+                 ON CONFLICT DO NOTHING",
+                request.id,
+                actor.id,
+                request.revision,
+            )
+            .run(&mut tx)
+            .await?;
+            tx.commit_bookkeeping().await?;
+        }
+        Ok(read.into_iter().rfind(|&revision| revision < request.revision))
+    }
+}
