@@ -4,6 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Level;
+use crate::error::shorten;
+
 /// Who reads whose data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -53,7 +56,12 @@ pub enum ChangeKind {
 
 impl ChangeKind {
     pub fn in_words(self) -> String {
-        <&str>::from(self).replace('_', " ")
+        <&str>::from(self).replace('_', " ").replace("symbols", "enum values")
+    }
+
+    /// Whether one thing takes the place of another, even if one of them is nothing.
+    fn is_replacement(self) -> bool {
+        <&str>::from(self).ends_with("_changed")
     }
 }
 
@@ -72,7 +80,7 @@ pub struct Change {
     pub harm: Option<Harm>,
 }
 
-/// Each is one plain sentence.
+/// In plain words.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Harm {
     pub why: String,
@@ -93,6 +101,8 @@ impl fmt::Display for Change {
         f.write_str(&self.kind.in_words())?;
         match (&self.before, &self.after) {
             (Some(before), Some(after)) => write!(f, " ({before} → {after}).")?,
+            (Some(before), None) if self.kind.is_replacement() => write!(f, " ({before} → none).")?,
+            (None, Some(after)) if self.kind.is_replacement() => write!(f, " (none → {after}).")?,
             (Some(only), None) | (None, Some(only)) => write!(f, " ({only}).")?,
             (None, None) => f.write_str(".")?,
         }
@@ -121,7 +131,17 @@ pub(crate) struct Difference {
 
 impl Difference {
     pub fn new(path: &str, kind: ChangeKind, before: Option<&str>, after: Option<&str>) -> Self {
-        let (before, after) = (before.map(crate::error::shorten), after.map(crate::error::shorten));
+        // Of two long texts, such as docs, show the part where they begin to differ.
+        const LEAD: usize = 60;
+        let shared = before
+            .zip(after)
+            .map_or(0, |(a, b)| a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count());
+        let skipped = if shared > 2 * LEAD { shared - LEAD } else { 0 };
+        let excerpt = |text: &str| {
+            let (gone, rest) = text.split_at(text.floor_char_boundary(skipped));
+            format!("{}{}", if gone.is_empty() { "" } else { "…" }, shorten(rest))
+        };
+        let (before, after) = (before.map(excerpt), after.map(excerpt));
         Self {
             path: path.to_owned(),
             kind,
@@ -140,9 +160,20 @@ impl Difference {
         }
     }
 
-    /// `demanded` are the directions that must work against `version`.
-    pub fn grade(mut self, demanded: &[Direction], version: i64) -> Change {
-        let forbidden = demanded.iter().find_map(|&direction| self.harm(direction).take());
+    /// Against `version`.
+    pub fn grade(mut self, level: Level, version: i64) -> Change {
+        if let Some(harm) = &mut self.forward {
+            let needs_a_default =
+                matches!(self.kind, ChangeKind::FieldRemoved | ChangeKind::SymbolsAdded);
+            if !level.directions().contains(&Direction::Forward) {
+                harm.fix.insert_str(0, "Upgrade every consumer first. Or: ");
+            } else if level.is_transitive() && needs_a_default {
+                "Undo this change: a default added now would not help the earlier versions."
+                    .clone_into(&mut harm.fix);
+            }
+        }
+        let forbidden =
+            level.directions().iter().find_map(|&direction| self.harm(direction).take());
         let conflicts_with = forbidden.is_some().then_some(version);
         let harm = forbidden.or(self.meaning).or(self.backward).or(self.forward);
         let grade = match (conflicts_with, &harm) {

@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Grade, Level, Schema};
+use crate::{Change, Direction, Grade, Level, Schema};
 
 /// The worst are kept.
 const MAX_CHANGES: usize = 500;
@@ -41,17 +41,21 @@ impl Explanation {
     /// `history` holds numbered versions, oldest first. `None` if it is empty.
     pub fn of(new: &Schema, history: &[(i64, Schema)], level: Level) -> Option<Self> {
         let ((number, latest), earlier) = history.split_last()?;
-        let demanded = level.directions();
         let differences = new.differences_from(latest);
-        let backward = differences.iter().all(|difference| difference.backward.is_none());
-        let forward = differences.iter().all(|difference| difference.forward.is_none());
+        let mut backward = differences.iter().all(|difference| difference.backward.is_none());
+        let mut forward = differences.iter().all(|difference| difference.forward.is_none());
         let mut changes: Vec<Change> =
-            differences.into_iter().map(|each| each.grade(demanded, *number)).collect();
+            differences.into_iter().map(|each| each.grade(level, *number)).collect();
 
         for (number, old) in earlier.iter().rev().filter(|_| level.is_transitive()) {
-            if !demanded.iter().all(|&direction| new.resolves(old, direction)) {
+            let holds = |direction| {
+                !level.directions().contains(&direction) || new.resolves(old, direction)
+            };
+            let (reads, is_read) = (holds(Direction::Backward), holds(Direction::Forward));
+            (backward, forward) = (backward && reads, forward && is_read);
+            if !(reads && is_read) {
                 let all =
-                    new.differences_from(old).into_iter().map(|each| each.grade(demanded, *number));
+                    new.differences_from(old).into_iter().map(|each| each.grade(level, *number));
                 add_conflicts(&mut changes, all.filter(|change| change.grade == Grade::Breaking));
             }
         }

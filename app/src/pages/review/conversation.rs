@@ -26,12 +26,19 @@ pub fn on_change(review: &Review, change: &Change, actor: &Actor) -> AnyView {
             </p>
         }
     };
-    let comments = review
-        .events
+    // Older comments, and those on a path's lesser changes, are in the conversation only.
+    let is_first = review
+        .explanation
         .iter()
-        .filter(|event| event.path.as_ref() == Some(&change.path))
-        .map(comment)
-        .collect_view();
+        .flat_map(|found| &found.changes)
+        .find(|each| each.path == change.path)
+        == Some(change);
+    let belongs = |event: &&Event| {
+        is_first
+            && event.revision == review.request.revision
+            && event.path.as_ref() == Some(&change.path)
+    };
+    let comments = review.events.iter().filter(belongs).map(comment).collect_view();
     let label =
         format!("Comment on {}", if change.path.is_empty() { "the schema" } else { &change.path });
     let reply = actor.must_not_be_auditor().is_ok().then(|| {

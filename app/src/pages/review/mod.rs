@@ -129,6 +129,7 @@ fn validation(review: &Review, found: &Verdict, actor: &Actor) -> AnyView {
         // The cause of the failure stands above, and is newer than any verdict.
         _ if *state == State::Failed => ().into_any(),
         reasons if reasons.is_empty() => verdict(environment, found),
+        _ if matches!(state, State::Declined | State::Withdrawn) => ().into_any(),
         reasons => {
             let message = format!(
                 "{environment} would refuse it now, so an approval would end in a failure. It \

@@ -1,8 +1,9 @@
 //! A parsed schema. Types sit in one list and point at each other by index, so that recursive
 //! and reused types need no special case.
 
-use std::collections::HashMap;
 use std::ops::Index;
+
+use foldhash::HashMap;
 
 use super::names::Name;
 use crate::error::shorten;
@@ -128,7 +129,17 @@ pub struct Notes {
     pub doc: Option<String>,
     /// The keys that Avro gives no meaning, with their values, in words.
     pub properties: Option<String>,
+    /// Those of them by which tools such as Kafka Connect give a value its meaning.
+    pub hints: Option<String>,
     pub logical: Option<Logical>,
+}
+
+impl Notes {
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        let logical = self.logical.as_ref().map(|logical| &logical.name);
+        self.doc.iter().chain(&self.properties).chain(logical).map(String::len).sum()
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -186,7 +197,7 @@ impl Model {
     }
 
     pub fn notes_on(&self, id: TypeId) -> &Notes {
-        static NONE: Notes = Notes { doc: None, properties: None, logical: None };
+        static NONE: Notes = Notes { doc: None, properties: None, hints: None, logical: None };
         self.notes.get(&id).unwrap_or(&NONE)
     }
 

@@ -1,8 +1,8 @@
 use crate::Reading;
 use crate::error::quote;
 
-/// Each use of a name inside a namespace copies that namespace, so its length must be bounded.
-const LONGEST_NAMESPACE: usize = 1000;
+/// Names are copied and compared once for each use, so their length must be bounded.
+const LONGEST: usize = 1000;
 
 /// The name of a record, enum or fixed type.
 #[derive(Clone, Debug)]
@@ -36,9 +36,7 @@ impl Name {
     pub fn check(&self, reading: Reading) -> Result<(), String> {
         check_word(self.simple(), reading)?;
         let namespace = self.namespace();
-        if namespace.len() > LONGEST_NAMESPACE {
-            return Err(format!("A namespace is limited to {LONGEST_NAMESPACE} characters."));
-        }
+        check_length(namespace)?;
         if reading == Reading::New
             && !namespace.is_empty()
             && !namespace.split('.').all(|part| is_word(part, reading))
@@ -55,12 +53,19 @@ impl Name {
 /// Checks a field's name, an enum's symbol or the last part of a type's name.
 pub fn check_word(word: &str, reading: Reading) -> Result<(), String> {
     if is_word(word, reading) {
-        return Ok(());
+        return check_length(word);
     }
     Err(format!(
         "{} is not a valid name. Use A-Z, a-z, digits and _, and do not start with a digit.",
         quote(word)
     ))
+}
+
+pub fn check_length(name: &str) -> Result<(), String> {
+    if name.len() > LONGEST {
+        return Err(format!("A name, alias or namespace is limited to {LONGEST} characters."));
+    }
+    Ok(())
 }
 
 fn is_word(word: &str, reading: Reading) -> bool {

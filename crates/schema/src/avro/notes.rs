@@ -38,14 +38,20 @@ pub fn on_type(object: &Object<'_>) -> Notes {
 }
 
 fn read(object: &Object<'_>, understood: &[&str]) -> Notes {
-    let others = object.properties.iter().filter(|each| !understood.contains(&each.name.as_str()));
-    let mut others: Vec<String> = others
-        .map(|each| format!("{}: {}", each.name.as_str(), text::sorted(&each.value)))
-        .collect();
-    others.sort_unstable();
+    const HINTS: &[&str] = &["logicalType", "scale", "connect.name", "connect.parameters"];
+    let list = |wanted: &dyn Fn(&str) -> bool| {
+        let others = object.properties.iter().map(|each| (each.name.as_str(), &each.value));
+        let others = others.filter(|(key, _)| !understood.contains(key) && wanted(key));
+        let mut others: Vec<String> =
+            others.map(|(key, value)| format!("{key}: {}", text::sorted(value))).collect();
+        others.sort_unstable();
+        (!others.is_empty()).then(|| others.join(", "))
+    };
+    let properties = list(&|_| true);
     Notes {
         doc: json::string(object, "doc").map(str::to_owned),
-        properties: (!others.is_empty()).then(|| others.join(", ")),
+        hints: properties.as_ref().and_then(|_| list(&|key| HINTS.contains(&key))),
+        properties,
         logical: None,
     }
 }

@@ -1,13 +1,12 @@
 //! From JSON text to a [`Model`].
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use jsonc_parser::ast::{Array, Object, Value};
 use jsonc_parser::common::Ranged;
 
 use super::defaults::DefaultCheck;
 use super::model::{Field, Model, Named, Notes, Primitive, Record, Shape, Type, TypeId};
-use super::names::{Name, check_word};
+use super::names::{Name, check_length, check_word};
 use super::notes;
 use crate::error::quote;
 use crate::{Reading, SchemaError, json, text};
@@ -20,9 +19,9 @@ pub fn parse(text: &str, reading: Reading) -> Parsed<Model> {
         text,
         reading,
         slots: Vec::new(),
-        names: HashMap::new(),
+        names: HashMap::default(),
         defaults: Vec::new(),
-        notes: HashMap::new(),
+        notes: HashMap::default(),
     };
     let root = parser.any_type(&value, "")?;
 
@@ -159,7 +158,7 @@ impl<'a> Parser<'a> {
             Unnamed(&'static str),
             Named(TypeId),
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut branches = Vec::with_capacity(array.elements.len());
         for element in &array.elements {
             let id = self.any_type(element, namespace)?;
@@ -271,7 +270,7 @@ impl<'a> Parser<'a> {
 
     fn enumeration(&self, object: &'a Object<'a>) -> Parsed<Shape> {
         let symbols = self.texts(self.required(object, "symbols", "An enum")?, "symbols")?;
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for &(symbol, at) in &symbols {
             check_word(symbol, self.reading).map_err(|message| self.error(at, message))?;
             if !seen.insert(symbol) {
@@ -315,7 +314,10 @@ impl<'a> Parser<'a> {
 
     fn same_type(&self, first: TypeId, second: TypeId) -> bool {
         match (self.defined(first), self.defined(second)) {
-            (Some(Type::Primitive(a)), Some(Type::Primitive(b))) => a == b,
+            (Some(Type::Primitive(a)), Some(Type::Primitive(b))) => {
+                let logical = |id| self.notes.get(&id).and_then(|notes| notes.logical.as_ref());
+                a == b && logical(first) == logical(second)
+            }
             (Some(Type::Array(a)), Some(Type::Array(b)))
             | (Some(Type::Map(a)), Some(Type::Map(b))) => self.same_type(*a, *b),
             (Some(Type::Union(a)), Some(Type::Union(b))) => {
@@ -350,7 +352,9 @@ impl<'a> Parser<'a> {
 
     fn texts(&self, value: &'a Value<'a>, key: &str) -> Parsed<Vec<(&'a str, &'a Value<'a>)>> {
         let text = |item: &'a Value<'a>| match json::as_str(item) {
-            Some(text) => Ok((text, item)),
+            Some(text) => {
+                check_length(text).map(|()| (text, item)).map_err(|why| self.error(item, why))
+            }
             None => Err(self.error(item, format!("`{key}` must hold names in quotes."))),
         };
         self.list(value, key)?.iter().map(text).collect()

@@ -4,7 +4,7 @@
 //! pairs to those that need them. That is sound for recursive types, linear for reused ones, and
 //! uses no stack however long a chain of named types is.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::model::{Field, Model, Named, Record, Shape, Type, TypeId};
 
@@ -53,8 +53,8 @@ pub fn resolve<'a>(reader: &'a Model, writer: &'a Model) -> Option<Vec<Pair<'a>>
         reader,
         writer,
         pairs: Vec::new(),
-        known: HashMap::new(),
-        unions: HashMap::new(),
+        known: HashMap::default(),
+        unions: HashMap::default(),
         steps: 0,
     };
     resolver.pair(reader.root, writer.root);

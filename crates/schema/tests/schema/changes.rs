@@ -58,6 +58,14 @@ fn what_registries_pass_and_still_changes_the_meaning_is_risky() {
     assert_eq!(retyped(&decimal(8, 2), &decimal(10, 2)), ["safe x logical type changed"]);
     assert_eq!(retyped("'bytes'", "'string'"), ["risky x type changed"]);
 
+    let date_or_time = format!("[{},{}]", time("int", "date"), time("long", "timestamp-millis"));
+    assert_eq!(retyped(&date_or_time, &time("long", "timestamp-millis")), ["risky x type changed"]);
+    let connect = |name| format!("{{'type':'long','connect.name':'{name}'}}");
+    assert_eq!(
+        retyped(&connect("Timestamp"), &connect("MicroTimestamp")),
+        ["risky x properties changed"]
+    );
+
     let fixed = |name| format!("{{'type':'fixed','name':'{name}','size':4}}");
     assert_eq!(retyped(&fixed("a.Id"), &fixed("b.Id")), ["risky x namespace moved"]);
 
@@ -78,8 +86,8 @@ fn enum_symbols_are_graded_by_the_readers_default() {
         [("", "risky", "breaking"), (",'default':'A'", "safe", "risky")]
     {
         let (one, two) = (status("'A'", default), status("'A','B'", default));
-        assert_eq!(retyped(&one, &two), [format!("{added} x symbols added")]);
-        assert_eq!(retyped(&two, &one), [format!("{removed} x symbols removed")]);
+        assert_eq!(retyped(&one, &two), [format!("{added} x enum values added")]);
+        assert_eq!(retyped(&two, &one), [format!("{removed} x enum values removed")]);
     }
 }
 
@@ -88,14 +96,9 @@ fn a_likely_rename_is_one_change_whose_fix_removes_the_conflict() {
     let old = record("{'name':'zip_code','type':'string'},{'name':'n','type':'int'}");
     let new = record("{'name':'n','type':'int'},{'name':'zipCode','type':'string'}");
     let explanation = explain(&old, &new, Level::Backward);
-    assert_eq!(
-        explanation.conflicts(),
-        [
-            "`zipCode`: field renamed (zip_code → zipCode). The new schema cannot read existing data, \
-          since no alias ties this likely rename to the old name. Add `\"aliases\": [\"zip_code\"]` \
-          to the field. It conflicts with version 1."
-        ]
-    );
+    let [conflict] = &explanation.conflicts()[..] else { panic!("{explanation}") };
+    assert!(conflict.starts_with("`zipCode`: field renamed (zip_code → zipCode)."));
+    assert!(conflict.contains(r#"If it is the same field, add `"aliases": ["zip_code"]` to it."#));
     let fixed = new.replace(r#""zipCode""#, r#""zipCode","aliases": ["zip_code"]"#);
     assert_eq!(explain(&old, &fixed, Level::Backward).upgrade_order, UpgradeOrder::ConsumersFirst);
 }
@@ -118,6 +121,56 @@ fn a_rename_that_defaults_would_hide_is_risky_and_unlike_fields_are_no_rename() 
         ),
         apart
     );
+}
+
+#[test]
+fn a_rename_is_recognised_by_a_doc_that_was_only_touched_up() {
+    let field = |name, noun| {
+        format!(
+            "{{'name':'{name}','type':'int','default':0,'doc':'The id of the {noun} that sent \
+             it'}}"
+        )
+    };
+    assert_eq!(
+        graded(&field("host", "host"), &field("node", "node"), Level::Full),
+        ["risky node field renamed", "safe node doc changed"]
+    );
+}
+
+#[test]
+fn a_strong_clue_beats_a_weak_one_and_a_kept_field_is_not_renamed() {
+    let new = "{'name':'email','type':'string','default':''},{'name':'userName','type':'string'}";
+    assert_eq!(
+        graded("{'name':'user_name','type':'string'}", new, Level::Backward),
+        ["breaking userName field renamed", "safe email field added"]
+    );
+    let kept = "{'name':'a','type':'int'}";
+    assert_eq!(
+        graded(
+            kept,
+            &format!("{kept},{{'name':'b','type':'int','aliases':['a']}}"),
+            Level::Backward
+        ),
+        ["risky b field added"]
+    );
+}
+
+#[test]
+fn a_namespace_that_moves_with_its_nested_types_is_reported_once() {
+    let nested = |namespace| {
+        format!(
+            "{{'type':'record','name':'{namespace}.A','fields':[{{'name':'f','type':{{'type':'fixed','name':'B','size':1}}}}]}}"
+        )
+    };
+    assert_eq!(retyped(&nested("a"), &nested("b")), ["risky x namespace moved"]);
+}
+
+#[test]
+fn a_long_doc_is_shown_from_where_it_differs() {
+    let field =
+        |end| record(&format!("{{'name':'x','type':'int','doc':'{}{end}'}}", "é".repeat(300)));
+    let change = explain(&field("cents"), &field("euros"), Level::Full).changes.remove(0);
+    assert!(change.before.unwrap().ends_with("écents") && change.after.unwrap().starts_with('…'));
 }
 
 #[test]
@@ -170,7 +223,10 @@ fn a_transitive_level_names_the_newest_version_that_conflicts() {
     let new = upload(record("{'name':'x','type':'int'}")).unwrap();
     let explanation = Explanation::of(&new, &history, Level::BackwardTransitive).unwrap();
     assert_eq!(explanation.changes[0].conflicts_with, Some(2));
-    assert!(explanation.summary().starts_with("1 breaking and 1 safe change. "));
+    assert_eq!(
+        explanation.summary(),
+        "1 breaking and 1 safe change. Producers must upgrade first."
+    );
     assert_eq!(
         serde_json::from_str::<Explanation>(&serde_json::to_string(&explanation).unwrap()).unwrap(),
         explanation

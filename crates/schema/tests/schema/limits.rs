@@ -67,6 +67,20 @@ fn a_chain_of_ten_thousand_named_types_uses_no_stack() {
 }
 
 #[test]
+fn names_are_bounded_and_an_old_field_is_compared_once_however_many_claim_it() {
+    let field = |name: &str, aliases: &str| {
+        format!(r#"{{"name":"{name}","type":"int","aliases":[{aliases}]}}"#)
+    };
+    assert!(upload(order(&field(&"a".repeat(1001), ""))).unwrap_err().message.contains("1000"));
+
+    let aliases: Vec<_> = (0..20_000).map(|n| format!("\"x{n}\"")).collect();
+    let claimants: Vec<_> = (0..5_000).map(|n| field(&format!("f{n}"), "\"a\"")).collect();
+    let explanation =
+        explain(&order(&field("a", &aliases.join(","))), &order(&claimants.join(",")), Level::None);
+    assert_eq!(explanation.counts.risky, 5_000);
+}
+
+#[test]
 fn a_huge_diff_is_cut_and_still_counted() {
     let fields: Vec<_> = (0..3000).map(|n| format!(r#"{{"name":"f{n}","type":"int"}}"#)).collect();
     let diff = diff::between(&order(&fields[0]), &order(&fields.join(",")));

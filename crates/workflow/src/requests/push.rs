@@ -118,6 +118,13 @@ impl Workflow {
         }
         let basis = self.read_basis(&request.subject, environment, content).await?;
 
+        // An earlier try can become visible at any moment, also while the basis was being read.
+        if request.maybe_landed
+            && let Some(held) = push.landed(&remote).await?
+        {
+            return Ok(Outcome::Landed(held));
+        }
+
         // Last before the push. A worker that has lost its job meanwhile stops here.
         let mut tx = self.db.write().await?;
         job.renew(&mut tx).await?;

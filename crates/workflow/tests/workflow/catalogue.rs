@@ -158,7 +158,7 @@ async fn a_version_knows_its_request_and_compares_with_any_other() {
     let all = shop.app.known_versions(&request.subject).await.unwrap();
     let undoing =
         shop.app.compare_versions(&request.subject, &all[1], &all[0]).await.unwrap().unwrap();
-    assert_eq!(undoing.changes[0].to_string(), "`f0`: field removed (int).");
+    assert_eq!(undoing.changes[0].to_string(), "`f0`: field removed (int, default 0).");
 }
 
 #[tokio::test]

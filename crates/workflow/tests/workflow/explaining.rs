@@ -32,7 +32,7 @@ async fn the_reviewers_and_the_mails_get_one_explanation_which_follows_each_revi
             .pop()
             .unwrap()
             .body
-            .ends_with("- [safe] `total`: doc changed (In cents).")
+            .ends_with("- [safe] `total`: doc changed (none → In cents).")
     );
 }
 

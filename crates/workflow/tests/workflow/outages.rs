@@ -85,6 +85,24 @@ async fn a_push_that_landed_as_the_retries_ran_out_is_claimed_by_the_retry() {
 }
 
 #[tokio::test]
+async fn a_push_that_shows_only_during_the_next_try_is_still_ours() {
+    let shop = Shop::open().await;
+    let request = shop.approved(&order(0)).await;
+    shop.dev.set(Mood::Forgetful);
+    shop.work(&request).await;
+    shop.dev.set(Mood::ReadOnly);
+    let (reached, resume) = shop.dev.pause_next_dry_run();
+    let land_late = async {
+        reached.await.unwrap();
+        shop.dev.set(Mood::Fine);
+        shop.dev.register(SUBJECT, &order(0)).await;
+        shop.dev.set(Mood::ReadOnly);
+        resume.send(()).unwrap();
+    };
+    assert_eq!(tokio::join!(shop.work(&request), land_late).0.state, State::Published);
+}
+
+#[tokio::test]
 async fn the_schemas_tab_outlives_a_registry() {
     let shop = Shop::open().await;
     shop.published(&order(0)).await;

@@ -1,8 +1,8 @@
 //! The fields of two records.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::{Walk, join, unreadable};
+use super::{BYTES_IN_A_STEP, Walk, join, unreadable};
 use crate::Direction::{Backward, Forward};
 use crate::avro::model::{Field, Model, Record, Type};
 use crate::error::quote;
@@ -10,13 +10,13 @@ use crate::{ChangeKind, Harm};
 
 impl Walk<'_> {
     pub(super) fn fields(&mut self, path: &str, old: &Record, new: &Record) {
-        self.steps += old.fields.len() + new.fields.len();
+        self.steps += old.fields.iter().chain(&new.fields).map(weight).sum::<usize>();
         let partners = self.pair_fields(old, new);
         let mut kept = vec![false; old.fields.len()];
         partners.iter().flatten().for_each(|&position| kept[position] = true);
 
         for (field, _) in old.fields.iter().zip(kept).filter(|(_, kept)| !kept) {
-            let ty = self.old.describe(field.ty);
+            let ty = describe(self.old, field);
             let removed =
                 self.report(&join(path, &field.name), ChangeKind::FieldRemoved, Some(&ty), None);
             if is_stranded(field, new) {
@@ -29,7 +29,7 @@ impl Walk<'_> {
             let path = join(path, &field.name);
             match partner {
                 Some(position) => self.field(path, (&old.fields[*position], old), (field, new)),
-                None => self.added(&path, field),
+                None => self.added(&path, field, old),
             }
         }
         if !partners.iter().flatten().is_sorted() {
@@ -37,15 +37,16 @@ impl Walk<'_> {
         }
     }
 
-    fn added(&mut self, path: &str, field: &Field) {
-        let ty = self.new.describe(field.ty);
-        let after =
-            field.default.as_ref().map_or(ty.clone(), |default| format!("{ty}, default {default}"));
-        let fix = give_a_default(self.new, field);
+    fn added(&mut self, path: &str, field: &Field, old: &Record) {
+        let (after, fix) = (describe(self.new, field), give_a_default(self.new, field));
         let added = self.report(path, ChangeKind::FieldAdded, None, Some(&after));
-        if field.default.is_none() {
+        if is_stranded(field, old) {
             added.backward =
                 unreadable(Backward, "that data lacks this field and there is no default", fix);
+        } else if sources(field, old) > 0 {
+            let why =
+                "Its alias names a field that is still there, which blocks every later version.";
+            added.meaning = Some(Harm::new(why, "Remove the alias, and give the field a default."));
         }
     }
 
@@ -58,8 +59,12 @@ impl Walk<'_> {
         if old.name != new.name {
             let renamed =
                 self.report(&path, ChangeKind::FieldRenamed, Some(&old.name), Some(&new.name));
-            let alias = format!("Add `\"aliases\": [\"{}\"]` to the field.", old.name);
-            let keep = "Keep the old name, or add the new field beside the old one.";
+            let alias = format!(
+                "If it is the same field, add `\"aliases\": [\"{}\"]` to it. If not, give it a \
+                 default, and a doc of its own.",
+                old.name
+            );
+            let keep = "Keep the old field, and add the new one beside it with no alias.";
             if is_stranded(new, old_record) {
                 renamed.backward = unreadable(
                     Backward,
@@ -67,7 +72,8 @@ impl Walk<'_> {
                     &alias,
                 );
             } else if sources(new, old_record) == 0 {
-                let why = "This looks like a rename, and without an alias existing values turn into the default.";
+                let why = "This looks like a rename, and without an alias existing values turn \
+                    into the default.";
                 renamed.meaning = Some(Harm::new(why, alias));
             }
             if is_stranded(old, new_record) {
@@ -75,7 +81,7 @@ impl Walk<'_> {
                     unreadable(Forward, &format!("they look for {}", quote(&old.name)), keep);
             } else if sources(old, new_record) == 0 {
                 let why = format!(
-                    "Old readers look for {}, and will silently get its default.",
+                    "Consumers on the old schema look for {}, and will silently get its default.",
                     quote(&old.name)
                 );
                 renamed.meaning.get_or_insert(Harm::new(why, keep));
@@ -96,7 +102,6 @@ impl Walk<'_> {
                     unreadable(direction, cause, "Let no alias equal the name of a field.");
             }
         }
-        self.steps += old.aliases.len() + new.aliases.len();
         self.note(
             &path,
             ChangeKind::DefaultChanged,
@@ -110,66 +115,85 @@ impl Walk<'_> {
     /// For each new field, the position of the old one that it continues: by name, by an alias,
     /// or as a likely rename.
     fn pair_fields(&self, old: &Record, new: &Record) -> Vec<Option<usize>> {
-        let by_name =
-            |field: &Field| field.names().find_map(|name| old.positions.get(name).copied());
-        let mut partners: Vec<Option<usize>> = new.fields.iter().map(by_name).collect();
-        if partners.iter().all(Option::is_some) {
-            return partners;
-        }
+        let mut partners: Vec<Option<usize>> =
+            new.fields.iter().map(|field| old.positions.get(&field.name).copied()).collect();
         let mut taken = vec![false; old.fields.len()];
         partners.iter().flatten().for_each(|&position| taken[position] = true);
 
-        let mut leftovers = HashMap::new();
-        for (position, field) in
-            old.fields.iter().enumerate().filter(|&(position, _)| !taken[position])
-        {
-            let aliases = field.aliases.iter().map(|alias| Clue::Alias(alias));
-            leftovers.extend(
-                aliases.chain(clues(self.old, field, position)).map(|clue| (clue, position)),
-            );
-        }
-        for (position, field) in new.fields.iter().enumerate() {
-            if partners[position].is_some() {
-                continue;
+        // Clue by clue, so that a weak one cannot take the field that a strong one points at.
+        for strength in 0..CLUES {
+            if partners.iter().all(Option::is_some) || taken.iter().all(|&taken| taken) {
+                break;
             }
-            partners[position] = std::iter::once(Clue::Alias(&field.name))
-                .chain(clues(self.new, field, position))
-                .find_map(|clue| {
-                    let &found = leftovers.get(&clue).filter(|&&found| !taken[found])?;
-                    // Two docs that differ speak against a rename that only the place suggests.
-                    let docs = old.fields[found].notes.doc.as_ref().zip(field.notes.doc.as_ref());
-                    (!matches!(clue, Clue::Place(..)) || docs.is_none()).then_some(found)
-                });
-            partners[position].into_iter().for_each(|found| taken[found] = true);
+            let mut leftovers = HashMap::new();
+            for (position, field) in
+                old.fields.iter().enumerate().filter(|&(position, _)| !taken[position])
+            {
+                leftovers.extend(
+                    clues(strength, self.old, field, position)
+                        .into_iter()
+                        .map(|clue| (clue, position)),
+                );
+            }
+            for (position, field) in new.fields.iter().enumerate() {
+                if partners[position].is_some() {
+                    continue;
+                }
+                partners[position] =
+                    clues(strength, self.new, field, position).iter().find_map(|clue| {
+                        let &found = leftovers.get(clue).filter(|&&found| !taken[found])?;
+                        (!matches!(clue, Clue::Place(..))
+                            || could_be_one(&old.fields[found], field))
+                        .then_some(found)
+                    });
+                partners[position].into_iter().for_each(|found| taken[found] = true);
+            }
         }
         partners
     }
 }
 
-/// What suggests that a removed field and an added one are the same. All but the first also
-/// demand the same type.
+/// What suggests that a removed field and an added one are the same, the strongest first.
 #[derive(PartialEq, Eq, Hash)]
 enum Clue<'a> {
     Alias(&'a str),
-    Spelling(String, String),
+    Spelling(String),
+    /// These two also hold the type.
     Doc(String, &'a str),
     Place(String, usize),
 }
 
-fn clues<'a>(
-    model: &Model,
-    field: &'a Field,
-    position: usize,
-) -> impl Iterator<Item = Clue<'a>> + use<'a> {
+const CLUES: usize = 4;
+
+fn clues<'a>(strength: usize, model: &Model, field: &'a Field, position: usize) -> Vec<Clue<'a>> {
+    let doc = field.notes.doc.as_deref().filter(|doc| !doc.is_empty());
+    match strength {
+        0 => field.names().map(|name| Clue::Alias(name)).collect(),
+        1 => vec![Clue::Spelling(field.name.replace('_', "").to_lowercase())],
+        2 => doc.map(|doc| Clue::Doc(model.describe(field.ty), doc)).into_iter().collect(),
+        _ => vec![Clue::Place(model.describe(field.ty), position)],
+    }
+}
+
+/// The steps that it costs to look at a field once.
+fn weight(field: &Field) -> usize {
+    let bytes =
+        field.names().chain(&field.default).map(String::len).sum::<usize>() + field.notes.size();
+    1 + field.aliases.len() + bytes / BYTES_IN_A_STEP
+}
+
+fn describe(model: &Model, field: &Field) -> String {
     let ty = model.describe(field.ty);
-    let spelling = Clue::Spelling(ty.clone(), field.name.replace('_', "").to_lowercase());
-    let doc = field
-        .notes
-        .doc
-        .as_deref()
-        .filter(|doc| !doc.is_empty())
-        .map(|doc| Clue::Doc(ty.clone(), doc));
-    [Some(spelling), doc, Some(Clue::Place(ty, position))].into_iter().flatten()
+    field.default.as_ref().map_or(ty.clone(), |default| format!("{ty}, default {default}"))
+}
+
+/// Docs that have little in common speak against a rename that only the place suggests.
+fn could_be_one(old: &Field, new: &Field) -> bool {
+    let (Some(old), Some(new)) = (&old.notes.doc, &new.notes.doc) else {
+        return true;
+    };
+    let [old, new] = [old, new].map(|doc| doc.split_whitespace().collect::<HashSet<_>>());
+    3 * old.intersection(&new).count() >= 2 * old.len().max(new.len())
 }
 
 /// How many of the writer's fields a reader's field would take its value from.
@@ -183,10 +207,12 @@ fn is_stranded(field: &Field, writer: &Record) -> bool {
 
 fn give_a_default(model: &Model, field: &Field) -> String {
     let example = |id| match &model[id] {
-        Type::Primitive(primitive) => Some(primitive.empty_value()),
+        Type::Primitive(primitive) if model.notes_on(id).logical.is_none() => {
+            Some(primitive.empty_value())
+        }
         Type::Array(_) => Some("[]"),
         Type::Map(_) => Some("{}"),
-        Type::Union(_) | Type::Named(_) => None,
+        _ => None,
     };
     match model.branches(&field.ty).first().and_then(|&first| example(first)) {
         Some(value) => format!("Give it a default, such as `\"default\": {value}`."),

@@ -3,7 +3,7 @@
 use crate::Harm;
 use crate::avro::model::{Logical, Model, Primitive, TypeId};
 
-const NEW_FIELD: &str = "Keep this field as it is, and add a new one with a default.";
+pub const NEW_FIELD: &str = "Keep this field as it is, and add a new one with a default.";
 
 pub fn harm(old: Option<&Logical>, new: Option<&Logical>) -> Option<Harm> {
     let unit = |logical: &Logical| {
@@ -16,9 +16,9 @@ pub fn harm(old: Option<&Logical>, new: Option<&Logical>) -> Option<Harm> {
     let why = match (old, new) {
         _ if old == new => return None,
         (Some(old), Some(new)) if old.name == new.name && old.scale != new.scale => {
+            let (from, to) = (old.scale, new.scale);
             format!(
-                "Amounts are not converted: the decimal point moves by {} places.",
-                old.scale.abs_diff(new.scale)
+                "Amounts are not converted: one with {from} decimals is read as if it had {to}."
             )
         }
         (Some(old), Some(new)) if old.name == new.name && new.precision >= old.precision => {
@@ -43,7 +43,7 @@ pub fn harm(old: Option<&Logical>, new: Option<&Logical>) -> Option<Harm> {
     Some(Harm::new(why, NEW_FIELD))
 }
 
-/// For one primitive that takes the place of another.
+/// For a primitive that is read as another.
 pub fn harm_of_promotion(
     (old, old_id): (&Model, TypeId),
     (new, new_id): (&Model, TypeId),
@@ -51,7 +51,6 @@ pub fn harm_of_promotion(
     use Primitive::{Bytes, Double, Float, Int, Long, String};
     let (from, to) = (old[old_id].primitive()?, new[new_id].primitive()?);
     let why = match (from, to) {
-        _ if !to.reads(from) => return None,
         (Int | Long, Float) | (Long, Double) => Some("Large whole numbers lose their last digits."),
         (Bytes, String) => {
             Some("Existing bytes that are not UTF-8 text will be garbled or refused.")

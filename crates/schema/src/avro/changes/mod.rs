@@ -5,7 +5,7 @@ mod fields;
 mod logical;
 mod types;
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::model::{Model, Notes, TypeId};
 use super::resolve::resolves;
@@ -14,11 +14,19 @@ use crate::{ChangeKind, Direction, Harm};
 
 /// Two schemas can be built so that every type meets every other, so the work is counted.
 const MAX_STEPS: usize = 400_000;
+const BYTES_IN_A_STEP: usize = 64;
 
 /// The resolver has the last word on whether data can flow, and this says where and why not.
 pub fn differences(new: &Model, old: &Model) -> Vec<Difference> {
-    let mut walk =
-        Walk { old, new, found: Vec::new(), seen: HashSet::new(), next: Vec::new(), steps: 0 };
+    let mut walk = Walk {
+        old,
+        new,
+        found: Vec::new(),
+        seen: HashSet::default(),
+        moves: HashSet::default(),
+        next: Vec::new(),
+        steps: 0,
+    };
     let mut stack = vec![(String::new(), old.root, new.root)];
     while let Some((path, old, new)) = stack.pop().filter(|_| walk.steps <= MAX_STEPS) {
         walk.types(&path, old, new);
@@ -51,11 +59,11 @@ pub fn differences(new: &Model, old: &Model) -> Vec<Difference> {
 fn cannot_read(direction: Direction) -> &'static str {
     match direction {
         Direction::Backward => "The new schema cannot read existing data",
-        Direction::Forward => "Old readers cannot read new data",
+        Direction::Forward => "Consumers on the old schema cannot read new data",
     }
 }
 
-/// "Old readers cannot read new data, since `cause`."
+/// "Consumers on the old schema cannot read new data, since `cause`."
 fn unreadable(direction: Direction, cause: &str, fix: impl Into<String>) -> Option<Harm> {
     Some(Harm::new(format!("{}, since {cause}.", cannot_read(direction)), fix))
 }
@@ -78,6 +86,8 @@ struct Walk<'a> {
     found: Vec<Difference>,
     /// Pairs of named types.
     seen: HashSet<(TypeId, TypeId)>,
+    /// Pairs of namespaces, since nested types move with their parent.
+    moves: HashSet<(String, String)>,
     /// What the pair in hand contains: a path, an old type and a new one.
     next: Vec<(String, TypeId, TypeId)>,
     steps: usize,
@@ -102,13 +112,20 @@ impl Walk<'_> {
     }
 
     fn notes(&mut self, path: &str, old: &Notes, new: &Notes) {
+        self.steps += (old.size() + new.size()) / BYTES_IN_A_STEP;
         self.note(path, ChangeKind::DocChanged, old.doc.as_deref(), new.doc.as_deref());
-        self.note(
-            path,
-            ChangeKind::PropertiesChanged,
-            old.properties.as_deref(),
-            new.properties.as_deref(),
-        );
+        if old.properties != new.properties {
+            let why = "Tools that go by this property will give the same bytes another meaning.";
+            let harm = (old.hints.is_some() && old.hints != new.hints)
+                .then(|| Harm::new(why, logical::NEW_FIELD));
+            self.report(
+                path,
+                ChangeKind::PropertiesChanged,
+                old.properties.as_deref(),
+                new.properties.as_deref(),
+            )
+            .meaning = harm;
+        }
     }
 
     fn aliases(&mut self, path: &str, old: &[String], new: &[String]) {

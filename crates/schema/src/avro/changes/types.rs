@@ -32,6 +32,15 @@ fn keys(model: &Model, id: TypeId, pass: usize) -> Vec<(&'static str, &str)> {
 }
 
 impl Walk<'_> {
+    /// The usual case, which needs no search.
+    fn are_in_step(&self, old: &[TypeId], new: &[TypeId]) -> bool {
+        old.len() == new.len()
+            && old.iter().zip(new).all(|(&old, &new)| match (&self.old[old], &self.new[new]) {
+                (Type::Named(old), Type::Named(new)) if old.name.full() != new.name.full() => false,
+                (old, new) => old.word() == new.word(),
+            })
+    }
+
     fn match_branches(&mut self, old: &[TypeId], new: &[TypeId]) -> Matched {
         let mut matched = Matched { pairs: Vec::new(), lost: old.to_vec(), gained: new.to_vec() };
         let Matched { pairs, lost, gained } = &mut matched;
@@ -65,13 +74,15 @@ impl Walk<'_> {
 
     pub(super) fn types(&mut self, path: &str, old: TypeId, new: TypeId) {
         let (old_branches, new_branches) = (self.old.branches(&old), self.new.branches(&new));
-        // The usual case, which needs no search.
-        if let (&[old], &[new]) = (old_branches, new_branches)
-            && self.old[old].word() == self.new[new].word()
-        {
-            return self.same_kind(path, old, new);
-        }
-        let Matched { pairs, lost, gained } = self.match_branches(old_branches, new_branches);
+        self.steps += old_branches.len() + new_branches.len();
+        let matched = match self.are_in_step(old_branches, new_branches) {
+            true => Matched {
+                pairs: old_branches.iter().copied().zip(new_branches.iter().copied()).collect(),
+                ..Matched::default()
+            },
+            false => self.match_branches(old_branches, new_branches),
+        };
+        let Matched { pairs, lost, gained } = matched;
         if !lost.is_empty() || !gained.is_empty() {
             let unread = |writer: &Model, ids: &[TypeId], reader: &Model, branches: &[TypeId]| {
                 let primitives: Vec<Primitive> =
@@ -85,15 +96,20 @@ impl Walk<'_> {
             };
             let old_unread = unread(self.old, &lost, self.new, new_branches);
             let new_unread = unread(self.new, &gained, self.old, old_branches);
-            let meaning = match (&lost[..], &gained[..]) {
-                (&[lost], &[gained]) => {
-                    logical::harm_of_promotion((self.old, lost), (self.new, gained))
-                }
-                _ => None,
-            };
-            let (before, after) = (self.old.describe(old), self.new.describe(new));
+            let meaning = self.harm_of_promotions(&lost, new_branches);
+            let (mut before, mut after) = (self.old.describe(old), self.new.describe(new));
+            // Wide unions are described by their size alone, which may not have changed.
+            if let (true, Some(&lost), Some(&gained)) =
+                (before == after, lost.first(), gained.first())
+            {
+                (before, after) = (self.old.describe(lost), self.new.describe(gained));
+            }
             let changed = self.report(path, ChangeKind::TypeChanged, Some(&before), Some(&after));
-            let keep = if gained.is_empty() { "Keep that type in the union." } else { NEW_FIELD };
+            let keep = if gained.is_empty() {
+                "Keep that among the types that it may hold."
+            } else {
+                NEW_FIELD
+            };
             changed.backward = old_unread.and_then(|ty| {
                 unreadable(Backward, &format!("that data may hold {ty} here"), keep)
             });
@@ -101,13 +117,14 @@ impl Walk<'_> {
                 unreadable(Forward, &format!("they do not expect {ty} here"), NEW_FIELD)
             });
             changed.meaning = meaning;
-        } else if !pairs
-            .iter()
-            .copied()
-            .eq(old_branches.iter().copied().zip(new_branches.iter().copied()))
+        } else if old_branches.len() > 1
+            && !pairs
+                .iter()
+                .copied()
+                .eq(old_branches.iter().copied().zip(new_branches.iter().copied()))
         {
             let (before, after) = (self.old.describe(old), self.new.describe(new));
-            self.note(path, ChangeKind::OrderChanged, Some(&before), Some(&after));
+            self.report(path, ChangeKind::OrderChanged, Some(&before), Some(&after));
         }
         // Among several named branches, the path must say which one.
         let is_choice =
@@ -120,6 +137,16 @@ impl Walk<'_> {
                 _ => self.same_kind(path, old, new),
             }
         }
+    }
+
+    /// Each lost primitive is read as the first of the new branches that can read it.
+    fn harm_of_promotions(&self, lost: &[TypeId], branches: &[TypeId]) -> Option<Harm> {
+        lost.iter().find_map(|&lost| {
+            let written = self.old[lost].primitive()?;
+            let reads =
+                |id: &&TypeId| self.new[**id].primitive().is_some_and(|each| each.reads(written));
+            logical::harm_of_promotion((self.old, lost), (self.new, *branches.iter().find(reads)?))
+        })
     }
 
     fn same_kind(&mut self, path: &str, old_id: TypeId, new_id: TypeId) {
@@ -146,7 +173,15 @@ impl Walk<'_> {
         if old.name.simple() != new.name.simple() {
             let renamed = self.report(path, ChangeKind::TypeRenamed, Some(before), Some(after));
             if !new.answers_to(&old.name) {
-                let fix = format!("Add `\"aliases\": [\"{before}\"]` to the type.");
+                let fix = match old.name.namespace().is_empty() && !new.name.namespace().is_empty()
+                {
+                    true => "Keep the old name: no alias can name a type without a namespace."
+                        .to_owned(),
+                    false => format!(
+                        "If it is the same type, add `\"aliases\": [\"{before}\"]` to it. If \
+                         not, keep the old one too."
+                    ),
+                };
                 renamed.backward =
                     unreadable(Backward, "no alias ties the type to its old name", fix);
             }
@@ -157,14 +192,17 @@ impl Walk<'_> {
                     "Keep the old name.",
                 );
             }
-        } else if before != after {
-            let why = "Registries allow it, but consumers that look up generated classes by full name will fail.";
+        } else if before != after
+            && self.moves.insert((old.name.namespace().to_owned(), new.name.namespace().to_owned()))
+        {
+            let why = "Registries allow it, but consumers that look up generated classes by \
+                full name will fail.";
             self.report(path, ChangeKind::NamespaceMoved, Some(before), Some(after)).meaning =
                 Some(Harm::new(
                     why,
                     "Keep the namespace, or have every consumer regenerate its classes first.",
                 ));
-        } else {
+        } else if before == after {
             self.aliases(path, &old.aliases, &new.aliases);
         }
 
@@ -212,26 +250,26 @@ impl Walk<'_> {
                 None => {
                     removed.backward = unreadable(
                         Backward,
-                        "that data may hold a removed symbol",
-                        "Keep every symbol, or give the enum a `default`.",
+                        "that data may hold a removed value",
+                        "Keep every value, or give the enum a `default`.",
                     )
                 }
                 Some(default) => {
                     let why = format!(
-                        "Existing data with a removed symbol will silently be read as {}.",
+                        "Existing data with a removed value will silently be read as {}.",
                         quote(default)
                     );
                     removed.meaning =
-                        Some(Harm::new(why, "Keep the symbol while any data holds it."));
+                        Some(Harm::new(why, "Keep the value while any data holds it."));
                 }
             }
         }
         if let Some(gained) = &gained {
             let added = self.report(path, ChangeKind::SymbolsAdded, None, Some(gained));
             if old_default.is_none() {
-                let fix = "First publish a version that gives the enum a `default`, or upgrade consumers first.";
+                let fix = "First publish a version that gives the enum a `default`.";
                 added.forward =
-                    unreadable(Forward, "their enum has no default for an unknown symbol", fix);
+                    unreadable(Forward, "their enum has no default for an unknown value", fix);
             }
         }
         if lost.is_none() && gained.is_none() && old != new {
