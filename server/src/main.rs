@@ -11,6 +11,9 @@ mod storage;
 use std::process::ExitCode;
 
 use clap::Parser;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::commands::{admin, check, sandbox, serve};
 
@@ -33,7 +36,16 @@ enum Command {
 #[tokio::main]
 async fn main() -> ExitCode {
     let command = Command::parse();
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    // PostgreSQL's notices, such as that a table exists already, are not the operator's concern.
+    let wanted = Targets::new()
+        .with_default(Level::INFO)
+        .with_target("sqlx::postgres::notice", Level::ERROR);
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .finish()
+        .with(wanted)
+        .init();
     let outcome = match command {
         Command::Demo(options) => demo::run(options).await,
         Command::Serve(options) => serve::run(options).await,

@@ -10,7 +10,8 @@ pub const MAX_SCHEMA_BYTES: usize = 1024 * 1024;
 /// The largest file worth decoding: UTF-16 and CRLF can each double a schema's size.
 pub const MAX_FILE_BYTES: usize = 4 * MAX_SCHEMA_BYTES;
 
-/// Decodes `file`, evens out its line ends, and unwraps a registry's `{"schema": "..."}` reply.
+/// Decodes `file`, evens out its line ends, and unwraps a code fence or a registry's
+/// `{"schema": "..."}` reply.
 pub fn read(file: &[u8]) -> Result<String, SchemaError> {
     if file.len() > MAX_FILE_BYTES {
         return Err(too_large());
@@ -22,6 +23,9 @@ pub fn read(file: &[u8]) -> Result<String, SchemaError> {
         ));
     }
     let mut text = unix_line_ends(&text);
+    if let Some(code) = inside_code_fence(&text) {
+        text = code.to_owned();
+    }
     if let Some(wrapped) = wrapped_schema(&text)? {
         text = unix_line_ends(&wrapped);
     }
@@ -37,6 +41,12 @@ fn too_large() -> SchemaError {
 
 fn unix_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// As pasted from a chat or a wiki. The fence's line stays, empty, so that line numbers hold.
+fn inside_code_fence(text: &str) -> Option<&str> {
+    let fenced = text.trim().strip_prefix("```")?.strip_suffix("```")?;
+    Some(&fenced[fenced.find('\n')?..])
 }
 
 fn wrapped_schema(text: &str) -> Result<Option<String>, SchemaError> {

@@ -164,6 +164,13 @@ impl<'a> Resolver<'a> {
 
     fn need(&mut self, index: usize, step: Step, reader: TypeId, writer: TypeId) {
         self.steps += 1;
+        // Most fields are plain, and need no pair to be known readable.
+        if let (Step::Part, Some(reader), Some(writer)) =
+            (step, self.reader[reader].primitive(), self.writer[writer].primitive())
+            && reader.reads(writer)
+        {
+            return;
+        }
         let need = self.pair(reader, writer);
         self.pairs[index].needs.push((step, need));
     }

@@ -32,6 +32,12 @@ fn every_way_of_saving_gives_the_same_text() {
 }
 
 #[test]
+fn a_code_fence_is_dropped_and_its_line_still_counts() {
+    let pasted = format!("```json\n{CLEAN}```\n");
+    assert_eq!(intake::read(pasted.as_bytes()).unwrap(), format!("\n{CLEAN}"));
+}
+
+#[test]
 fn a_record_with_a_property_called_schema_is_not_unwrapped() {
     let record = r#"{"type":"record","name":"Order","schema":"\"int\"","fields":[]}"#;
     assert_eq!(intake::read(record.as_bytes()).unwrap(), record);
