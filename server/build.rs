@@ -79,9 +79,6 @@ fn build_islands(out: &Path) -> Result<()> {
         ])
         .args(["--features", "hydrate", "--profile", "bundle", "--target", WASM, "--target-dir"])
         .arg(&target)
-        // Cargo takes its own git checkouts to be unchanging, and would reuse the bundle of an
-        // older one. Each has its own path, so naming that makes it build again.
-        .args(["--", "-C", concat!("metadata=", env!("CARGO_MANIFEST_DIR"))])
         .env("CARGO_ENCODED_RUSTFLAGS", if erased { "--cfg\u{1f}erase_components" } else { "" })
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env_remove("CARGO_BUILD_BUILD_DIR")
