@@ -40,9 +40,9 @@ export async function requestSchema(page: Page, schema: string, remarks = ""): P
   await expect(page.getByText("Your request is submitted.")).toBeVisible();
 }
 
-export async function openReview(page: Page): Promise<void> {
+export async function openReview(page: Page, subject = "orders-value"): Promise<void> {
   await page.goto("/approvals");
-  await follow(page, "orders-value");
+  await follow(page, subject);
 }
 
 /** Reloads until the page says so, as someone without JavaScript would. */

@@ -9,7 +9,7 @@ test("the demo opens on requests that wait, and one can be published at once", a
   const page = await world.visitor(await world.start(["demo"]));
   await page.goto("/");
   await page.getByRole("button", { name: /^Topic owner/ }).click();
-  await follow(page, /^Approvals\s*3$/);
+  await follow(page, /^Approvals\s*4$/);
   await expect(page.getByText("2 days ago")).toBeVisible();
   await follow(page, "orders.placed-value");
   await expect(
@@ -43,7 +43,7 @@ for (const role of ["Team member", "Superadmin", "Auditor"]) {
     const kind = (path: string) =>
       path
         .replace(/\?.*/, "")
-        .replace(/(topics|subjects|teams|users|environments)\/[^/]+/, "$1")
+        .replace(/(topics|subjects|shared|teams|users|environments)\/[^/]+/, "$1")
         .replace(/\d+/g, "");
     const paths = new Map([["/", "/"]]);
     for (const path of paths.values()) {
@@ -52,7 +52,8 @@ for (const role of ["Team member", "Superadmin", "Auditor"]) {
       const links = await page
         .locator("a[href^='/']")
         .evaluateAll((all) => all.map((link) => link.getAttribute("href") ?? ""));
-      for (const link of links) if (!paths.has(kind(link))) paths.set(kind(link), link);
+      for (const link of links)
+        if (!link.endsWith("/download") && !paths.has(kind(link))) paths.set(kind(link), link);
     }
     expect(paths.size).toBeGreaterThan(15);
   });

@@ -1,5 +1,6 @@
-//! An explanation as the API and `countersign check --json` both give it.
+//! What the API and the commands' `--json` both give.
 
+use countersign_schema::message::Outcome;
 use countersign_schema::{Explanation, Grade};
 use serde::Serialize;
 
@@ -14,5 +15,20 @@ pub struct ExplanationOut {
 impl From<Explanation> for ExplanationOut {
     fn from(explanation: Explanation) -> Self {
         Self { summary: explanation.summary(), grade: explanation.grade(), explanation }
+    }
+}
+
+/// A message's test.
+#[derive(Serialize)]
+pub struct OutcomeOut {
+    valid: bool,
+    summary: String,
+    #[serde(flatten)]
+    outcome: Outcome,
+}
+
+impl From<Outcome> for OutcomeOut {
+    fn from(outcome: Outcome) -> Self {
+        Self { valid: outcome.fits(), summary: outcome.summary(), outcome }
     }
 }

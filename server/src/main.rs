@@ -15,7 +15,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::commands::{admin, check, sandbox, serve};
+use crate::commands::{admin, check, draft, sandbox, serve, validate};
 
 /// Code review for event schemas.
 #[derive(Parser)]
@@ -31,6 +31,10 @@ enum Command {
     Admin(admin::Options),
     /// Check a schema, alone or against earlier versions, without a server
     Check(check::Options),
+    /// Test a message against a schema, without a server
+    Validate(validate::Options),
+    /// Draft a schema from sample messages
+    Draft(draft::Options),
 }
 
 #[tokio::main]
@@ -52,6 +56,8 @@ async fn main() -> ExitCode {
         Command::SandboxRegistry(options) => sandbox::run(options).await,
         Command::Admin(options) => admin::run(options).await,
         Command::Check(options) => return check::run(&options).into(),
+        Command::Validate(options) => return validate::run(&options).into(),
+        Command::Draft(options) => return draft::run(&options).into(),
     };
     outcome.map_or_else(|error| exit::report(&error).into(), |()| ExitCode::SUCCESS)
 }

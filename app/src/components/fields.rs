@@ -114,6 +114,9 @@ pub fn TextArea(
     #[prop(optional)] hint: &'static str,
     #[prop(optional)] also_blamed_as: &'static [&'static str],
     #[prop(optional)] code: bool,
+    /// What lies behind the text.
+    #[prop(optional)]
+    behind: Option<AnyView>,
 ) -> impl IntoView {
     let frame = Frame::new(name, also_blamed_as, value);
     // Leptos does not escape a text area's children, and browsers drop its first line break.
@@ -131,7 +134,11 @@ pub fn TextArea(
             inner_html=text
         />
     };
-    frame.around(label, hint, control.into_any())
+    let control = match behind {
+        Some(behind) => view! { <div class="editor">{behind}{control}</div> }.into_any(),
+        None => control.into_any(),
+    };
+    frame.around(label, hint, control)
 }
 
 #[component]

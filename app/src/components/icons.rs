@@ -6,6 +6,7 @@ pub enum Icon {
     Logo,
     Dashboard,
     Topics,
+    Shared,
     Check,
     Request,
     Promote,
@@ -28,6 +29,7 @@ impl Icon {
                 "M2.5 2.5h4.5v4.5H2.5zM9 2.5h4.5v4.5H9zM2.5 9h4.5v4.5H2.5zM9 9h4.5v4.5H9z"
             }
             Self::Topics => "M8 2l6 3-6 3-6-3zM2 8l6 3 6-3M2 11l6 3 6-3",
+            Self::Shared => "M6 2.5h4v4H6zM2 10h4v3.5H2zM10 10h4v3.5h-4zM8 6.5v1.75M4 10V8.25h8V10",
             Self::Check => "M3 8.5l3.5 3.5L13 4.5",
             Self::Request => "M4 2h5l3.5 3.5V14H4zM6.5 9.5h3.5M8.25 7.75v3.5",
             Self::Promote => "M2.5 8h11M9.5 4l4 4-4 4",

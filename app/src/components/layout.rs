@@ -79,6 +79,7 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
     let mut items = vec![
         ("Dashboard", "/", Icon::Dashboard, 0),
         ("Topics", "/topics", Icon::Topics, 0),
+        ("Shared subjects", "/shared", Icon::Shared, 0),
         ("Approvals", "/approvals", Icon::Check, counts.approvals),
         ("My requests", "/my-requests", Icon::Request, 0),
         ("Promotions", "/promotions", Icon::Promote, 0),
@@ -89,7 +90,16 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
         items.extend([("Audit log", "/audit", Icon::Log, 0), ("Admin", "/admin", Icon::Admin, 0)]);
     }
     let section = match path.split('/').nth(1).unwrap_or_default() {
-        "subjects" | "add-topic" => "topics",
+        "subjects"
+            if path
+                .split('/')
+                .nth(2)
+                .is_some_and(|name| name.ends_with("-value") || name.ends_with("-key")) =>
+        {
+            "topics"
+        }
+        "add-topic" => "topics",
+        "subjects" | "add-shared" => "shared",
         section => section,
     };
     let item = |(label, href, icon, count): (&'static str, &'static str, Icon, i64)| {

@@ -2,6 +2,7 @@
 
 mod badges;
 mod blocks;
+mod field_tree;
 mod fields;
 mod icons;
 mod layout;
@@ -12,6 +13,7 @@ mod words;
 
 pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge};
 pub use blocks::{Callout, Card, Heading, action_link, empty, link, note, refusal_callout, tabs};
+pub use field_tree::{FieldTree, reference_list};
 pub use fields::{
     Button, Choices, Confirm, Field, Filters, Select, TextArea, choices, hidden, labelled, with_any,
 };

@@ -89,7 +89,8 @@ pub fn change_list(
 }
 
 fn row(change: &Change, discussion: Option<AnyView>) -> AnyView {
-    let Change { path, kind, before, after, grade, conflicts_with, harm } = change;
+    let Change { path, kind, before, after, grade, conflicts_with, registries_differ, harm } =
+        change;
     let place = if path.is_empty() { "The schema" } else { path };
     let conflict = conflicts_with.map(|version| format!(" It conflicts with version {version}."));
     let harm = harm.as_ref().map(|harm| {
@@ -116,6 +117,8 @@ fn row(change: &Change, discussion: Option<AnyView>) -> AnyView {
                     {after.clone().map(|after| view! { <ins>{after}</ins> })}
                 </div>
                 {harm}
+                {registries_differ
+                    .then(|| view! { <p class="muted">{Change::REGISTRIES_DIFFER}</p> })}
                 {discussion}
             </div>
         </li>

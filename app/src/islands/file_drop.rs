@@ -3,7 +3,7 @@ use leptos::html::Input;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
-use web_sys::{FileReader, HtmlInputElement};
+use web_sys::{Event, FileReader, HtmlInputElement};
 
 use super::text_area;
 
@@ -72,6 +72,7 @@ fn open(input: HtmlInputElement, max_bytes: f64, hint: RwSignal<String>) -> Opti
             (text.filter(|text| !text.contains(['\0', '\u{fffd}'])), text_area("schema"))
         {
             area.set_value(&text);
+            let _ = Event::new("input").map(|typed| area.dispatch_event(&typed));
             input.set_value("");
             hint.set(format!("{name} is open below."));
         }

@@ -8,8 +8,11 @@ mod inbox;
 mod requests;
 mod review;
 mod setup;
+mod shared;
+mod shelves;
 mod sign_in;
 mod teams;
+mod test_message;
 mod topics;
 mod version;
 
@@ -17,6 +20,7 @@ use axum::response::Redirect;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 
+pub use self::requests::check_as_typed;
 use crate::web::{Site, call_server_fn, show_failures};
 
 pub fn router(site: Site) -> Router {
@@ -32,10 +36,25 @@ pub fn router(site: Site) -> Router {
         .route("/topics", get(topics::list::page))
         .route("/add-topic", get(topics::add::page).post(topics::add::act))
         .route("/topics/{topic}", get(topics::overview::page).post(topics::overview::act))
-        .route("/topics/{topic}/schemas", get(topics::schemas::page))
+        .route("/topics/{topic}/schemas", get(topics::schemas::page).post(topics::schemas::act))
         .route("/topics/{topic}/links", get(topics::links::page).post(topics::links::act))
         .route("/topics/{topic}/history", get(topics::history))
         .route("/subjects/{subject}/versions/{environment}/{number}", get(version::page))
+        .route(
+            "/subjects/{subject}/versions/{environment}/{number}/download",
+            get(version::download::file),
+        )
+        .route(
+            "/subjects/{subject}/versions/{environment}/{number}/test",
+            get(test_message::against_version).post(test_message::against_version),
+        )
+        .route(
+            "/requests/{id}/test",
+            get(test_message::against_request).post(test_message::against_request),
+        )
+        .route("/shared", get(shared::list::page))
+        .route("/add-shared", get(shared::add::page).post(shared::add::act))
+        .route("/shared/{subject}", get(shared::page).post(shared::act))
         .route("/subjects/{subject}/request", get(requests::new::page).post(requests::new::act))
         .route(
             "/subjects/{subject}/promote/{to}",

@@ -20,7 +20,7 @@ pub struct Form {
 }
 
 impl Form {
-    pub(super) fn from_urlencoded(text: &[u8]) -> Self {
+    pub fn from_urlencoded(text: &[u8]) -> Self {
         Self { values: url::form_urlencoded::parse(text).into_owned().collect(), ..Self::default() }
     }
 

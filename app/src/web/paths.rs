@@ -23,9 +23,8 @@ pub fn environment(name: &str) -> String {
     format!("/admin/environments/{}", encode(name))
 }
 
-/// The page that shows a subject's versions.
-pub fn schemas(subject: &countersign_workflow::subjects::Subject) -> String {
-    subject.topic.as_deref().map_or("/topics".to_owned(), |name| format!("{}/schemas", topic(name)))
+pub fn shared(name: &str) -> String {
+    format!("/shared/{}", encode(name))
 }
 
 pub fn request_schema(subject: &str) -> String {

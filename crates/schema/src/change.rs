@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Level;
-use crate::error::shorten;
+use crate::error::{quote, shorten};
+use crate::{Edit, Level};
 
 /// Who reads whose data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,25 @@ pub enum Direction {
     Backward,
     /// The old schema reads data written with the new one.
     Forward,
+}
+
+impl Direction {
+    pub const BOTH: [Self; 2] = [Self::Backward, Self::Forward];
+
+    pub(crate) fn reader_and_writer<T>(self, old: T, new: T) -> (T, T) {
+        match self {
+            Self::Backward => (new, old),
+            Self::Forward => (old, new),
+        }
+    }
+
+    pub(crate) fn opposite(self) -> Self {
+        self.pick(Self::Forward, Self::Backward)
+    }
+
+    pub(crate) fn pick<T>(self, backward: T, forward: T) -> T {
+        self.reader_and_writer(forward, backward).0
+    }
 }
 
 #[derive(
@@ -30,7 +49,7 @@ pub enum Grade {
 }
 
 /// These names are stored and published, so one is never changed or removed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
@@ -50,13 +69,25 @@ pub enum ChangeKind {
     OrderChanged,
     DocChanged,
     PropertiesChanged,
+    FormatChanged,
+    TypeAdded,
+    TypeRemoved,
+    /// Whether a field is required, optional or repeated.
+    PresenceChanged,
+    /// A bound, a pattern or another condition on values.
+    ConstraintChanged,
+    NumberChanged,
+    OneofChanged,
+    SymbolRenamed,
+    /// A keyword or option whose effect we do not work out.
+    NotAnalysed,
     /// Something that could not be pinned to one place.
     Other,
 }
 
 impl ChangeKind {
     pub fn in_words(self) -> String {
-        <&str>::from(self).replace('_', " ").replace("symbols", "enum values")
+        <&str>::from(self).replace('_', " ").replace("symbol", "enum value")
     }
 
     /// Whether one thing takes the place of another, even if one of them is nothing.
@@ -75,6 +106,9 @@ pub struct Change {
     pub grade: Grade,
     /// For a breaking change, the version that it conflicts with.
     pub conflicts_with: Option<i64>,
+    /// Whether Confluent and Karapace judge it differently. The grade then goes by the data.
+    #[serde(default)]
+    pub registries_differ: bool,
     /// `None` only for a safe change.
     #[serde(flatten)]
     pub harm: Option<Harm>,
@@ -85,12 +119,55 @@ pub struct Change {
 pub struct Harm {
     pub why: String,
     pub fix: String,
+    /// The fix, where it is mechanical. It belongs to one text, so it is never stored.
+    #[serde(skip)]
+    pub edit: Option<Edit>,
 }
 
 impl Harm {
     pub(crate) fn new(why: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { why: why.into(), fix: fix.into() }
+        Self { why: why.into(), fix: fix.into(), edit: None }
     }
+
+    pub(crate) fn with(self, edit: Option<Edit>) -> Self {
+        Self { edit, ..self }
+    }
+}
+
+pub(crate) fn cannot_read(direction: Direction) -> &'static str {
+    direction.pick(
+        "The new schema cannot read existing data",
+        "Consumers on the old schema cannot read new data",
+    )
+}
+
+/// "Consumers on the old schema cannot read new data, since `cause`."
+pub(crate) fn unreadable(
+    direction: Direction,
+    cause: &str,
+    fix: impl Into<String>,
+) -> Option<Harm> {
+    Some(Harm::new(format!("{}, since {cause}.", cannot_read(direction)), fix))
+}
+
+pub(crate) fn not_analysed(what: &str) -> Harm {
+    let why = format!(
+        "Countersign does not analyse {}, so it cannot call this change safe.",
+        quote(what)
+    );
+    Harm::new(why, "Check by hand what it does to producers and consumers.")
+}
+
+/// Stands for all that was not looked at, once the work passed its limit.
+pub(crate) fn too_complex() -> Difference {
+    let mut rest = Difference::new("", ChangeKind::Other, None, None);
+    rest.risks("The schemas are too complex to compare in full.", "Simplify them.");
+    rest
+}
+
+impl Change {
+    pub const REGISTRIES_DIFFER: &str =
+        "Registries differ on this, and the environment's own has the last word.";
 }
 
 impl fmt::Display for Change {
@@ -106,8 +183,11 @@ impl fmt::Display for Change {
             (Some(only), None) | (None, Some(only)) => write!(f, " ({only}).")?,
             (None, None) => f.write_str(".")?,
         }
-        if let Some(Harm { why, fix }) = &self.harm {
+        if let Some(Harm { why, fix, .. }) = &self.harm {
             write!(f, " {why} {fix}")?;
+        }
+        if self.registries_differ {
+            write!(f, " {}", Self::REGISTRIES_DIFFER)?;
         }
         self.conflicts_with
             .map_or(Ok(()), |version| write!(f, " It conflicts with version {version}."))
@@ -127,6 +207,11 @@ pub(crate) struct Difference {
     pub forward: Option<Harm>,
     /// Why data that is read without an error may still come out wrong.
     pub meaning: Option<Harm>,
+    /// The direction in which registries refuse it though no data is hurt.
+    pub formality: Option<Direction>,
+    pub registries_differ: bool,
+    /// Whether the fix for `forward` is to publish a version in between.
+    pub needs_a_default_first: bool,
 }
 
 impl Difference {
@@ -150,6 +235,9 @@ impl Difference {
             backward: None,
             forward: None,
             meaning: None,
+            formality: None,
+            registries_differ: false,
+            needs_a_default_first: false,
         }
     }
 
@@ -160,14 +248,31 @@ impl Difference {
         }
     }
 
+    pub fn hurts(&mut self, direction: Direction, cause: &str, fix: &str) -> &mut Self {
+        *self.harm(direction) = unreadable(direction, cause, fix);
+        self
+    }
+
+    pub fn hurts_both(&mut self, cause: &str, fix: &str) -> &mut Self {
+        self.hurts(Direction::Backward, cause, fix).hurts(Direction::Forward, cause, fix)
+    }
+
+    pub fn risks(&mut self, why: impl Into<String>, fix: impl Into<String>) -> &mut Self {
+        self.meaning = Some(Harm::new(why, fix));
+        self
+    }
+
+    pub fn disputed(&mut self, registries_differ: bool) -> &mut Self {
+        self.registries_differ |= registries_differ;
+        self
+    }
+
     /// Against `version`.
     pub fn grade(mut self, level: Level, version: i64) -> Change {
         if let Some(harm) = &mut self.forward {
-            let needs_a_default =
-                matches!(self.kind, ChangeKind::FieldRemoved | ChangeKind::SymbolsAdded);
             if !level.directions().contains(&Direction::Forward) {
                 harm.fix.insert_str(0, "Upgrade every consumer first. Or: ");
-            } else if level.is_transitive() && needs_a_default {
+            } else if level.is_transitive() && self.needs_a_default_first {
                 "Undo this change: a default added now would not help the earlier versions."
                     .clone_into(&mut harm.fix);
             }
@@ -181,7 +286,7 @@ impl Difference {
             (None, Some(_)) => Grade::Risky,
             (None, None) => Grade::Safe,
         };
-        let Self { path, kind, before, after, .. } = self;
-        Change { path, kind, before, after, grade, conflicts_with, harm }
+        let Self { path, kind, before, after, registries_differ, .. } = self;
+        Change { path, kind, before, after, grade, conflicts_with, registries_differ, harm }
     }
 }

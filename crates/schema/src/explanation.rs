@@ -38,10 +38,18 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    /// `history` holds numbered versions, oldest first. `None` if it is empty.
+    /// `history` holds numbered versions, oldest first. `None` if it is empty. Under any level,
+    /// the earlier ones show whether a Protobuf field's number was used before.
     pub fn of(new: &Schema, history: &[(i64, Schema)], level: Level) -> Option<Self> {
         let ((number, latest), earlier) = history.split_last()?;
-        let differences = new.differences_from(latest);
+        let mut differences = new.differences_from(latest, earlier);
+        for difference in &mut differences {
+            if let Some(unchecked) =
+                difference.formality.filter(|way| !level.directions().contains(way))
+            {
+                *difference.harm(unchecked) = None;
+            }
+        }
         let mut backward = differences.iter().all(|difference| difference.backward.is_none());
         let mut forward = differences.iter().all(|difference| difference.forward.is_none());
         let mut changes: Vec<Change> =
@@ -54,8 +62,10 @@ impl Explanation {
             let (reads, is_read) = (holds(Direction::Backward), holds(Direction::Forward));
             (backward, forward) = (backward && reads, forward && is_read);
             if !(reads && is_read) {
-                let all =
-                    new.differences_from(old).into_iter().map(|each| each.grade(level, *number));
+                let all = new
+                    .differences_from(old, &[])
+                    .into_iter()
+                    .map(|each| each.grade(level, *number));
                 add_conflicts(&mut changes, all.filter(|change| change.grade == Grade::Breaking));
             }
         }

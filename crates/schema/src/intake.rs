@@ -10,9 +10,8 @@ pub const MAX_SCHEMA_BYTES: usize = 1024 * 1024;
 /// The largest file worth decoding: UTF-16 and CRLF can each double a schema's size.
 pub const MAX_FILE_BYTES: usize = 4 * MAX_SCHEMA_BYTES;
 
-/// Decodes `file`, evens out its line ends, and unwraps a code fence or a registry's
-/// `{"schema": "..."}` reply.
-pub fn read(file: &[u8]) -> Result<String, SchemaError> {
+/// Decodes `file`, evens out its line ends, and unwraps a code fence.
+pub fn text(file: &[u8]) -> Result<String, SchemaError> {
     if file.len() > MAX_FILE_BYTES {
         return Err(too_large());
     }
@@ -22,10 +21,13 @@ pub fn read(file: &[u8]) -> Result<String, SchemaError> {
             "This is not UTF-8 text, or UTF-16 with a byte-order mark. Save it as UTF-8.",
         ));
     }
-    let mut text = unix_line_ends(&text);
-    if let Some(code) = inside_code_fence(&text) {
-        text = code.to_owned();
-    }
+    let text = unix_line_ends(&text);
+    Ok(inside_code_fence(&text).map(str::to_owned).unwrap_or(text))
+}
+
+/// The same for a schema, which may also come in a registry's `{"schema": "..."}` reply.
+pub fn read(file: &[u8]) -> Result<String, SchemaError> {
+    let mut text = text(file)?;
     if let Some(wrapped) = wrapped_schema(&text)? {
         text = unix_line_ends(&wrapped);
     }
@@ -36,7 +38,7 @@ pub fn read(file: &[u8]) -> Result<String, SchemaError> {
 }
 
 fn too_large() -> SchemaError {
-    SchemaError::whole("The schema is larger than the limit of 1 MiB. Shorten or split it.")
+    SchemaError::whole("The text is larger than the limit of 1 MiB. Shorten or split it.")
 }
 
 fn unix_line_ends(text: &str) -> String {

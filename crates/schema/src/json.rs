@@ -32,9 +32,8 @@ pub fn parse(text: &str) -> Result<Value<'_>, SchemaError> {
             };
             SchemaError::at(text, error.range().start, message)
         })?;
-    let value = parsed.value.ok_or_else(|| {
-        SchemaError::whole("The text is empty. Give an Avro schema, which is JSON.")
-    })?;
+    let value =
+        parsed.value.ok_or_else(|| SchemaError::whole("The text is empty. Give a schema."))?;
     match raw_control_character(text, &value) {
         Some(offset) => Err(SchemaError::at(
             text,
@@ -79,4 +78,33 @@ pub fn as_str<'a>(value: &'a Value<'_>) -> Option<&'a str> {
 
 pub fn string<'a>(object: &'a Object<'_>, key: &str) -> Option<&'a str> {
     get(object, key).and_then(as_str)
+}
+
+/// One JSON value or several in a row, as in JSON Lines. Messages have no comments.
+pub fn values(text: &str) -> Result<Vec<serde_json::Value>, SchemaError> {
+    let values: Result<Vec<_>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
+    match values {
+        Ok(values) if values.is_empty() => {
+            Err(SchemaError::whole("The text is empty. Give a message."))
+        }
+        Ok(values) => Ok(values),
+        Err(error) => {
+            let words = error.to_string();
+            let why = words.rsplit_once(" at line").map_or(words.as_str(), |(why, _)| why);
+            let line_start: usize =
+                text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let offset = line_start + error.column().saturating_sub(1);
+            Err(SchemaError::at(text, offset, format!("This is not valid JSON: {why}.")))
+        }
+    }
+}
+
+/// How many lists and objects lie inside one another.
+pub fn depth(value: &serde_json::Value) -> usize {
+    let deepest = match value {
+        serde_json::Value::Array(items) => items.iter().map(depth).max(),
+        serde_json::Value::Object(entries) => entries.values().map(depth).max(),
+        _ => return 0,
+    };
+    1 + deepest.unwrap_or(0)
 }

@@ -1,16 +1,16 @@
 //! Ways to print a schema's text without changing what it says.
 //!
-//! Each takes any text, since a registry may hold what we cannot parse. Text that is not JSON is
-//! taken as it stands.
+//! Each takes any text, since a registry may hold what we cannot parse. Text that is neither
+//! JSON nor Protobuf is taken as it stands.
 
 use std::collections::HashSet;
 
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 use sha2::{Digest, Sha256};
 
-use crate::json;
+use crate::{json, protobuf};
 
-/// Equal for two texts that differ only in whitespace, comments and the order of JSON keys.
+/// Equal for two texts that differ only in whitespace, and in JSON's comments and order of keys.
 pub fn fingerprint(text: &str) -> String {
     hex::encode(Sha256::digest(print(text, Style::Sorted)))
 }
@@ -25,20 +25,47 @@ pub fn layout(text: &str) -> String {
     print(text, Style::Layout)
 }
 
+/// One indentation, for an author: the order of keys stays. So does JSON that has comments,
+/// since they would be lost.
+pub fn formatted(text: &str) -> String {
+    let has_comments = || {
+        json::parse(text).is_ok() && serde_json::from_str::<serde::de::IgnoredAny>(text).is_err()
+    };
+    if has_comments() { text.to_owned() } else { print(text, Style::Formatted) }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Style {
     Plain,
+    Formatted,
     Sorted,
     Layout,
 }
 
+impl Style {
+    fn is_spaced(self) -> bool {
+        matches!(self, Self::Formatted | Self::Layout)
+    }
+}
+
 fn print(text: &str, style: Style) -> String {
-    json::parse(text).map_or_else(|_| text.to_owned(), |value| print_value(&value, style))
+    match json::parse(text) {
+        Ok(value) => print_value(&value, style),
+        Err(_) if style != Style::Plain && protobuf::text::is_protobuf(text) => {
+            protobuf::text::layout(text)
+        }
+        Err(_) => text.to_owned(),
+    }
 }
 
 /// A value in the form that [`fingerprint`] hashes.
 pub(crate) fn sorted(value: &Value<'_>) -> String {
     print_value(value, Style::Sorted)
+}
+
+/// A value in the form of [`plain`].
+pub(crate) fn compact(value: &Value<'_>) -> String {
+    print_value(value, Style::Plain)
 }
 
 fn print_value(value: &Value<'_>, style: Style) -> String {
@@ -79,11 +106,7 @@ impl Printer {
                     depth,
                     |printer, item| {
                         printer.string(item.name.as_str());
-                        printer.out.push_str(if printer.style == Style::Layout {
-                            ": "
-                        } else {
-                            ":"
-                        });
+                        printer.out.push_str(if printer.style.is_spaced() { ": " } else { ":" });
                         printer.value(&item.value, depth + 1);
                     },
                 );
@@ -103,7 +126,7 @@ impl Printer {
         depth: usize,
         print_item: impl Fn(&mut Self, &T),
     ) {
-        let spaced = self.style == Style::Layout;
+        let spaced = self.style.is_spaced();
         self.out.push(open);
         for (index, item) in items.iter().enumerate() {
             if index > 0 {
@@ -133,7 +156,7 @@ impl Printer {
             .filter(|property| seen.insert(property.name.as_str()))
             .collect();
         match self.style {
-            Style::Plain => properties.reverse(),
+            Style::Plain | Style::Formatted => properties.reverse(),
             Style::Sorted => properties.sort_by_key(|property| property.name.as_str()),
             Style::Layout => {
                 let names_a_type =
@@ -148,16 +171,19 @@ impl Printer {
     }
 }
 
-/// The order in which people usually write Avro.
+/// The order in which people usually write Avro and JSON Schema.
 fn reading_order(key: &str, names_a_type: bool) -> u8 {
     match key {
         "type" if names_a_type => 0,
-        "name" => 1,
+        "$schema" | "$id" => 0,
+        "name" | "title" => 1,
         "namespace" => 2,
         "type" => 3,
         "logicalType" | "items" | "values" | "size" => 4,
         "default" => 5,
-        "fields" | "symbols" => 7,
+        "fields" | "symbols" | "properties" => 7,
+        "required" | "additionalProperties" => 8,
+        "definitions" | "$defs" => 9,
         _ => 6,
     }
 }

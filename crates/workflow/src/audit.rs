@@ -40,8 +40,18 @@ pub struct AuditFilter {
     pub search: String,
 }
 
-pub const AREAS: [&str; 9] =
-    ["request", "version", "topic", "link", "team", "user", "session", "environment", "mail"];
+pub const AREAS: [&str; 10] = [
+    "request",
+    "version",
+    "topic",
+    "subject",
+    "link",
+    "team",
+    "user",
+    "session",
+    "environment",
+    "mail",
+];
 
 impl Entry {
     pub(crate) fn new(actor: &str, action: &str, detail: impl Into<String>) -> Self {
@@ -125,6 +135,18 @@ impl Workflow {
         )
         .all(&mut conn)
         .await?;
+        Ok(paging.page(entries, |entry: &Logged| entry.id.to_string()))
+    }
+
+    /// One subject's part of the log, which every user may read.
+    pub async fn subject_history(
+        &self,
+        subject: &Subject,
+        paging: &Paging,
+    ) -> Result<Page<Logged>> {
+        let query = "SELECT * FROM audit WHERE subject = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
+        let query = sql!(query, subject.name, paging.id_or(i64::MAX)?, paging.rows());
+        let entries = query.all(&mut *self.db.read().await?).await?;
         Ok(paging.page(entries, |entry: &Logged| entry.id.to_string()))
     }
 

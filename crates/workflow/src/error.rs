@@ -21,8 +21,10 @@ pub struct Refusal {
     pub field: Option<&'static str>,
     pub reasons: Vec<String>,
     pub position: Option<Position>,
-    /// The version that already holds the content.
+    /// The version that already holds the content, or that of `subject`.
     pub version: Option<i64>,
+    /// What must be promoted first.
+    pub subject: Option<String>,
 }
 
 /// The API publishes these in snake case, so a name never changes.
@@ -100,6 +102,7 @@ impl Code {
             reasons: Vec::new(),
             position: None,
             version: None,
+            subject: None,
         }
     }
 }

@@ -4,10 +4,13 @@
 mod environments;
 mod extract;
 mod links;
+mod messages;
 mod problem;
 mod requests;
+mod shared;
 mod teams;
 mod topics;
+mod versions;
 
 use axum::http::StatusCode;
 use axum::routing::{get, post, put};
@@ -35,8 +38,17 @@ pub fn router() -> Router<Workflow> {
         .route("/topics/{topic}", get(topics::read))
         .route("/topics/{topic}/links", get(links::list).post(links::add))
         .route("/links/{id}", get(links::read).delete(links::remove))
-        .route("/subjects/{subject}/versions", get(topics::versions))
-        .route("/subjects/{subject}/comparison", get(topics::compare))
+        .route("/subjects/{subject}/versions", get(versions::list))
+        .route("/subjects/{subject}/versions/{environment}/{number}", get(versions::read))
+        .route(
+            "/subjects/{subject}/versions/{environment}/{number}/test",
+            post(messages::test_on_version),
+        )
+        .route("/subjects/{subject}/standard", get(shared::standard).put(shared::follow))
+        .route("/shared-subjects", get(shared::list).post(shared::add))
+        .route("/shared-subjects/{subject}", get(shared::read))
+        .route("/drafts", post(messages::draft))
+        .route("/subjects/{subject}/comparison", get(versions::compare))
         .route("/requests", get(requests::list).post(requests::submit))
         .route("/requests/{id}", get(requests::read))
         .route("/requests/{id}/revisions", post(requests::revise))
@@ -46,6 +58,7 @@ pub fn router() -> Router<Workflow> {
         .route("/requests/{id}/withdraw", post(requests::withdraw))
         .route("/requests/{id}/retry", post(requests::retry))
         .route("/requests/{id}/comments", post(requests::comment))
+        .route("/requests/{id}/test", post(messages::test_on_request))
         .route("/promotions", get(requests::list_promotions).post(requests::promote))
         .route("/promotions/{id}", get(requests::read))
         .fallback(problem::no_such_route)

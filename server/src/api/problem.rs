@@ -21,6 +21,8 @@ struct Details {
     position: Option<Position>,
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subject: Option<String>,
 }
 
 #[derive(Debug)]
@@ -39,7 +41,9 @@ impl Problem {
 }
 
 impl From<Refusal> for Problem {
-    fn from(Refusal { code, message, field, reasons, position, version }: Refusal) -> Self {
+    fn from(
+        Refusal { code, message, field, reasons, position, version, subject }: Refusal,
+    ) -> Self {
         let (status, title) = (code.status(), code.title());
         Self(Box::new(Details {
             status,
@@ -50,6 +54,7 @@ impl From<Refusal> for Problem {
             reasons,
             position,
             version,
+            subject,
         }))
     }
 }

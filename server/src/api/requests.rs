@@ -1,5 +1,6 @@
 use axum::Json;
 use axum::extract::Path;
+use countersign_workflow::references::{Reference, WantedReference};
 use countersign_workflow::requests::{
     Event, EventKind, Kind, NewPromotion, NewRequest, Request, RequestFilter, RequestId, Revised,
     SchemaFile, Seen, State, StateFilter,
@@ -64,6 +65,7 @@ pub struct ReviewOut {
     request: RequestOut,
     format: String,
     schema: String,
+    references: Vec<Reference>,
     remarks: String,
     base_version: Option<i64>,
     explanation: Option<ExplanationOut>,
@@ -88,6 +90,7 @@ pub struct RequestIn {
     environment: String,
     schema: String,
     format: Option<String>,
+    references: Option<Vec<WantedReference>>,
     remarks: Option<String>,
 }
 
@@ -106,6 +109,7 @@ pub struct PromotionIn {
 pub struct RevisionIn {
     schema: Option<String>,
     format: Option<String>,
+    references: Option<Vec<WantedReference>>,
     version: Option<i64>,
     remarks: Option<String>,
 }
@@ -171,6 +175,7 @@ pub async fn read(call: Call, Path(id): Path<RequestId>) -> Answer<ReviewOut> {
         request: review.request.into(),
         format: review.revision.format,
         schema: review.revision.schema,
+        references: review.revision.references.direct,
         base_version: review.base.map(|base| base.number),
         explanation: review.explanation.map(Into::into),
         approvals: review.approvers,
@@ -182,7 +187,11 @@ pub async fn submit(call: Call, Body(body): Body<RequestIn>) -> Created<RequestO
     let request = NewRequest {
         subject: &body.subject,
         environment: &body.environment,
-        schema: SchemaFile { bytes: body.schema.as_bytes(), format: body.format.as_deref() },
+        schema: SchemaFile {
+            bytes: body.schema.as_bytes(),
+            format: body.format.as_deref(),
+            references: body.references.as_deref(),
+        },
         remarks: &body.remarks.unwrap_or_default(),
     };
     created(call.workflow.submit(&call.actor, &request).await?)
@@ -206,9 +215,11 @@ pub async fn revise(
     Body(body): Body<RevisionIn>,
 ) -> Answer<RequestOut> {
     let revised = match (&body.schema, body.version) {
-        (Some(schema), None) => {
-            Revised::Schema(SchemaFile { bytes: schema.as_bytes(), format: body.format.as_deref() })
-        }
+        (Some(schema), None) => Revised::Schema(SchemaFile {
+            bytes: schema.as_bytes(),
+            format: body.format.as_deref(),
+            references: body.references.as_deref(),
+        }),
         (None, Some(version)) => Revised::Version(version),
         _ => {
             return Err(Error::invalid(

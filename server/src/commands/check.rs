@@ -1,14 +1,11 @@
 //! `countersign check`: the server's own analysis, on files.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use countersign_schema::{
-    Explanation, Format, Grade, Level, Reading, Schema, SchemaError, intake, text,
-};
+use countersign_schema::{Advice, Explanation, Format, Grade, Level, Reading};
 use serde_json::json;
 
+use super::files::{SchemaOptions, Unreadable};
 use crate::exit::{Exit, say};
 use crate::explanation::ExplanationOut;
 
@@ -25,22 +22,18 @@ pub struct Options {
     #[arg(long, default_value = "BACKWARD", value_parser = Level::named)]
     level: Level,
 
-    /// The schema language
-    #[arg(long, default_value = "avro", value_parser = Format::named)]
-    format: Format,
+    #[command(flatten)]
+    schema: SchemaOptions,
 
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
 
-struct Unreadable<'a> {
-    file: &'a Path,
-    error: SchemaError,
-}
-
 struct Verdict {
+    format: Format,
     fingerprint: String,
+    advice: Vec<Advice>,
     explanation: Option<Explanation>,
 }
 
@@ -56,54 +49,31 @@ pub fn run(options: &Options) -> Exit {
             options.print_verdict(&verdict);
             if verdict.is_compatible() { Exit::Fine } else { Exit::Refused }
         }
-        Err(Unreadable { file, error }) => {
-            if options.json {
-                let (line, column) = error.position.map(|at| (at.line, at.column)).unzip();
-                let error = json!({
-                    "file": file.to_string_lossy(),
-                    "message": error.message,
-                    "line": line,
-                    "column": column,
-                });
-                say(json!({ "valid": false, "compatible": false, "error": error }));
-            } else {
-                eprintln!("error: {}: {error}", file.display());
-            }
-            Exit::Invalid
+        Err(unreadable) => {
+            unreadable.report(options.json.then(|| json!({ "valid": false, "compatible": false })))
         }
     }
 }
 
 impl Options {
     fn judge(&self) -> Result<Verdict, Unreadable<'_>> {
-        let (text, new) = self.load(&self.new, Reading::New)?;
-        let history = (1..)
-            .zip(&self.against)
-            .map(|(number, file)| Ok((number, self.load(file, Reading::Stored)?.1)));
+        let (source, new) = self.schema.load(&self.new, Reading::New, Format::default())?;
+        let history = (1..).zip(&self.against).map(|(number, file)| {
+            Ok((number, self.schema.load(file, Reading::Stored, source.format)?.1))
+        });
         let explanation =
             Explanation::of(&new, &history.collect::<Result<Vec<_>, _>>()?, self.level);
-        Ok(Verdict { fingerprint: text::fingerprint(&text), explanation })
-    }
-
-    fn load<'a>(
-        &self,
-        file: &'a Path,
-        reading: Reading,
-    ) -> Result<(String, Schema), Unreadable<'a>> {
-        let load = || {
-            let bytes = read_bounded(file).map_err(|error| SchemaError {
-                message: format!("Cannot read it: {error}."),
-                position: None,
-            })?;
-            let text = intake::read(&bytes)?;
-            let schema = Schema::parse(self.format, &text, reading)?;
-            Ok((text, schema))
-        };
-        load().map_err(|error| Unreadable { file, error })
+        let advice = new.advice(self.against.is_empty());
+        Ok(Verdict {
+            format: source.format,
+            fingerprint: source.fingerprint(),
+            explanation,
+            advice,
+        })
     }
 
     fn print_verdict(&self, verdict: &Verdict) {
-        let Self { level, format, .. } = self;
+        let (level, format) = (self.level, verdict.format);
         if self.json {
             return say(json!({
                 "valid": true,
@@ -112,10 +82,15 @@ impl Options {
                 "level": level,
                 "fingerprint": verdict.fingerprint,
                 "explanation": verdict.explanation.clone().map(ExplanationOut::from),
+            "advice": verdict.advice.iter().map(|each| &each.text).collect::<Vec<_>>(),
             }));
         }
         let Some(explanation) = &verdict.explanation else {
-            return say("The schema is valid.");
+            say("The schema is valid.");
+            return verdict
+                .advice
+                .iter()
+                .for_each(|each| say(format_args!("- [advice] {}", each.text)));
         };
         let outcome = if verdict.is_compatible() { "compatible" } else { "not compatible" };
         say(format_args!("Schema is {outcome} under {level}.\n{explanation}"));
@@ -126,13 +101,4 @@ impl Options {
             say(format_args!("Version {number} is {}.", file.display()));
         }
     }
-}
-
-/// Stops just past the limit, so that a huge file is refused without being read.
-fn read_bounded(file: &Path) -> std::io::Result<Vec<u8>> {
-    let source: Box<dyn Read> =
-        if file == "-" { Box::new(std::io::stdin()) } else { Box::new(File::open(file)?) };
-    let mut bytes = Vec::new();
-    source.take(intake::MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

@@ -1,4 +1,7 @@
 pub mod admin;
 pub mod check;
+pub mod draft;
+mod files;
 pub mod sandbox;
 pub mod serve;
+pub mod validate;

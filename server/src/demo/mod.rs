@@ -2,6 +2,7 @@
 
 mod schemas;
 mod seed;
+mod sharing;
 
 use std::fs;
 use std::path::{Path, PathBuf};

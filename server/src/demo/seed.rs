@@ -6,7 +6,7 @@ use countersign_schema::Format;
 use countersign_workflow::accounts::{Access, NewUser};
 use countersign_workflow::environments::{CredentialsChange, EnvironmentInput};
 use countersign_workflow::links::{LinkRole, NewLink};
-use countersign_workflow::requests::{NewPromotion, NewRequest, Request, SchemaFile, Seen, State};
+use countersign_workflow::requests::{NewPromotion, Request, Seen, State};
 use countersign_workflow::subjects::value_subject;
 use countersign_workflow::teams::Role;
 use countersign_workflow::topics::NewTopic;
@@ -15,8 +15,9 @@ use url::Url;
 
 use super::ENVIRONMENTS;
 use super::schemas::{cancellation, order, payment, shipment, stock};
+use super::sharing::{AUDITS, REFUNDS, SCANS};
 
-const DAY: u16 = 24;
+pub const DAY: u16 = 24;
 
 const ORDERS: &str = "orders.placed";
 const CANCELLATIONS: &str = "orders.cancelled";
@@ -33,7 +34,7 @@ const TEAMS: [(&str, &str, &str); 4] = [
 ];
 
 /// A topic, its owners (who also produce to it), its description and its consumers.
-const TOPICS: [(&str, &str, &str, &[&str]); 6] = [
+const TOPICS: [(&str, &str, &str, &[&str]); 10] = [
     (
         ORDERS,
         "Orders",
@@ -50,6 +51,10 @@ const TOPICS: [(&str, &str, &str, &[&str]); 6] = [
     (PAYMENTS, "Payments", "Money collected from the payment provider.", &["Orders", "Analytics"]),
     (SHIPMENTS, "Logistics", "Parcels handed to a carrier.", &["Orders", "Analytics"]),
     (STOCK, "Logistics", "Sellable stock for each product, compacted.", &["Orders"]),
+    (SCANS, "Logistics", "Each time a parcel passes a scanner.", &["Analytics"]),
+    (REFUNDS, "Payments", "Money returned to a customer.", &["Orders"]),
+    (AUDITS[0], "Orders", "Who changed an order by hand.", &["Analytics"]),
+    (AUDITS[1], "Payments", "Who touched a payment by hand.", &["Analytics"]),
 ];
 
 pub async fn shop(workflow: &Workflow, registries: &Url) -> Result<()> {
@@ -60,12 +65,14 @@ pub async fn shop(workflow: &Workflow, registries: &Url) -> Result<()> {
         shop.add_topics(&admin).await
     };
     Timestamp::hours_ago(70 * DAY, founding).await?;
+    Timestamp::hours_ago(66 * DAY, shop.share_schemas()).await?;
     shop.publish_history().await?;
-    shop.leave_requests_waiting().await
+    shop.leave_requests_waiting().await?;
+    shop.change_shared_schemas().await
 }
 
-struct Shop<'a> {
-    workflow: &'a Workflow,
+pub struct Shop<'a> {
+    pub workflow: &'a Workflow,
 }
 
 impl Shop<'_> {
@@ -78,7 +85,7 @@ impl Shop<'_> {
         self.user(name).await
     }
 
-    async fn user(&self, name: &str) -> Result<Actor> {
+    pub async fn user(&self, name: &str) -> Result<Actor> {
         Ok(self.workflow.operator_act_as(name).await?)
     }
 
@@ -208,14 +215,7 @@ impl Shop<'_> {
         schema: &str,
         remarks: &str,
     ) -> Result<Request> {
-        let schema = SchemaFile { bytes: schema.as_bytes(), format: None };
-        let request = NewRequest {
-            subject: &value_subject(topic),
-            environment: ENVIRONMENTS[0],
-            schema,
-            remarks,
-        };
-        Ok(self.workflow.submit(&self.user(author).await?, &request).await?)
+        self.request(author, &value_subject(topic), schema, &[], remarks).await
     }
 
     /// To the environment at `step`, from the one before.
@@ -232,7 +232,7 @@ impl Shop<'_> {
         Ok(self.workflow.promote(&self.user(author).await?, &promotion).await?)
     }
 
-    async fn approve(&self, reviewer: &str, request: Request) -> Result<()> {
+    pub async fn approve(&self, reviewer: &str, request: Request) -> Result<()> {
         self.workflow
             .approve(
                 &self.user(reviewer).await?,

@@ -105,7 +105,7 @@ async fn every_refusal_is_a_problem_with_a_stable_code() {
             json!({ "subject": "orders-value", "from": "DEV", "to": "DEV" }),
         ),
         ("422 invalid", "POST /requests".into(), with("force", json!({ "reason": "Now" }))),
-        ("422 invalid", "POST /requests".into(), with("format", json!("protobuf"))),
+        ("422 invalid", "POST /requests".into(), with("format", json!("xml"))),
         ("422 invalid", "POST /requests".into(), with("environment", json!("NOWHERE"))),
         (
             "422 invalid",

@@ -4,5 +4,6 @@
 
 mod api;
 mod check;
+mod messages;
 mod operating;
 mod support;

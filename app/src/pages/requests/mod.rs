@@ -5,3 +5,5 @@ pub mod lists;
 pub mod new;
 pub mod promote;
 pub mod revise;
+
+pub use editor::check_as_typed;

@@ -5,9 +5,9 @@ use countersign_workflow::environments::Environment;
 use countersign_workflow::requests::NewRequest;
 use leptos::prelude::*;
 
-use super::editor::{self, Preview, Upload};
+use super::editor::{self, Preview, SchemaFields, Upload};
 use crate::components::{Button, Callout, Heading, Select, Tone, choices, empty};
-use crate::web::{Reply, Visit, paths};
+use crate::web::{Reply, Visit};
 
 pub async fn page(Path(subject): Path<String>, visit: Visit) -> Reply {
     render(&subject, visit, None).await
@@ -31,10 +31,16 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
 
     let mut open_request = None;
     if visit.form.sent("schema").is_none() || visit.form.button() == "load" {
-        let shelf = visit.workflow().shelf(&subject, chosen).await?;
-        visit.form.set("schema", shelf.versions.last().map(editor::editable).unwrap_or_default());
+        let shelf = visit.workflow().shelf(&subject, chosen.clone()).await?;
+        let latest = shelf
+            .versions
+            .last()
+            .map(|latest| (editor::editable(latest), latest.references.clone()));
+        let (schema, references) = latest.unwrap_or_default();
+        editor::start_from(&mut visit.form, schema, &references);
         open_request = shelf.open_request;
     }
+    let fields = SchemaFields::of(&mut visit, &subject, &chosen).await?;
     let names = |environments: Vec<Environment>| {
         environments.into_iter().map(|each| each.name).collect::<Vec<_>>()
     };
@@ -47,7 +53,7 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
             view! {
                 <Heading
                     title="Request schema"
-                    above=("Schemas".to_owned(), paths::schemas(&subject))
+                    above=("Schemas".to_owned(), subject.path())
                     about=about.into_any()
                 />
                 {open_request
@@ -69,6 +75,7 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
                     })}
                 {editor::outcome(preview)}
                 <form class="stack" method="post" enctype="multipart/form-data">
+                    {editor::default_button()}
                     <div class="filters">
                         <Select name="environment" label="Environment" choices=choices(direct) />
                         {several
@@ -84,7 +91,7 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
                                 }
                             })}
                     </div>
-                    {editor::schema_fields(String::new())}
+                    {fields.view()}
                     {editor::remarks_field()}
                     {editor::buttons("Submit")}
                 </form>
@@ -103,7 +110,9 @@ pub async fn act(Path(subject): Path<String>, mut visit: Visit) -> Reply {
         remarks: form.get("remarks"),
     };
     let outcome = match form.button() {
-        "load" => return render(&subject, visit, None).await,
+        button if button == "load" || editor::edits(button) => {
+            return render(&subject, visit, None).await;
+        }
         "submit" => match workflow.submit(actor, &new).await {
             Ok(request) => return Ok(visit.done(&request.path(), "Your request is submitted.")),
             Err(error) => Err(error),

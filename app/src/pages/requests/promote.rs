@@ -32,6 +32,23 @@ pub(super) async fn version_choices(
     Ok(numbers.map(|number| (number.to_string(), format!("Version {number} of {from}"))).collect())
 }
 
+/// The way on, when something that the version refers to is missing in `to`.
+fn promote_first(form: &Form, to: &str) -> Option<AnyView> {
+    let refusal = form.refusal()?;
+    let (subject, version) = refusal.subject.as_ref().zip(refusal.version)?;
+    let label = format!("Promote {subject} version {version} first");
+    Some(
+        view! {
+            <div class="actions">
+                <a class="button primary" href=paths::promote(subject, to, version)>
+                    {label}
+                </a>
+            </div>
+        }
+        .into_any(),
+    )
+}
+
 /// It validates as it opens, so that nobody promotes without seeing what changes.
 pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit) -> Reply {
     visit.actor.must_be_in_a_team()?;
@@ -58,10 +75,11 @@ pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit)
             view! {
                 <Heading
                     title=title.clone()
-                    above=("Schemas".to_owned(), paths::schemas(&subject))
+                    above=("Schemas".to_owned(), subject.path())
                     about=about.into_any()
                 />
                 {editor::outcome(preview)}
+                {promote_first(&visit.form, &to.name)}
                 <form class="stack narrow" method="post">
                     <Select name="version" label="Version" choices=versions />
                     {editor::remarks_field()}

@@ -3,7 +3,7 @@ use countersign_workflow::Code;
 use countersign_workflow::requests::{Action, Kind, RequestId, Review, Revised, State};
 use leptos::prelude::*;
 
-use super::editor::{self, Preview, Upload};
+use super::editor::{self, Preview, SchemaFields, Upload};
 use super::promote::version_choices;
 use crate::components::{Callout, Heading, Select, Tone, hidden};
 use crate::web::{Reply, Visit};
@@ -12,7 +12,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     render(id, visit, None).await
 }
 
-async fn render(id: RequestId, visit: Visit, preview: Option<Preview>) -> Reply {
+async fn render(id: RequestId, mut visit: Visit, preview: Option<Preview>) -> Reply {
     let review = visit.workflow().review(id).await?;
     // After a refusal the form stays, so that what was typed can still be copied.
     if visit.form.refusal().is_none() {
@@ -20,12 +20,19 @@ async fn render(id: RequestId, visit: Visit, preview: Option<Preview>) -> Reply 
     }
     let Review { request, revision, reviewers, .. } = review;
     let is_last_reviewer = reviewers == [visit.actor.name.as_str()];
-    let versions = match visit.workflow().environment(&request.environment).await?.promotes_from {
+    let environment = visit.workflow().environment(&request.environment).await?;
+    let (mut versions, mut fields) = (None, None);
+    match &environment.promotes_from {
         Some(from) if request.kind == Kind::Promote => {
-            Some(version_choices(&visit, &request.subject, &from).await?)
+            versions = Some(version_choices(&visit, &request.subject, from).await?)
         }
-        _ => None,
-    };
+        _ => {
+            if visit.form.sent("schema").is_none() {
+                editor::start_from(&mut visit.form, revision.schema, &revision.references);
+            }
+            fields = Some(SchemaFields::of(&mut visit, &request.subject, &environment).await?);
+        }
+    }
     // Told once that someone else revised it, the author may then go ahead.
     let told = visit.form.refusal().is_some_and(|refusal| refusal.code == Code::StaleRevision);
     let started_from = visit.form.number("revision").filter(|_| !told).unwrap_or(request.revision);
@@ -37,54 +44,44 @@ async fn render(id: RequestId, visit: Visit, preview: Option<Preview>) -> Reply 
 
     visit
         .render("Revise", || {
-            let content = match versions {
-                Some(choices) => view! {
-                    <Select
-                        name="version"
-                        label="Version"
-                        choices
-                        value=request.source_version.unwrap_or_default().to_string()
-                    />
-                }
-                .into_any(),
-                None => editor::schema_fields(revision.schema),
-            };
+            let value = request.source_version.unwrap_or_default().to_string();
+let versions = versions.map(|choices| view! { <Select name="version" label="Version" choices value /> });
+view! {
+    <Heading
+        title=format!("Revise request #{id}")
+        above=(format!("Request #{id}"), request.path())
+        about=about.into_any()
+    />
+    {asked
+        .map(|asked| {
             view! {
-                <Heading
-                    title=format!("Revise request #{id}")
-                    above=(format!("Request #{id}"), request.path())
-                    about=about.into_any()
-                />
-                {asked
-                    .map(|asked| {
-                        view! {
-                            <Callout tone=Tone::Info title="What the reviewer asked for">
-                                <p class="prose">{asked}</p>
-                            </Callout>
-                        }
-                    })}
-                {is_last_reviewer
-                    .then(|| {
-                        view! {
-                            <Callout
-                                tone=Tone::Warning
-                                title="You are the only one who can approve this"
-                            >
-                                <p>
-                                    "Once you have revised it, nobody can. Ask its author for \
-                                     the change instead."
-                                </p>
-                            </Callout>
-                        }
-                    })}
-                {editor::outcome(preview)}
-                <form class="stack" method="post" enctype="multipart/form-data">
-                    {hidden("revision", started_from)}
-                    {content}
-                    {editor::remarks_field()}
-                    {editor::buttons("Submit revision")}
-                </form>
+                <Callout tone=Tone::Info title="What the reviewer asked for">
+                    <p class="prose">{asked}</p>
+                </Callout>
             }
+        })}
+    {is_last_reviewer
+        .then(|| {
+            view! {
+                <Callout tone=Tone::Warning title="You are the only one who can approve this">
+                    <p>
+                        "Once you have revised it, nobody can. Ask its author for \
+                         the change instead."
+                    </p>
+                </Callout>
+            }
+        })}
+    {editor::outcome(preview)}
+    <form class="stack" method="post" enctype="multipart/form-data">
+        {hidden("revision", started_from)}
+        {hidden("environment", &environment.name)}
+        {editor::default_button()}
+        {versions}
+        {fields.map(SchemaFields::view)}
+        {editor::remarks_field()}
+        {editor::buttons("Submit revision")}
+    </form>
+}
         })
         .await
 }
@@ -94,6 +91,7 @@ pub async fn act(Path(id): Path<RequestId>, mut visit: Visit) -> Reply {
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
     let revised = form.number("version").map_or(Revised::Schema(upload.schema()), Revised::Version);
     let outcome = match form.button() {
+        button if editor::edits(button) => return render(id, visit, None).await,
         "submit" => match workflow
             .revise(actor, id, revised, form.get("remarks"), form.number("revision"))
             .await

@@ -12,8 +12,8 @@ use countersign_workflow::{Actor, Code, Refusal};
 use leptos::prelude::*;
 
 use crate::components::{
-    Button, Callout, Card, Heading, TextDiff, Tone, ago, change_list, environment_badge,
-    refusal_callout, state_badge, verdict,
+    Button, Callout, Card, FieldTree, Heading, TextDiff, Tone, ago, change_list, environment_badge,
+    reference_list, refusal_callout, state_badge, verdict,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -23,6 +23,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     let Review { request, revision, base, .. } = &review;
     let verdict = workflow.verdict_on_review(&review).await?;
     let diff = TextDiff::against_version(base.as_ref(), &revision.schema).await?;
+    let tree = FieldTree::of(base.is_none().then(|| revision.source()).flatten()).await?;
     let last_read =
         workflow.note_visit(actor, request).await?.filter(|_| revision.author != actor.name);
     let mut next_environments = workflow.environments().await?;
@@ -32,15 +33,21 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     });
 
     let title = format!("{} #{id}", request.subject.name);
-    let above =
-        (request.subject.topic.clone().unwrap_or_default(), paths::schemas(&request.subject));
+    let above = (
+        request.subject.topic.as_ref().unwrap_or(&request.subject.name).clone(),
+        request.subject.path(),
+    );
     visit
         .render(&title, || {
             let discussion =
                 |change: &Change| Some(conversation::on_change(&review, change, actor));
+            let test = format!("{}/test", request.path());
             let actions = decision::author_actions(&review, actor);
             view! {
                 <Heading title=title.clone() above about=summary(request)>
+                    <a class="button" href=test>
+                        "Test a message"
+                    </a>
                     {actions}
                 </Heading>
                 {status::callout(&review, &next_environments)}
@@ -48,6 +55,12 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 {last_read.map(|read| since_last_read(request, read))}
                 {remarks(&review)}
                 {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
+                {reference_list(
+                    &request.environment,
+                    &revision.references,
+                    base.as_ref().map(|base| &base.references),
+                )}
+                {tree.view()}
                 {diff.view()}
                 {affected(&review)}
                 {conversation::card(&review)}
@@ -167,6 +180,19 @@ fn remarks(review: &Review) -> Option<AnyView> {
 }
 
 fn affected(review: &Review) -> AnyView {
+    if review.request.subject.topic.is_none() {
+        let users = review.request.subject.path();
+        return view! {
+            <Card title="Who is affected">
+                <p>
+                    "Once it is published, each topic that follows it gets a request, and the \
+                     owners of schemas that refer to it are told. "
+                    <a href=users>"See who uses it"</a>
+                </p>
+            </Card>
+        }
+        .into_any();
+    }
     let teams = |role: LinkRole| {
         let linked = review.links.iter().filter(|link| link.role == role);
         let teams: Vec<_> = linked
@@ -231,11 +257,14 @@ pub async fn revision_page(Path((id, number)): Path<(RequestId, i64)>, visit: Vi
     let revision = visit.workflow().revision(id, number).await?;
     let before = match visit.form.number("against").unwrap_or(number - 1) {
         0 => None,
-        other => {
-            Some((format!("revision {other}"), visit.workflow().revision(id, other).await?.schema))
-        }
+        other => Some(visit.workflow().revision(id, other).await?),
     };
-    let diff = TextDiff::against(before, &revision.schema).await?;
+    let environment = visit.workflow().request(id).await?.environment;
+    let base = before
+        .as_ref()
+        .map(|before| (format!("revision {}", before.number), before.schema.clone()));
+    let diff = TextDiff::against(base, &revision.schema).await?;
+    let tree = FieldTree::of(revision.source()).await?;
     let title = format!("Revision {number} of request #{id}");
     let about =
         view! { <span>{format!("By {}, ", revision.author)}{ago(revision.created_at)}</span> };
@@ -247,7 +276,13 @@ pub async fn revision_page(Path((id, number)): Path<(RequestId, i64)>, visit: Vi
                     above=(format!("Request #{id}"), format!("/requests/{id}"))
                     about=about.into_any()
                 />
+                {reference_list(
+                    &environment,
+                    &revision.references,
+                    before.as_ref().map(|before| &before.references),
+                )}
                 {diff.view()}
+                {tree.view()}
             }
         })
         .await

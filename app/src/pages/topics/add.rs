@@ -34,7 +34,8 @@ fn form(teams: Vec<String>) -> AnyView {
                 name="name"
                 label="Topic name"
                 required=true
-                hint="As it is called in Kafka. Its subject is this name with `-value` added. \
+                hint="As it is called in Kafka. Its subjects are this name with `-value` and \
+                `-key` added. \
                 Countersign does not create the topic on a broker."
             />
             <Select

@@ -28,7 +28,7 @@ async fn render_tab<V: IntoView + 'static>(
         ("Producers and consumers", "/links"),
         ("History", "/history"),
     ];
-    let request = paths::request_schema(&value_subject(&topic.name));
+    let request = paths::request_schema(&schemas::part(&visit.form).of(&topic.name));
     let request = action_link("Request schema", request, visit.actor.must_be_in_a_team());
     let owners =
         view! { <span>"Owned by "<a href=paths::team(&topic.team)>{topic.team.clone()}</a></span> };

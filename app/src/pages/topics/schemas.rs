@@ -1,169 +1,103 @@
-//! Each environment's versions, side by side.
+//! The Schemas tab: the topic's value subject, or its key subject.
 
 use axum::extract::Path;
-use countersign_workflow::requests::why_not_promotable;
-use countersign_workflow::subjects::value_subject;
-use countersign_workflow::versions::{Shelf, Version};
+use countersign_workflow::Paging;
+use countersign_workflow::subjects::{Part, Subject};
 use leptos::prelude::*;
 
 use super::render_tab;
-use crate::components::{Icon, empty, environment_badge, origin_badge, rich, state_badge};
-use crate::pages::version::provenance;
-use crate::web::{Reply, Visit, paths};
+use crate::components::{Button, Choices, Select, choices, link, with_any};
+use crate::pages::shelves;
+use crate::web::{Form, Reply, Visit, paths};
 
-const VERSIONS_SHOWN: usize = 6;
+pub(super) fn part(form: &Form) -> Part {
+    form.get("part").parse().unwrap_or(Part::Value)
+}
 
 pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
-    let topic = visit.workflow().topic(&name).await?;
-    let subject = visit.workflow().subject(&value_subject(&topic.name)).await?;
-    let shelves = visit.workflow().shelves(&subject).await?;
-    let board = Board {
-        subject: &subject.name,
-        shelves: &shelves,
-        may_propose: visit.actor.must_be_in_a_team().is_ok(),
-    };
-    render_tab(&visit, &topic, "Schemas", || match shelves.as_slice() {
-        [] => empty("There are no environments", "A superadmin adds them under Admin."),
-        _ => view! {
-            <p class="muted">
-                "Versions of "<code>{subject.name.clone()}</code>
-                ", as each registry holds them. Each registry has its own numbers."
-            </p>
-            <div class="shelves">
-                {shelves.iter().map(|shelf| board.column(shelf)).collect_view()}
+    let (workflow, shown) = (visit.workflow(), part(&visit.form));
+    let topic = workflow.topic(&name).await?;
+    let subject = workflow.subject(&shown.of(&topic.name)).await?;
+    let all = workflow.shelves(&subject).await?;
+    let standard = workflow.standard_of(&subject).await?;
+    let mut standards = Vec::new();
+    if visit.actor.must_act_for(topic.team_id, &topic.team).is_ok() {
+        let shared = workflow.shared_subjects("", &Paging::first(500)).await?.items;
+        standards = choices(shared.into_iter().map(|each| each.subject.name));
+    }
+    render_tab(&visit, &topic, "Schemas", || {
+        let switch = |part: Part| {
+            view! {
+                <a
+                    class="capital"
+                    href=format!("{}/schemas?part={part}", paths::topic(&topic.name))
+                    aria-current=(part == shown).then_some("page")
+                >
+                    {part.to_string()}
+                </a>
+            }
+        };
+        let follows = standard.as_deref().map(|name| {
+            view! {
+                " It follows the standard "
+                {link(paths::shared(name), name)}
+                "."
+            }
+        });
+        view! {
+            <div class="inline">
+                <nav class="switch" aria-label="Part of the message">
+                    {Part::ALL.map(switch)}
+                </nav>
+                <p class="muted">
+                    "Versions of "<code>{subject.name.clone()}</code>
+                    ". Each registry has its own numbers."{follows}
+                </p>
             </div>
+            {shelves::board(&subject, &all, &visit.actor)}
+            {(!standards.is_empty()).then(|| standard_form(&subject, standards, standard.clone()))}
         }
-        .into_any(),
     })
     .await
 }
 
-struct Board<'a> {
-    subject: &'a str,
-    shelves: &'a [Shelf],
-    may_propose: bool,
+fn standard_form(subject: &Subject, standards: Choices, standard: Option<String>) -> AnyView {
+    let about = format!(
+        "A standard is a shared subject that several topics use as it is. Each version of it is filed as a request on {}, which {} still decides.",
+        subject.name, subject.team
+    );
+    view! {
+        <details class="card">
+            <summary>"Follow a standard"</summary>
+            <form class="body stack narrow" method="post">
+                <p class="muted">{about}</p>
+                <Select
+                    name="standard"
+                    label="Standard"
+                    choices=with_any("None", standards)
+                    value=standard.unwrap_or_default()
+                />
+                <div class="actions">
+                    <Button label="Save standard" />
+                </div>
+            </form>
+        </details>
+    }
+    .into_any()
 }
 
-impl Board<'_> {
-    fn column(&self, shelf: &Shelf) -> AnyView {
-        let Shelf { environment, level, open_request, trouble, dispute, versions } = shelf;
-        let mut rows: Vec<AnyView> =
-            versions.iter().rev().map(|version| self.row(shelf, version)).collect();
-        let older = rows.split_off(rows.len().min(VERSIONS_SHOWN));
-        let how_to_start = match &environment.promotes_from {
-            Some(parent) if !environment.takes_direct_requests() => {
-                format!("No versions. Promote one from {parent}.")
-            }
-            _ => "No versions. Choose Request schema to propose the first.".to_owned(),
-        };
-        view! {
-            <section class="card" aria-label=environment.name.clone()>
-                <header>
-                    <h2>{environment_badge(&environment.name)}</h2>
-                    <span class="muted" title="Compatibility level">
-                        {level.map(|level| level.to_string())}
-                    </span>
-                </header>
-                {trouble
-                    .as_ref()
-                    .map(|trouble| {
-                        view! {
-                            <p class="strip warning">
-                                {Icon::Warning.view()}
-                                {format!("{trouble} This list may be out of date.")}
-                            </p>
-                        }
-                    })}
-                {dispute
-                    .as_deref()
-                    .map(|dispute| {
-                        view! {
-                            <p class="strip warning">
-                                {Icon::Warning.view()}
-                                <span>
-                                    {rich(dispute)}" That is under Overview, Topic settings."
-                                </span>
-                            </p>
-                        }
-                    })}
-                {open_request
-                    .as_ref()
-                    .map(|request| {
-                        view! {
-                            <p class="strip neutral">
-                                <a href=request.path()>{format!("Request #{}", request.id)}</a>
-                                {state_badge(request.state)}
-                            </p>
-                        }
-                    })}
-                {(rows.is_empty() && trouble.is_none())
-                    .then(|| view! { <p class="body muted">{how_to_start}</p> })}
-                <ul class="rows">{rows}</ul>
-                {(!older.is_empty())
-                    .then(|| {
-                        view! {
-                            <details>
-                                <summary>{format!("{} older", older.len())}</summary>
-                                <ul class="rows">{older}</ul>
-                            </details>
-                        }
-                    })}
-            </section>
-        }
-        .into_any()
-    }
-
-    fn row(&self, shelf: &Shelf, version: &Version) -> AnyView {
-        let next =
-            self.shelves.iter().filter(|next| next.environment.is_next_after(&shelf.environment));
-        view! {
-            <li>
-                <div class="grow">
-                    <div class="inline">
-                        <a
-                            class="strong"
-                            href=paths::version(self.subject, &version.environment, version.number)
-                        >
-                            {format!("Version {}", version.number)}
-                        </a>
-                        {origin_badge(version.origin)}
-                    </div>
-                    <p class="muted">{provenance(version)}</p>
-                    <div class="actions onwards">
-                        {next.map(|next| self.onwards(shelf, version, next)).collect_view()}
-                    </div>
-                </div>
-            </li>
-        }
-        .into_any()
-    }
-
-    /// Where `version` stands in the next environment, or the way to get it there.
-    fn onwards(&self, shelf: &Shelf, version: &Version, next: &Shelf) -> AnyView {
-        let to = &next.environment.name;
-        let note = |text: String| view! { <span class="muted">{text}</span> }.into_any();
-        if let Some(there) = next.holding(version) {
-            return note(format!("In {to} as version {}", there.number));
-        }
-        let mut later = shelf.versions.iter().filter(|other| other.number > version.number);
-        if later.any(|later| next.holding(later).is_some()) {
-            return note(format!("Skipped: {to} has a later version"));
-        }
-        if let Some(why) = why_not_promotable(version) {
-            return note(why);
-        }
-        match &next.open_request {
-            Some(open) if open.source_version == Some(version.number) => {
-                note(format!("On its way to {to}"))
-            }
-            Some(open) => note(format!("Can be promoted once #{} is closed", open.id)),
-            None if self.may_propose => view! {
-                <a class="button small" href=paths::promote(self.subject, to, version.number)>
-                    {format!("Promote to {to}")}
-                </a>
-            }
-            .into_any(),
-            None => note(format!("Not in {to}")),
+pub async fn act(topic: Path<String>, mut visit: Visit) -> Reply {
+    let subject = visit.workflow().subject(&part(&visit.form).of(&topic)).await?;
+    let standard = visit.form.filled("standard");
+    match visit.workflow().follow_standard(&visit.actor, &subject.name, standard).await {
+        Ok(()) if standard.is_none() => Ok(visit.done(&subject.path(), "It follows no standard.")),
+        Ok(()) => Ok(visit.done(
+            &subject.path(),
+            "It follows the standard. A request is filed where it lacks the latest version.",
+        )),
+        Err(error) => {
+            visit.refuse(error)?;
+            page(topic, visit).await
         }
     }
 }

@@ -2,6 +2,7 @@
 //! Redpanda alike.
 
 mod http;
+mod imports;
 mod reply;
 
 use std::time::Duration;
@@ -33,10 +34,18 @@ impl Proposal {
         }
         Self(body)
     }
+
+    #[must_use]
+    pub fn referring_to(mut self, references: &[Reference]) -> Self {
+        if !references.is_empty() {
+            self.0["references"] = json!(references);
+        }
+        self
+    }
 }
 
 /// Another subject's version that a schema refers to.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Reference {
     pub name: String,
     pub subject: String,

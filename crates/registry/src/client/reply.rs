@@ -75,7 +75,7 @@ impl Reply {
             }
             (300..400 | 404 | 405, _) => RegistryError::NotARegistry(summary),
             (409, _) => RegistryError::Incompatible(self.message),
-            (400 | 422, Some(42201 | 422)) => RegistryError::Invalid(self.message),
+            (400 | 422, Some(42201 | 422 | 44302)) => RegistryError::Invalid(self.message),
             _ => RegistryError::Refused(summary),
         }
     }

@@ -7,6 +7,8 @@ use std::path::Path;
 use countersign_schema::Level;
 use serde::{Deserialize, Serialize};
 
+use super::content::Content;
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
 pub enum Change {
@@ -14,7 +16,8 @@ pub enum Change {
         subject: String,
         version: i64,
         id: i64,
-        schema: String,
+        #[serde(flatten)]
+        content: Content,
     },
     Delete {
         subject: String,

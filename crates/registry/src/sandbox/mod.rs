@@ -1,5 +1,6 @@
 //! A small registry with Confluent's API, for trials and tests. It has no authentication.
 
+mod content;
 mod failure;
 mod journal;
 mod routes;

@@ -9,11 +9,12 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use countersign_schema::{Level, intake};
+use countersign_schema::{Format, Level, intake};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::RwLock;
 
+use super::content::Content;
 use super::failure::Failure;
 use super::store::{Store, Version, Which};
 use crate::{MEDIA_TYPE, Reference};
@@ -25,12 +26,13 @@ type Reply = Result<Answer, Failure>;
 pub fn router(store: Store) -> Router {
     Router::new()
         .route("/", get(async || Answer(json!({}))))
-        .route("/schemas/types", get(async || Answer(json!(["AVRO"]))))
+        .route("/schemas/types", get(async || Answer(json!(["JSON", "AVRO", "PROTOBUF"]))))
         .route("/schemas/ids/{id}", get(schema_by_id))
         .route("/subjects", get(list_subjects))
         .route("/subjects/{subject}", post(lookup).delete(delete_subject))
         .route("/subjects/{subject}/versions", get(list_versions).post(register))
         .route("/subjects/{subject}/versions/{version}", get(read_version).delete(delete_version))
+        .route("/subjects/{subject}/versions/{version}/referencedby", get(referenced_by))
         .route("/compatibility/subjects/{subject}/versions/{version}", post(dry_run))
         .route("/config", get(read_global_level).put(set_level))
         .route("/config/{subject}", get(read_level).put(set_level).delete(clear_level))
@@ -69,15 +71,11 @@ fn accept<T>(body: Body<T>) -> Result<T, Failure> {
     Ok(body)
 }
 
-fn schema_in(body: Body<SchemaBody>) -> Result<String, Failure> {
-    let body = accept(body)?;
-    if body.schema_type.is_some_and(|format| format != "AVRO") {
-        return Err(Failure::new(422, "This registry holds Avro schemas only."));
-    }
-    if body.references.is_some_and(|references| !references.is_empty()) {
-        return Err(Failure::invalid_schema("This registry does not resolve references."));
-    }
-    Ok(body.schema)
+fn schema_in(body: Body<SchemaBody>) -> Result<Content, Failure> {
+    let SchemaBody { schema, schema_type, references } = accept(body)?;
+    let format = schema_type.as_deref().map_or(Ok(Format::Avro), Format::named);
+    let format = format.map_err(|advice| Failure::new(422, advice))?;
+    Ok(Content { schema, format, references: references.unwrap_or_default() })
 }
 
 fn which(version: &str) -> Result<Which, Failure> {
@@ -89,14 +87,21 @@ fn which(version: &str) -> Result<Which, Failure> {
 }
 
 fn describe(store: &Store, subject: &str, version: Version) -> Reply {
-    let Version { number, id, .. } = version;
-    Ok(Answer(
-        json!({ "subject": subject, "version": number, "id": id, "schema": store.text(id)? }),
-    ))
+    let mut reply = store.content(version.id)?.describe();
+    reply["subject"] = subject.into();
+    reply["version"] = version.number.into();
+    reply["id"] = version.id.into();
+    Ok(Answer(reply))
 }
 
 async fn schema_by_id(store: Shared, Path(id): Path<i64>) -> Reply {
-    Ok(Answer(json!({ "schema": store.read().await.text(id)? })))
+    Ok(Answer(store.read().await.content(id)?.describe()))
+}
+
+async fn referenced_by(store: Shared, Path((subject, version)): Path<(String, String)>) -> Reply {
+    let store = store.read().await;
+    let number = store.version(&subject, which(&version)?, false)?.number;
+    Ok(Answer(json!(store.referring_to(&subject, &[number]))))
 }
 
 async fn list_subjects(store: Shared, flags: Query<Flags>) -> Answer {

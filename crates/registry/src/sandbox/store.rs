@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use countersign_schema::{Explanation, Format, Level, Reading, Schema, registry_identity, text};
+use countersign_schema::{Explanation, Import, Level, MAX_IMPORTS, Reading, Schema, Source, text};
 
+use super::content::{Content, Identity};
 use super::failure::Failure;
 use super::journal::{Change, Journal};
+use crate::Reference;
 
 type Result<T> = std::result::Result<T, Failure>;
 
@@ -27,9 +29,9 @@ pub enum Which {
 pub struct Store {
     journal: Option<Journal>,
     subjects: BTreeMap<String, Vec<Version>>,
-    texts: HashMap<i64, String>,
+    contents: HashMap<i64, Content>,
     /// One text has one id under every subject.
-    ids: HashMap<String, i64>,
+    ids: HashMap<Identity, i64>,
     global_level: Level,
     levels: HashMap<String, Level>,
 }
@@ -52,9 +54,9 @@ impl Store {
 
     fn apply(&mut self, change: Change) {
         match change {
-            Change::Register { subject, version, id, schema } => {
-                self.ids.extend(identity(&schema).ok().map(|identity| (identity, id)));
-                self.texts.entry(id).or_insert(schema);
+            Change::Register { subject, version, id, content } => {
+                self.ids.extend(content.identity().ok().map(|identity| (identity, id)));
+                self.contents.entry(id).or_insert(content);
                 let version = Version { number: version, id, deleted: false };
                 self.subjects.entry(subject).or_default().push(version);
             }
@@ -98,14 +100,65 @@ impl Store {
         found.copied().ok_or_else(Failure::no_version)
     }
 
-    pub fn text(&self, id: i64) -> Result<&str> {
-        self.texts.get(&id).map(String::as_str).ok_or_else(Failure::no_schema)
+    pub fn content(&self, id: i64) -> Result<&Content> {
+        self.contents.get(&id).ok_or_else(Failure::no_schema)
     }
 
-    pub fn lookup(&self, subject: &str, schema: &str, with_deleted: bool) -> Result<Version> {
+    fn parse(&self, content: &Content, reading: Reading) -> Result<Schema> {
+        let mut imports = Vec::new();
+        self.gather(content, &mut Vec::new(), &mut imports)?;
+        let source = Source { format: content.format, text: content.schema.clone(), imports };
+        source.parse(reading).map_err(Failure::invalid_schema)
+    }
+
+    fn gather(
+        &self,
+        content: &Content,
+        names: &mut Vec<String>,
+        imports: &mut Vec<Import>,
+    ) -> Result<()> {
+        for Reference { name, subject, version } in &content.references {
+            if names.contains(name) || names.len() > MAX_IMPORTS {
+                continue;
+            }
+            names.push(name.clone());
+            let found = self.version(subject, Which::Number(*version), false).map_err(|_| {
+                Failure::invalid_schema(format!(
+                    "There is no version {version} of '{subject}' to refer to."
+                ))
+            })?;
+            let referred = self.content(found.id)?;
+            self.gather(referred, names, imports)?;
+            imports.push(Import { name: name.clone(), text: referred.schema.clone() });
+        }
+        Ok(())
+    }
+
+    /// The ids of the live schemas that refer to one of `numbers`.
+    pub fn referring_to(&self, subject: &str, numbers: &[i64]) -> BTreeSet<i64> {
+        let is_wanted =
+            |each: &Reference| each.subject == subject && numbers.contains(&each.version);
+        let live = self.subjects.values().flatten().filter(|version| !version.deleted);
+        live.map(|version| version.id)
+            .filter(|id| {
+                self.contents
+                    .get(id)
+                    .is_some_and(|content| content.references.iter().any(is_wanted))
+            })
+            .collect()
+    }
+
+    fn delete(&mut self, subject: &str, versions: Vec<i64>, permanent: bool) -> Result<()> {
+        if !self.referring_to(subject, &versions).is_empty() {
+            return Err(Failure::new(42206, "Another schema refers to it."));
+        }
+        self.commit(Change::Delete { subject: subject.to_owned(), versions, permanent })
+    }
+
+    pub fn lookup(&self, subject: &str, schema: &Content, with_deleted: bool) -> Result<Version> {
         let versions = self.versions(subject, with_deleted)?;
-        parse(schema, Reading::Stored)?;
-        let id = self.ids.get(&identity(schema)?);
+        self.parse(schema, Reading::Stored)?;
+        let id = self.ids.get(&schema.identity()?);
         versions.into_iter().rfind(|version| Some(&version.id) == id).ok_or_else(Failure::no_schema)
     }
 
@@ -114,10 +167,10 @@ impl Store {
     pub fn dry_run(
         &self,
         subject: &str,
-        schema: &str,
+        schema: &Content,
         which: Option<Which>,
     ) -> Result<Vec<String>> {
-        let new = parse(schema, Reading::New)?;
+        let new = self.parse(schema, Reading::New)?;
         let level = self.level(subject);
         let mut against = self.versions(subject, false).unwrap_or_default();
         if let Some(which) = which {
@@ -127,7 +180,9 @@ impl Store {
             }
         }
         let history = (level.scope(&against).iter())
-            .map(|version| Ok((version.number, parse(self.text(version.id)?, Reading::Stored)?)))
+            .map(|version| {
+                Ok((version.number, self.parse(self.content(version.id)?, Reading::Stored)?))
+            })
             .collect::<Result<Vec<_>>>()?;
         let mut reasons =
             Explanation::of(&new, &history, level).map_or(Vec::new(), |found| found.conflicts());
@@ -142,7 +197,7 @@ impl Store {
         Ok(reasons)
     }
 
-    pub fn register(&mut self, subject: &str, schema: &str) -> Result<i64> {
+    pub fn register(&mut self, subject: &str, schema: &Content) -> Result<i64> {
         if subject.contains(char::is_control) {
             return Err(Failure::new(42208, "A subject's name cannot hold control characters."));
         }
@@ -154,10 +209,11 @@ impl Store {
             let (level, reasons) = (self.level(subject), conflicts.join(" "));
             return Err(Failure::new(409, format!("Incompatible under {level}. {reasons}")));
         }
-        let id = self.ids.get(&identity(schema)?).copied().unwrap_or(self.texts.len() as i64 + 1);
+        let id =
+            self.ids.get(&schema.identity()?).copied().unwrap_or(self.contents.len() as i64 + 1);
         let version = self.version(subject, Which::Latest, true).map_or(1, |last| last.number + 1);
-        let (subject, schema) = (subject.to_owned(), text::plain(schema));
-        self.commit(Change::Register { subject, version, id, schema })?;
+        let content = Content { schema: text::plain(&schema.schema), ..schema.clone() };
+        self.commit(Change::Register { subject: subject.to_owned(), version, id, content })?;
         Ok(id)
     }
 
@@ -170,8 +226,7 @@ impl Store {
             (Err(_), false) => return Err(Failure::new(40404, "The subject is soft-deleted.")),
         };
         let versions: Vec<i64> = doomed.iter().map(|version| version.number).collect();
-        let subject = subject.to_owned();
-        self.commit(Change::Delete { subject, versions: versions.clone(), permanent })?;
+        self.delete(subject, versions.clone(), permanent)?;
         Ok(versions)
     }
 
@@ -183,8 +238,7 @@ impl Store {
             (false, true) => return Err(Failure::new(40407, "Soft-delete the version first.")),
             _ => {}
         }
-        let subject = subject.to_owned();
-        self.commit(Change::Delete { subject, versions: vec![version.number], permanent })?;
+        self.delete(subject, vec![version.number], permanent)?;
         Ok(version.number)
     }
 
@@ -203,12 +257,4 @@ impl Store {
     pub fn set_level(&mut self, subject: Option<String>, level: Option<Level>) -> Result<()> {
         self.commit(Change::SetLevel { subject, level })
     }
-}
-
-fn parse(schema: &str, reading: Reading) -> Result<Schema> {
-    Schema::parse(Format::Avro, schema, reading).map_err(Failure::invalid_schema)
-}
-
-fn identity(schema: &str) -> Result<String> {
-    registry_identity(Format::Avro, schema).map_err(Failure::invalid_schema)
 }

@@ -6,23 +6,23 @@ use serde_json::Value;
 use crate::{client, http, start_sandbox, stock};
 
 /// Where the sandbox follows Confluent, not a fault of Karapace: the status and code it gives.
-const ON_PURPOSE: [(&str, u16, i64); 3] = [
+const ON_PURPOSE: [(&str, u16, i64); 5] = [
+    ("reference_lookup_unknown_subject", 422, 42201),
+    ("reference_compat_unknown_subject", 422, 42201),
     ("compat_malformed_version", 422, 42202),
     ("register_default_of_wrong_type", 422, 42201),
     ("subject_control_character", 422, 42208),
 ];
 
-/// Calls that the sandbox does not serve: by route, then those about other formats or references.
+/// Calls that the sandbox does not serve, and one that only Karapace refuses.
 fn is_served(name: &str, path: &str) -> bool {
     let route = path.split('?').next().unwrap();
     let other_route = route.starts_with("/mode")
         || route == "/schemas"
         || route.ends_with("/schema")
         || (route.starts_with("/schemas/ids/") && route.ends_with("/versions"));
-    let other_format = ["json_", "protobuf", "reference", "other_schema_type", "by_id_json"];
-    let about_other_format = other_format.iter().any(|word| name.contains(word));
-    // Karapace decodes a raw `+` as a space, and finds the subject under that name.
-    !other_route && !about_other_format && name != "subject_plus_unescaped_get"
+    // Karapace decodes a raw `+` as a space, and takes no references in JSON Schema.
+    !other_route && !["subject_plus_unescaped_get", "json_with_reference"].contains(&name)
 }
 
 /// A value with its texts and ids blanked: what is left must match.
@@ -80,11 +80,13 @@ async fn the_sandbox_answers_as_a_real_registry_did() {
         assert_eq!(status, recorded["status"], "{name}: {body}");
         // Confluent stores respellings as one version, so its numbers differ from here on.
         let renumbered = ["long_primitive_spelling_lookup_before_register", "doc_versions_final"];
-        if !renumbered.contains(&name) && status != 415 {
+        // Karapace leaves the references out of a lookup, and `referenced_by` holds ids.
+        let differs = ["reference_lookup", "referenced_by"];
+        if !renumbered.contains(&name) && !differs.contains(&name) && status != 415 {
             assert_eq!(shape(&body), shape(&recorded["body"]), "{name}");
         }
     }
-    assert!(compared >= 140, "only {compared} exchanges were compared");
+    assert!(compared >= 170, "only {compared} exchanges were compared");
 }
 
 #[test]

@@ -1,17 +1,23 @@
 //! Apache Avro, judged as its Java library judges it under Confluent's settings.
 
+mod advice;
 mod changes;
 mod codes;
 mod defaults;
+mod message;
 mod model;
 mod names;
 mod notes;
 mod parse;
 mod resolve;
 mod respell;
+mod tree;
 
+pub use advice::advice;
 pub use changes::differences;
 pub use codes::codes;
+pub use message::binary::test_binary;
+pub use message::json::test_json;
 pub use model::Model;
 pub use parse::parse;
 pub use resolve::resolves;

@@ -6,6 +6,8 @@ use std::ops::Index;
 use foldhash::HashMap;
 
 use super::names::Name;
+use crate::Edit;
+use crate::edit::Action;
 use crate::error::shorten;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +82,8 @@ pub struct Named {
     /// Full names.
     pub aliases: Vec<String>,
     pub shape: Shape,
+    /// Where it starts in the text. `None` if another schema defines it.
+    pub at: Option<usize>,
 }
 
 #[derive(Debug)]
@@ -109,6 +113,8 @@ pub struct Field {
     /// As JSON.
     pub default: Option<String>,
     pub notes: Notes,
+    /// Where it starts in the text. `None` if another schema defines it.
+    pub at: Option<usize>,
 }
 
 impl Field {
@@ -188,6 +194,21 @@ impl Named {
 }
 
 impl Model {
+    /// The full name of the schema as a whole.
+    pub fn name(&self) -> Option<&str> {
+        let Type::Named(named) = &self[self.root] else { return None };
+        Some(named.name.full())
+    }
+
+    /// Older registries want a union's default to fit its first branch.
+    pub fn default_to_null(&self, field: &Field) -> Option<Edit> {
+        let action = match self.branches(&field.ty).first().map(|&first| &self[first]) {
+            Some(Type::Primitive(Primitive::Null)) => Action::Set("default", "null".to_owned()),
+            _ => Action::MakeOptional,
+        };
+        Edit::new(field.at, action)
+    }
+
     /// A union's branches, or else the type itself.
     pub fn branches<'a>(&'a self, id: &'a TypeId) -> &'a [TypeId] {
         match &self[*id] {

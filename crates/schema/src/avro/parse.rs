@@ -9,20 +9,29 @@ use super::model::{Field, Model, Named, Notes, Primitive, Record, Shape, Type, T
 use super::names::{Name, check_length, check_word};
 use super::notes;
 use crate::error::quote;
-use crate::{Reading, SchemaError, json, text};
+use crate::{Import, Reading, SchemaError, json, text};
 
 type Parsed<T> = Result<T, SchemaError>;
 
-pub fn parse(text: &str, reading: Reading) -> Parsed<Model> {
+pub fn parse(text: &str, imports: &[Import], reading: Reading) -> Parsed<Model> {
     let value = json::parse(text)?;
+    let imported = (imports.iter())
+        .map(|import| json::parse(&import.text).map_err(|error| import.blame(error)))
+        .collect::<Parsed<Vec<_>>>()?;
     let mut parser = Parser {
         text,
-        reading,
+        reading: Reading::Stored,
+        is_in_import: true,
         slots: Vec::new(),
         names: HashMap::default(),
         defaults: Vec::new(),
         notes: HashMap::default(),
     };
+    for (import, value) in imports.iter().zip(&imported) {
+        parser.text = &import.text;
+        parser.any_type(value, "").map_err(|error| import.blame(error))?;
+    }
+    (parser.text, parser.reading, parser.is_in_import) = (text, reading, false);
     let root = parser.any_type(&value, "")?;
 
     let types = parser.slots.into_iter().map(|slot| match slot {
@@ -51,8 +60,8 @@ fn unknown_type(name: &Name) -> String {
         )
     } else {
         format!(
-            "Use null, boolean, int, long, float, double, bytes or string, or define {} in this \
-             schema.",
+            "Use null, boolean, int, long, float, double, bytes or string, or define {} here, or \
+             add a reference to the schema that does.",
             quote(name.full())
         )
     };
@@ -71,6 +80,7 @@ enum Slot {
 struct Parser<'a> {
     text: &'a str,
     reading: Reading,
+    is_in_import: bool,
     slots: Vec<Slot>,
     names: HashMap<String, TypeId>,
     notes: HashMap<TypeId, Notes>,
@@ -80,6 +90,10 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn error(&self, at: &impl Ranged, message: impl Into<String>) -> SchemaError {
         SchemaError::at(self.text, at.start(), message)
+    }
+
+    fn place(&self, object: &Object<'_>) -> Option<usize> {
+        (!self.is_in_import).then(|| object.start())
     }
 
     fn add(&mut self, slot: Slot) -> TypeId {
@@ -201,8 +215,12 @@ impl<'a> Parser<'a> {
         };
         match self.defined(id) {
             None => {
-                self.slots[id.0] =
-                    Slot::Defined(Type::Named(Box::new(Named { name, aliases, shape })));
+                self.slots[id.0] = Slot::Defined(Type::Named(Box::new(Named {
+                    name,
+                    aliases,
+                    shape,
+                    at: self.place(object),
+                })));
             }
             Some(Type::Named(first)) if self.same_shape(&first.shape, &shape) => {}
             Some(_) => {
@@ -265,7 +283,7 @@ impl<'a> Parser<'a> {
         aliases.sort_unstable();
         aliases.dedup();
         let (default, notes) = (default.map(text::sorted), notes::on_field(object));
-        Ok(Field { name: name.to_owned(), aliases, ty, default, notes })
+        Ok(Field { name: name.to_owned(), aliases, ty, default, notes, at: self.place(object) })
     }
 
     fn enumeration(&self, object: &'a Object<'a>) -> Parsed<Shape> {

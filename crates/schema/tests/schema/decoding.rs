@@ -3,7 +3,8 @@
 use apache_avro::reader::datum::GenericDatumReader;
 use apache_avro::types::Value as Datum;
 use apache_avro::writer::datum::GenericDatumWriter;
-use countersign_schema::{Grade, Level};
+use countersign_schema::message::{Encoding, Message};
+use countersign_schema::{Change, Grade, Level};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -133,4 +134,73 @@ fn old_data_decodes_after_any_change_that_is_graded_safe() {
         }
     }
     assert!(safe_changes > 100, "only {safe_changes} cases were safe changes");
+}
+
+/// Every byte is changed in turn, and the two decoders must agree on what is still a message.
+#[test]
+fn binary_is_read_as_apache_avro_reads_it() {
+    let (mut runner, plans, mut refused) = (TestRunner::deterministic(), plans(), 0);
+    for pick in 0..150 {
+        let (schema, _, value) = build(&plans.new_tree(&mut runner).unwrap().current(), "T", pick);
+        let (ours, theirs) = (
+            crate::upload(schema.to_string()).unwrap(),
+            apache_avro::Schema::parse(schema.clone()).unwrap(),
+        );
+        let fits = |bytes: &[u8]| {
+            let message = Message {
+                bytes: [&[0, 0, 0, 0, 7], bytes].concat(),
+                encoding: Encoding::Binary,
+                type_name: None,
+            };
+            let outcome = ours.test(&message).unwrap();
+            outcome.fits() && outcome.schema_id == Some(7)
+        };
+        let bytes = GenericDatumWriter::builder(&theirs)
+            .build()
+            .unwrap()
+            .write_value_to_vec(value)
+            .unwrap();
+        assert!(fits(&bytes), "{schema}");
+        let decoder = GenericDatumReader::builder(&theirs).build().unwrap();
+        // A long's tenth byte is left alone: `apache-avro` drops the bits that overflow.
+        for at in (0..bytes.len()).filter(|&at| !bytes[..=at].ends_with(&[0xff, 1])) {
+            let mut damaged = bytes.clone();
+            damaged[at] ^= 6;
+            let mut rest = damaged.as_slice();
+            let decodes = decoder.read_value(&mut rest).is_ok() && rest.is_empty();
+            assert_eq!(fits(&damaged), decodes, "{schema} {damaged:?}");
+            refused += usize::from(!decodes);
+        }
+    }
+    assert!(refused > 100, "{refused}");
+}
+
+#[test]
+fn an_applied_fix_removes_its_finding() {
+    let (mut runner, plans, mut applied) = (TestRunner::deterministic(), plans(), 0);
+    for round in 0..600 {
+        let (old, new, _) = build(&plans.new_tree(&mut runner).unwrap().current(), "T", 0);
+        let (old, new) =
+            (old.to_string(), if round % 2 == 0 { new.to_string() } else { format!("{new:#}") });
+        let Ok(schema) = crate::upload(&new) else { continue };
+        for change in explain(&old, &new, Level::Backward).changes {
+            let Some(edit) = change.harm.as_ref().and_then(|harm| harm.edit.as_ref()) else {
+                continue;
+            };
+            let left = explain(&old, &edit.apply(&new).unwrap(), Level::Backward).changes;
+            let is_still_there = |other: &Change| {
+                (&other.path, other.kind) == (&change.path, change.kind)
+                    && other.grade == Grade::Breaking
+            };
+            assert!(!left.iter().any(is_still_there), "{} on {new}", edit.label);
+            applied += 1;
+        }
+        let advice = schema.advice(false);
+        for edit in advice.iter().filter_map(|each| each.edit.as_ref()) {
+            let left = crate::upload(edit.apply(&new).unwrap()).unwrap().advice(false);
+            assert_eq!(left.len(), advice.len() - 1, "{} on {new}", edit.label);
+            applied += 1;
+        }
+    }
+    assert!(applied > 150, "only {applied} fixes were offered");
 }

@@ -44,9 +44,10 @@ fn a_record_with_a_property_called_schema_is_not_unwrapped() {
 }
 
 #[test]
-fn a_reply_in_another_format_is_named() {
-    let reply = json!({"schemaType": "PROTOBUF", "schema": "message A {}"}).to_string();
-    assert!(upload(reply).unwrap_err().message.contains("`PROTOBUF` is not supported"));
+fn a_reply_is_read_in_its_own_format_and_an_unknown_one_is_named() {
+    let reply = |format| json!({"schemaType": format, "schema": "message A {}"}).to_string();
+    assert_eq!(upload(reply("PROTOBUF")).unwrap().format(), countersign_schema::Format::Protobuf);
+    assert!(upload(reply("XML")).unwrap_err().message.contains("`XML` is not supported"));
 }
 
 #[test]

@@ -1,8 +1,11 @@
-//! Our verdicts against those of Avro's Java library.
+//! Our verdicts against those of Avro's Java library, Karapace and Confluent.
 
 use std::collections::BTreeSet;
 
-use countersign_schema::{ChangeKind, Format, Grade, Level, registry_identity};
+use countersign_schema::message::Message;
+use countersign_schema::{ChangeKind, Direction, Format, Grade, Level, registry_identity, text};
+use proptest::prelude::*;
+use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::Value;
 
 use crate::{explain, stored, upload};
@@ -71,4 +74,92 @@ fn reported_bugs_of_other_tools_are_not_ours() {
             assert_eq!(expected["same_stored_text"], old == new, "{url}");
         }
     }
+}
+
+/// Where the two registries agree, so do we. Where they do not, a change says so.
+#[test]
+fn json_schema_and_protobuf_get_the_verdict_that_both_registries_give() {
+    let all =
+        [include_str!("../data/json-compat.jsonl"), include_str!("../data/protobuf-compat.jsonl")];
+    let (mut wrong, mut agreed) = (Vec::new(), 0);
+    for case in all.into_iter().flat_map(cases) {
+        let [name, old, new] = ["name", "old", "new"].map(|key| case[key].as_str().unwrap());
+        for (key, level, undone) in [
+            ("backward", Level::Backward, Level::Forward),
+            ("forward", Level::Forward, Level::Backward),
+        ] {
+            let explanation = explain(old, new, level);
+            let passes = explanation.grade() != Grade::Breaking;
+            let is_right = match case[format!("confluent_{key}")].as_bool() {
+                Some(confluent) if case[key] == confluent => {
+                    agreed += 1;
+                    passes == confluent
+                }
+                Some(_) => {
+                    explanation.changes.is_empty()
+                        || explanation.changes.iter().any(|change| change.registries_differ)
+                }
+                None => true,
+            };
+            if !is_right || passes != (explain(new, old, undone).grade() != Grade::Breaking) {
+                wrong.push(format!("{name} {key}: {explanation}"));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+    assert!(agreed > 250, "{agreed}");
+}
+
+fn every_text() -> impl Iterator<Item = String> {
+    let all = [
+        include_str!("../data/avro-compat.jsonl"),
+        include_str!("../data/json-compat.jsonl"),
+        include_str!("../data/protobuf-compat.jsonl"),
+    ];
+    all.into_iter().flat_map(cases).map(|case| case["new"].as_str().unwrap().to_owned())
+}
+
+#[test]
+fn a_schema_of_any_format_has_no_changes_against_itself_however_it_is_laid_out() {
+    for schema in every_text() {
+        for same in [schema.clone(), text::layout(&schema), text::formatted(&schema)] {
+            let changes = explain(&schema, &same, Level::Full).changes;
+            // Such an alias makes a field match twice, even in its own schema.
+            assert!(
+                changes.iter().all(|change| change.kind == ChangeKind::AliasesChanged),
+                "{same}: {changes:?}"
+            );
+            assert_eq!(text::fingerprint(&same), text::fingerprint(&schema), "{same}");
+        }
+    }
+}
+
+#[test]
+fn damaged_text_of_any_format_is_read_or_refused_without_a_panic() {
+    let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let (mut accepted, mut refused) = (0, 0);
+    for schema in every_text().skip(380) {
+        let (old, pieces): (_, Vec<&str>) = (
+            stored(&schema).unwrap(),
+            schema.split_inclusive(|c: char| !c.is_alphanumeric()).collect(),
+        );
+        for _ in 0..15 {
+            let mut damaged = pieces.clone();
+            let [here, there] = [(); 2].map(|()| random.random_range(0..pieces.len()));
+            damaged[here] = ["", pieces[there], pieces[there], "é\"", "/*", "1e999 "]
+                [random.random_range(0..6)];
+            let damaged = damaged.concat();
+            text::layout(&damaged);
+            match upload(&damaged) {
+                Ok(new) => {
+                    accepted += 1;
+                    new.resolves(&old, Direction::Backward);
+                    new.advice(true);
+                    drop(new.test(&Message { bytes: b"{}".into(), ..Message::default() }));
+                }
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    assert!(accepted > 300 && refused > 300, "{accepted} accepted, {refused} refused");
 }

@@ -17,7 +17,7 @@ use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyPool, Connection, Transaction};
 use tokio::sync::watch;
 
-pub(crate) use self::sql::{Flag, Param, Sql, Value};
+pub(crate) use self::sql::{Flag, Json, Param, Sql, Value};
 use crate::Result;
 use crate::audit::Entry;
 

@@ -159,6 +159,33 @@ impl From<Flag> for bool {
     }
 }
 
+/// A value in a column of JSON text. A list reads into a `Vec`: `#[sqlx(try_from = "Json<..>")]`.
+pub struct Json<T>(pub T);
+
+impl<T: serde::Serialize> Param for Json<T> {
+    fn value(&self) -> Value {
+        Value::Text(serde_json::to_string(&self.0).ok())
+    }
+}
+
+impl<T> Type<Any> for Json<T> {
+    fn type_info() -> sqlx::any::AnyTypeInfo {
+        <String as Type<Any>>::type_info()
+    }
+}
+
+impl<'r, T: serde::de::DeserializeOwned> Decode<'r, Any> for Json<T> {
+    fn decode(value: sqlx::any::AnyValueRef<'r>) -> Result<Self, sqlx::error::BoxDynError> {
+        Ok(Self(serde_json::from_str(&<String as Decode<Any>>::decode(value)?)?))
+    }
+}
+
+impl<T> From<Json<Vec<T>>> for Vec<T> {
+    fn from(Json(list): Json<Vec<T>>) -> Self {
+        list
+    }
+}
+
 #[must_use]
 pub struct Sql {
     text: &'static str,

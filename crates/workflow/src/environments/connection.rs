@@ -1,12 +1,16 @@
 //! From an environment to a client of its registry. Credentials are sealed in the database and
 //! leave it only towards that registry.
 
-use countersign_registry::{Client, Credentials, RegistryError};
+use countersign_registry::{
+    Client, Credentials, Proposal, Reference, RegistryError, StoredVersion,
+};
+use countersign_schema::Format;
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::Environment;
+use crate::references::References;
 use crate::{Code, Error, Result, Workflow};
 
 /// What may be shown of an environment's credentials.
@@ -40,6 +44,31 @@ pub(crate) struct RemoteSubject {
     pub client: Client,
     /// With the environment's prefix.
     pub name: String,
+    prefix: String,
+}
+
+impl RemoteSubject {
+    pub fn proposal(&self, format: Format, schema: &str, references: &[Reference]) -> Proposal {
+        let prefixed = |each: &Reference| Reference {
+            subject: format!("{}{}", self.prefix, each.subject),
+            ..each.clone()
+        };
+        Proposal::new(format, schema)
+            .referring_to(&references.iter().map(prefixed).collect::<Vec<_>>())
+    }
+
+    /// A version whose references lead nowhere is still a version, which we cannot analyse.
+    pub async fn references_of(&self, stored: &StoredVersion) -> Result<References, RegistryError> {
+        let imports = match self.client.imports(stored.references()).await {
+            Err(error @ RegistryError::Unavailable { .. }) => return Err(error),
+            imports => imports.unwrap_or_default(),
+        };
+        let in_catalogue = |each: &Reference| Reference {
+            subject: each.subject.strip_prefix(&self.prefix).unwrap_or(&each.subject).to_owned(),
+            ..each.clone()
+        };
+        Ok(References { direct: stored.references().iter().map(in_catalogue).collect(), imports })
+    }
 }
 
 /// A registry's error, as the refusal of something that had to be validated.
@@ -140,6 +169,7 @@ impl Workflow {
             client: self
                 .connect(&environment.registry_url, environment.sealed_credentials.as_deref())?,
             name: format!("{}{subject}", environment.subject_prefix),
+            prefix: environment.subject_prefix.clone(),
         })
     }
 }

@@ -171,8 +171,7 @@ impl Workflow {
         let parent = checked_parent(&mut tx, &before.name, input.promotes_from).await?;
         sql!(
             "UPDATE environments SET registry_url = $2, subject_prefix = $3,
-             sealed_credentials = $4,
-                                     parent_id = $5, direct_requests = $6
+                 sealed_credentials = $4, parent_id = $5, direct_requests = $6
              WHERE id = $1",
             before.id,
             url,

@@ -17,6 +17,7 @@ const LEASE: Duration = Duration::from_secs(9);
 word_enum! {
     pub(crate) enum JobKind {
         Publish,
+        Rollout,
         Mail,
     }
 }
@@ -57,7 +58,7 @@ impl Retries {
 pub(crate) struct Job {
     id: i64,
     kind: JobKind,
-    /// The request or the mail.
+    /// The request, the rollout or the mail.
     pub target_id: i64,
     /// This one included.
     pub attempts: i64,
@@ -93,7 +94,7 @@ async fn claim(db: &Database, kind: JobKind, most: usize) -> Result<Vec<Job>> {
     let jobs = sql!(
         "UPDATE outbox SET lease = $3, run_at = $4, attempts = attempts + 1
          WHERE id IN (SELECT id FROM outbox WHERE kind = $1 AND run_at <= $2
-         ORDER BY run_at, id LIMIT $5)
+                      ORDER BY run_at, id LIMIT $5)
          RETURNING id, kind, target_id, attempts, lease",
         kind,
         Timestamp::now(),

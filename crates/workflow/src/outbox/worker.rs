@@ -7,6 +7,8 @@ use tokio::time::sleep;
 use super::{Job, JobKind, LEASE, claim};
 use crate::{Result, Timestamp, Workflow};
 
+const KINDS: [JobKind; 3] = [JobKind::Publish, JobKind::Rollout, JobKind::Mail];
+
 const JOBS_AT_ONCE: usize = 8;
 
 /// A commit in this process wakes the worker at once. The poll finds retries, and what other
@@ -20,13 +22,13 @@ impl Workflow {
             tracing::error!(%fault, "could not resume waiting jobs");
         }
         // Apart, so that a mail server that hangs cannot hold up publishing.
-        tokio::join!(self.run_lane(JobKind::Publish), self.run_lane(JobKind::Mail));
+        join_all(KINDS.map(|kind| self.run_lane(kind))).await;
     }
 
     /// Gives each job that is due one try, and returns how many there were.
     pub async fn run_due_jobs(&self) -> Result<usize> {
         let mut count = 0;
-        for kind in [JobKind::Publish, JobKind::Mail] {
+        for kind in KINDS {
             let jobs = claim(&self.db, kind, 100).await?;
             count += join_all(jobs.into_iter().map(|job| self.clone().run_job(job))).await.len();
         }
@@ -65,6 +67,7 @@ impl Workflow {
         let work = async {
             match job.kind {
                 JobKind::Publish => self.publish(&job).await,
+                JobKind::Rollout => self.roll_out(&job).await,
                 JobKind::Mail => self.deliver(&job).await,
             }
         };

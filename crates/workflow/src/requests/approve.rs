@@ -28,7 +28,7 @@ impl Workflow {
     ) -> Result<Request> {
         let mut tx = self.db.write().await?;
         let mut request = Action::Approve.permit(&mut tx, actor, id).await?;
-        request.must_be_at(seen.revision)?;
+        request.must_be_at(Some(seen.revision))?;
         if seen.round.is_some_and(|round| round != request.round) {
             let message = "The subject changed after you opened this request. Read it again.";
             return Err(Code::StaleRevision.because(message).into());

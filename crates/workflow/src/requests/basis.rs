@@ -1,16 +1,16 @@
 //! What a request is reviewed against. When that changes, a new round of review starts, and an
 //! approval belongs to one round.
 
-use countersign_registry::{DryRun, RegistryError, StoredVersion};
+use countersign_registry::{DryRun, RegistryError};
 use countersign_schema::{Explanation, Level};
 
-use super::validate::Content;
-use super::{Action, EventKind, Request, RequestId, Revision, State};
+use super::validate::Answer;
+use super::{Action, Content, EventKind, Request, RequestId, Revision, State};
 use crate::db::Tx;
 use crate::environments::{Environment, unable_to_validate};
 use crate::subjects::Subject;
 use crate::versions::{self, Version};
-use crate::{Actor, Error, Result, Workflow};
+use crate::{Actor, Error, Result, Workflow, references};
 
 #[derive(Clone, Debug)]
 pub(super) struct Basis {
@@ -73,12 +73,13 @@ impl Basis {
     /// `history` is the subject's live versions, and `dry_run` the registry's word on `content`.
     pub async fn new(
         environment: &Environment,
-        mut history: Vec<Version>,
+        history: Vec<Version>,
         level: Option<Level>,
         content: &Content,
         dry_run: DryRun,
     ) -> Result<Self> {
-        let explanation = versions::explain(content.format, &content.text, &history, level).await?;
+        let base = history.last().cloned();
+        let explanation = versions::explain(content.to_source(), history, level).await?;
         let ours = explanation.as_ref().map(Explanation::conflicts).unwrap_or_default();
         // Our reasons where we have any, since they name the field and the fix.
         let objections = match dry_run {
@@ -88,7 +89,7 @@ impl Basis {
             DryRun::Fails(_) => vec!["The registry gives no reason.".to_owned()],
         };
         let registry_address = environment.registry_address();
-        Ok(Self { registry_address, base: history.pop(), level, explanation, objections })
+        Ok(Self { registry_address, base, level, explanation, objections })
     }
 
     pub fn explanation_json(&self) -> Result<String> {
@@ -112,10 +113,20 @@ impl Workflow {
         content: &Content,
     ) -> Result<Basis, Trouble> {
         let reading = self.take_reading(subject, environment).await??;
-        let remote = self.remote(environment, &subject.name)?;
-        let (name, proposal) = (&remote.name, content.proposal());
-        let dry_run = remote.client.dry_run(name, &proposal, reading.level, &reading.numbers);
-        let (held, dry_run) = tokio::try_join!(remote.client.lookup(name, &proposal), dry_run)?;
+        let (dry_run, objection) =
+            match self.changed_references(subject, environment, content).await? {
+                Some(objection) => (DryRun::Passes, Some(objection)),
+                None => match self.ask_registry(subject, environment, content, &reading).await? {
+                    Answer::New(dry_run) => (dry_run, None),
+                    Answer::Holds(held) => (
+                        DryRun::Passes,
+                        Some(format!(
+                            "The registry already holds this schema as version {}.",
+                            held.version
+                        )),
+                    ),
+                },
+            };
 
         let mut tx = self.db.write().await?;
         reading.record(&mut tx, subject, environment).await?;
@@ -123,11 +134,30 @@ impl Workflow {
         tx.commit_bookkeeping().await?;
 
         let mut basis = Basis::new(environment, history, reading.level, content, dry_run).await?;
-        if let Some(StoredVersion { version, .. }) = held {
-            basis.objections =
-                vec![format!("The registry already holds this schema as version {version}.")];
-        }
+        basis.objections.extend(objection);
         Ok(basis)
+    }
+
+    /// A reference is only a number, and after a permanent delete that can stand for other content.
+    async fn changed_references(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+        content: &Content,
+    ) -> Result<Option<String>, Trouble> {
+        let wanted = content.references.as_wanted();
+        for each in &wanted {
+            self.refresh(&self.subject(&each.subject).await?, environment).await??;
+        }
+        match references::resolve(&mut *self.db.read().await?, subject, environment, &wanted).await
+        {
+            Ok(now) if now.hold_the_same_as(&content.references) => Ok(None),
+            Ok(_) => Ok(Some(
+                "A version that it refers to no longer holds what was reviewed.".to_owned(),
+            )),
+            Err(Error::Refused(refusal)) => Ok(Some(refusal.message)),
+            Err(fault) => Err(fault.into()),
+        }
     }
 
     /// Compares a pending request with the subject as it is now. It makes nobody an author.
@@ -146,7 +176,7 @@ impl Workflow {
 
         let mut tx = self.db.write().await?;
         let mut request = Action::Rebase.permit(&mut tx, actor, id).await?;
-        request.must_be_at(read.revision)?;
+        request.must_be_at(Some(read.revision))?;
         request.start_round(&mut tx, read.revision, &basis, None).await?;
         let body = format!("{} {} now.", environment.name, basis.standing());
         self.conclude(tx, request, Some(actor), EventKind::Rebased, &body).await

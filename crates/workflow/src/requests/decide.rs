@@ -15,7 +15,7 @@ impl Workflow {
         self.must_not_have_landed(Action::Decline, actor, id).await?;
         let mut tx = self.db.write().await?;
         let mut request = Action::Decline.permit(&mut tx, actor, id).await?;
-        request.must_be_at(read.unwrap_or(request.revision))?;
+        request.must_be_at(read)?;
         let reason =
             input::required_prose("reason", reason, "Say why you decline. The reason is kept.")?;
         request.move_to(&mut tx, State::Declined, Some(&reason)).await?;
@@ -31,7 +31,7 @@ impl Workflow {
     ) -> Result<Request> {
         let mut tx = self.db.write().await?;
         let mut request = Action::AskForChanges.permit(&mut tx, actor, id).await?;
-        request.must_be_at(read.unwrap_or(request.revision))?;
+        request.must_be_at(read)?;
         let reason = input::required_prose("reason", reason, "Say what should change.")?;
         request.move_to(&mut tx, State::ChangesRequested, Some(&reason)).await?;
         self.conclude(tx, request, Some(actor), EventKind::ChangesRequested, &reason).await

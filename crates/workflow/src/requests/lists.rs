@@ -75,7 +75,7 @@ impl Workflow {
                 "))
                    AND ($3 = '' OR r.kind = $3)
                    AND ($4 IS NULL OR r.id IN (SELECT request_id FROM revisions
-                   WHERE author_id = $4))
+                                               WHERE author_id = $4))
                    AND ($5 = '' OR t.name = $5)
                    AND ($6 = '' OR s.name = $6)
                    AND ($7 = '' OR LOWER(e.name) = LOWER($7))

@@ -3,7 +3,9 @@
 mod approve;
 mod basis;
 mod comment;
+mod content;
 mod decide;
+mod editing;
 mod lists;
 mod notices;
 mod permit;
@@ -20,15 +22,20 @@ mod verdict;
 mod visits;
 
 pub use approve::Seen;
+pub use content::SchemaFile;
+pub use editing::Opinion;
 pub use lists::{Counts, RequestFilter, StateFilter};
 pub use permit::Action;
 pub use promote::{NewPromotion, why_not_promotable};
 pub use review::{Review, Revision};
 pub use revise::Revised;
-pub use submit::{NewRequest, SchemaFile};
+pub use submit::NewRequest;
 pub use timeline::{Event, EventKind};
 pub use validate::Validated;
 pub use verdict::Verdict;
+
+pub(crate) use content::Content;
+pub(crate) use submit::must_take_direct_requests;
 
 use countersign_schema::Level;
 
@@ -38,7 +45,7 @@ use crate::db::{Conn, Flag, Tx};
 use crate::environments::EnvironmentId;
 use crate::subjects::{Subject, SubjectId};
 use crate::versions::VersionId;
-use crate::{Code, Error, Result, Timestamp, Workflow};
+use crate::{Code, Error, Result, Timestamp, Workflow, standards};
 
 id!(RequestId);
 
@@ -114,9 +121,8 @@ macro_rules! select_requests {
             "SELECT r.id, r.environment_id, e.name AS environment, r.kind, r.state, r.state_reason,
                     r.requester_id, u.name AS requester, r.revision, r.round, p.number AS version,
                     fe.name AS source_environment, f.number AS source_version, r.created_at,
-                    r.updated_at,
-                    r.base_version_id, r.registry_address, r.level, r.objections_json,
-                    r.maybe_landed, ",
+                    r.updated_at, r.base_version_id, r.registry_address, r.level,
+                    r.objections_json, r.maybe_landed, ",
             $crate::subjects::subject_columns!(),
             " FROM requests r JOIN subjects s ON s.id = r.subject_id",
             $crate::subjects::join_owner!(),
@@ -154,6 +160,21 @@ pub(crate) async fn open_on(
     let query =
         select_requests!("WHERE r.subject_id = $1 AND r.environment_id = $2 AND ", is_open!());
     sql!(query, subject, environment).optional(conn).await
+}
+
+/// Whether the open request, if there is one, proposes the content with this fingerprint.
+pub(crate) async fn is_open_for(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: EnvironmentId,
+    fingerprint: &str,
+) -> Result<bool> {
+    match open_on(conn, subject, environment).await? {
+        Some(open) => {
+            Ok(Revision::find(conn, open.id, open.revision).await?.fingerprint == fingerprint)
+        }
+        None => Ok(false),
+    }
 }
 
 pub(crate) async fn is_publishing(
@@ -209,6 +230,9 @@ impl Request {
             return Err(Code::WrongState
                 .because("Someone else acted on this request first.")
                 .into());
+        }
+        if matches!(state, State::Published | State::Declined | State::Withdrawn) {
+            standards::resume(tx, self.subject.id).await?;
         }
         *self = find(tx, self.id).await?;
         Ok(())

@@ -5,7 +5,7 @@ use super::{EventKind, Kind, Request, reviewers};
 use crate::accounts::UserId;
 use crate::db::Conn;
 use crate::notifications::{Audience, Notice};
-use crate::{Actor, Result, links};
+use crate::{Actor, Result, links, standards};
 
 const CHANGES_SHOWN: usize = 10;
 
@@ -79,6 +79,7 @@ pub(super) async fn of_event(
         EventKind::Published => {
             let linked = links::of_subject(conn, subject, request.environment_id).await?;
             audience.teams.extend(linked.iter().map(|link| link.team_id));
+            audience.teams.extend(standards::referring_teams(conn, subject, environment).await?);
             link_label = "See what changed";
             let version = request.version.unwrap_or_default();
             let approvers = reviewers::approvers(conn, request).await?.join(", ");

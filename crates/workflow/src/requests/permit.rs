@@ -88,10 +88,10 @@ impl Action {
 
 impl Request {
     /// Refuses to act on what someone read, if it has been revised since.
-    pub(super) fn must_be_at(&self, revision: i64) -> Result<()> {
-        if revision == self.revision {
+    pub(super) fn must_be_at(&self, read: Option<i64>) -> Result<()> {
+        let Some(revision) = read.filter(|&revision| revision != self.revision) else {
             return Ok(());
-        }
+        };
         let message = format!(
             "You read revision {revision}, and the request is at revision {}. Read that first.",
             self.revision

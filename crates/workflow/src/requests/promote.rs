@@ -1,9 +1,8 @@
 //! Promotion: a request whose content is a version in the environment's parent.
 
-use countersign_schema::{Format, Reading};
+use countersign_schema::Format;
 
-use super::validate::Content;
-use super::{Kind, Request, Validated};
+use super::{Content, Kind, Request, Validated};
 use crate::environments::{self, Environment, unable_to_validate};
 use crate::error::Explain;
 use crate::subjects::Subject;
@@ -32,10 +31,8 @@ pub fn why_not_promotable(version: &Version) -> Option<String> {
             "Version {number} was registered in {environment} without review. Request a \
              reviewed version there, and promote that."
         ))
-    } else if format.parse::<Format>().is_err() || version.has_references() {
-        Some(format!(
-            "Version {number} is not Avro without references, which is all that can be promoted."
-        ))
+    } else if format.parse::<Format>().is_err() {
+        Some(format!("Version {number} is in a format that Countersign cannot promote."))
     } else {
         None
     }
@@ -49,6 +46,15 @@ impl Workflow {
         new: &NewPromotion<'_>,
     ) -> Result<Validated> {
         let (subject, target) = self.target(actor, new.subject, new.to, "to").await?;
+        self.validate_promotion_of(subject, target, new).await
+    }
+
+    pub(crate) async fn validate_promotion_of(
+        &self,
+        subject: Subject,
+        target: Environment,
+        new: &NewPromotion<'_>,
+    ) -> Result<Validated> {
         let content = self.content_to_promote(&subject, new.from, &target, new.version).await?;
         self.must_be_free(&subject, &target).await?;
         self.validate(subject, target, content).await
@@ -80,11 +86,9 @@ impl Workflow {
             .map_err(|error| unable_to_validate(&source, &error))?;
         let mut conn = self.db.read().await?;
         claims::must_hold(&mut conn, subject, &source).await?;
-        let live = versions::live(&mut conn, subject.id, source.id).await?;
+        let version = versions::numbered(&mut conn, subject.id, source.id, number).await?;
         drop(conn);
 
-        let version =
-            live.into_iter().rfind(|version| number.is_none_or(|number| version.number == number));
         let version = version.ok_or_else(|| {
             let which = number.map_or(String::new(), |number| format!(" {number}"));
             against_the_order(
@@ -98,8 +102,8 @@ impl Workflow {
         if let Some(message) = why_not_promotable(&version) {
             return Err(against_the_order("version", message));
         }
-        // Read as stored: whether it is fit to be new there is for the target's registry to say.
-        let format = version.format.parse().map_err(Error::fault)?;
-        Content::parse(format, version.schema, Reading::Stored, Some(version.id)).await
+        let references =
+            self.remap_references(subject, &version.references, &source, target).await?;
+        Content::of_version(&version, references, Some(version.id)).await
     }
 }

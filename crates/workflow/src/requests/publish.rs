@@ -7,7 +7,7 @@ use super::basis::Trouble;
 use super::push::{Outcome, Push};
 use super::{EventKind, RequestId, State};
 use crate::outbox::Job;
-use crate::{Error, Result, Workflow, versions};
+use crate::{Error, Result, Workflow, standards, versions};
 
 impl Workflow {
     pub(crate) async fn publish(&self, job: &Job) -> Result<()> {
@@ -46,9 +46,7 @@ impl Workflow {
         let (kind, body) = match outcome {
             Outcome::Landed(stored) => {
                 let place = (request.subject.id, environment.id);
-                let version =
-                    versions::adopt(&mut tx, place, &stored, &content.text, &content.fingerprint)
-                        .await?;
+                let version = versions::adopt(&mut tx, place, &stored, &content).await?;
                 sql!(
                     "UPDATE requests SET published_version_id = $2 WHERE id = $1",
                     request.id,
@@ -57,6 +55,7 @@ impl Workflow {
                 .run(&mut tx)
                 .await?;
                 request.move_to(&mut tx, State::Published, None).await?;
+                standards::start(&mut tx, &request, version).await?;
                 let (name, number, id) = (environment.name, stored.version, stored.id);
                 (
                     EventKind::Published,

@@ -5,8 +5,7 @@ use countersign_registry::{RegistryError, StoredVersion};
 
 use super::basis::{Basis, Trouble};
 use super::submit::must_take_direct_requests;
-use super::validate::Content;
-use super::{Action, Request, RequestId, Revision, find, reviewers};
+use super::{Action, Content, Request, RequestId, Revision, find, reviewers};
 use crate::db::{Conn, Tx};
 use crate::environments::{self, Environment, RemoteSubject, unable_to_validate};
 use crate::outbox::Job;
@@ -45,14 +44,14 @@ impl Push {
     /// Anywhere else, it is someone's unreviewed change that happens to be equal.
     async fn landed(
         &self,
-        RemoteSubject { client, name }: &RemoteSubject,
+        remote @ RemoteSubject { client, name, .. }: &RemoteSubject,
     ) -> Result<Option<StoredVersion>, RegistryError> {
         if self.environment.registry_address() != self.request.registry_address {
             return Ok(None);
         }
         let is_later = |number: i64| self.base.is_none_or(|base| number > base);
         let Some(held) = client
-            .lookup(name, &self.content.proposal())
+            .lookup(name, &self.content.proposal(remote))
             .await?
             .filter(|held| is_later(held.version))
         else {
@@ -133,7 +132,7 @@ impl Workflow {
         }
         set_maybe_landed(tx, request.id, true).await?;
 
-        let pushed = remote.client.register(&remote.name, &content.proposal()).await;
+        let pushed = remote.client.register(&remote.name, &content.proposal(&remote)).await;
         if pushed.as_ref().is_err_and(|error| !matches!(error, RegistryError::Unavailable { .. })) {
             set_maybe_landed(self.db.write().await?, request.id, request.maybe_landed).await?;
         }

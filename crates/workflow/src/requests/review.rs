@@ -1,14 +1,15 @@
 //! Everything that someone needs in order to judge a request.
 
-use countersign_schema::Explanation;
+use countersign_schema::{Explanation, Source};
 
-use super::validate::Content;
 use super::{
-    Action, Event, EventKind, Request, RequestId, State, find, reviewers, timeline, verdict,
+    Action, Content, Event, EventKind, Request, RequestId, State, find, reviewers, timeline,
+    verdict,
 };
 use crate::accounts::UserId;
 use crate::db::Conn;
 use crate::links::{self, Link};
+use crate::references::References;
 use crate::versions::{self, Version, VersionId};
 use crate::{Actor, Error, Result, Timestamp, Workflow};
 
@@ -19,6 +20,8 @@ pub struct Revision {
     pub format: String,
     #[sqlx(rename = "schema_text")]
     pub schema: String,
+    #[sqlx(flatten)]
+    pub references: References,
     pub fingerprint: String,
     pub remarks: String,
     pub created_at: Timestamp,
@@ -36,11 +39,16 @@ impl Revision {
         revision.optional(conn).await?.ok_or_else(|| Error::not_found("revision", number))
     }
 
+    pub fn source(&self) -> Option<Source> {
+        Some(self.clone().into_content().ok()?.to_source())
+    }
+
     pub(super) fn into_content(self) -> Result<Content> {
         let format = self.format.parse().map_err(Error::fault)?;
         Ok(Content {
             format,
             text: self.schema,
+            references: self.references,
             fingerprint: self.fingerprint,
             source: self.source_version_id,
         })

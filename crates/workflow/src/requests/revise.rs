@@ -26,7 +26,9 @@ impl Workflow {
         let content = match (revised, request.kind) {
             (Revised::Schema(file), Kind::Register) => {
                 must_take_direct_requests(&environment)?;
-                file.content().await?
+                let before = self.revision(id, request.revision).await?.references.as_wanted();
+                let file = SchemaFile { references: file.references.or(Some(&before)), ..file };
+                self.content_of(&request.subject, &environment, file).await?
             }
             (Revised::Version(number), Kind::Promote) => {
                 self.content_to_promote(&request.subject, from, &environment, Some(number)).await?
@@ -56,7 +58,7 @@ impl Workflow {
         let Validated { basis, content, .. } = self.validate_revision(actor, id, revised).await?;
         let mut tx = self.db.write().await?;
         let mut request = Action::Revise.permit(&mut tx, actor, id).await?;
-        request.must_be_at(started_from.unwrap_or(request.revision))?;
+        request.must_be_at(started_from)?;
         let revision = request.revision + 1;
         add_revision(&mut tx, id, revision, actor, &content, &remarks).await?;
         request.start_round(&mut tx, revision, &basis, None).await?;

@@ -1,34 +1,13 @@
 //! Filing a request for a new schema.
 
-use countersign_schema::{Format, Reading, intake};
-
-use super::validate::Content;
-use super::{EventKind, Kind, Request, RequestId, State, Validated, find, open_on};
-use crate::db::Tx;
+use super::{
+    Content, EventKind, Kind, Request, RequestId, SchemaFile, State, Validated, find, open_on,
+};
+use crate::db::{Json, Tx};
 use crate::environments::{self, Environment};
 use crate::error::Explain;
 use crate::subjects::{self, Subject};
-use crate::{Actor, Code, Error, Refusal, Result, Timestamp, Workflow, input};
-
-/// A schema as it was uploaded or pasted.
-#[derive(Clone, Copy, Debug)]
-pub struct SchemaFile<'a> {
-    pub bytes: &'a [u8],
-    /// Avro, unless named.
-    pub format: Option<&'a str>,
-}
-
-impl SchemaFile<'_> {
-    pub(super) async fn content(self) -> Result<Content> {
-        let format = self
-            .format
-            .map(Format::named)
-            .transpose()
-            .map_err(|advice| Error::invalid("format", advice))?;
-        Content::parse(format.unwrap_or_default(), intake::read(self.bytes)?, Reading::New, None)
-            .await
-    }
-}
+use crate::{Actor, Code, Refusal, Result, Timestamp, Workflow, input};
 
 #[derive(Clone, Copy, Debug)]
 pub struct NewRequest<'a> {
@@ -38,7 +17,7 @@ pub struct NewRequest<'a> {
     pub remarks: &'a str,
 }
 
-pub(super) fn must_take_direct_requests(environment: &Environment) -> Result<()> {
+pub(crate) fn must_take_direct_requests(environment: &Environment) -> Result<()> {
     if environment.takes_direct_requests() {
         return Ok(());
     }
@@ -67,8 +46,9 @@ pub(super) async fn add_revision(
 ) -> Result<()> {
     sql!(
         "INSERT INTO revisions (request_id, number, author_id, format, schema_text, fingerprint,
-                                remarks, source_version_id, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+                                remarks, source_version_id, references_json, imports_json,
+                                created_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
         request,
         number,
         author.id,
@@ -77,6 +57,8 @@ pub(super) async fn add_revision(
         content.fingerprint,
         remarks,
         content.source,
+        Json(&content.references.direct),
+        Json(&content.references.imports),
         Timestamp::now(),
     )
     .run(tx)
@@ -106,7 +88,8 @@ impl Workflow {
         let (subject, environment) =
             self.target(actor, new.subject, new.environment, "environment").await?;
         must_take_direct_requests(&environment)?;
-        Ok((subject, environment, new.schema.content().await?))
+        let content = self.content_of(&subject, &environment, new.schema).await?;
+        Ok((subject, environment, content))
     }
 
     pub(super) async fn target(
@@ -125,7 +108,7 @@ impl Workflow {
     }
 
     /// An early answer that names the other request. The unique index has the last word.
-    pub(super) async fn must_be_free(
+    pub(crate) async fn must_be_free(
         &self,
         subject: &Subject,
         environment: &Environment,
@@ -141,7 +124,7 @@ impl Workflow {
         }
     }
 
-    pub(super) async fn file(
+    pub(crate) async fn file(
         &self,
         actor: &Actor,
         kind: Kind,

@@ -1,43 +1,15 @@
 //! Validation against an environment's registry. The registry says whether a schema can be
 //! registered, and our own analysis says why not.
 
-use countersign_registry::Proposal;
-use countersign_schema::{Format, Reading, Schema, text};
+use countersign_registry::{DryRun, RegistryError, StoredVersion};
 
+use super::Content;
 use super::basis::Basis;
 use crate::environments::{Environment, unable_to_validate};
+use crate::references::References;
 use crate::subjects::Subject;
-use crate::versions::{self, Version, VersionId, claims};
-use crate::{Code, Error, Refusal, Result, Workflow, compute};
-
-/// A schema that parses.
-#[derive(Clone, Debug)]
-pub(super) struct Content {
-    pub format: Format,
-    pub text: String,
-    pub fingerprint: String,
-    /// For a promotion, the version that this is.
-    pub source: Option<VersionId>,
-}
-
-impl Content {
-    pub async fn parse(
-        format: Format,
-        text: String,
-        reading: Reading,
-        source: Option<VersionId>,
-    ) -> Result<Self> {
-        compute(move || {
-            Schema::parse(format, &text, reading)?;
-            Ok(Self { format, fingerprint: text::fingerprint(&text), text, source })
-        })
-        .await?
-    }
-
-    pub fn proposal(&self) -> Proposal {
-        Proposal::new(self.format, &self.text)
-    }
-}
+use crate::versions::{self, Reading, Version, claims};
+use crate::{Code, Error, Refusal, Result, Workflow};
 
 /// A schema that the registry would take now. Nothing else can be filed.
 #[derive(Clone, Debug)]
@@ -57,10 +29,36 @@ impl Validated {
     pub fn schema(&self) -> &str {
         &self.content.text
     }
+
+    pub fn references(&self) -> &References {
+        &self.content.references
+    }
+}
+
+/// The registry's word on some content.
+pub(super) enum Answer {
+    Holds(StoredVersion),
+    New(DryRun),
 }
 
 impl Workflow {
-    pub(super) async fn validate(
+    pub(super) async fn ask_registry(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+        content: &Content,
+        reading: &Reading,
+    ) -> Result<Answer, RegistryError> {
+        let remote = self.remote(environment, &subject.name)?;
+        let (client, name, proposal) = (&remote.client, &remote.name, content.proposal(&remote));
+        let dry_run = client.dry_run(name, &proposal, reading.level, &reading.numbers);
+        match tokio::join!(client.lookup(name, &proposal), dry_run) {
+            (Ok(Some(held)), _) => Ok(Answer::Holds(held)),
+            (held, dry_run) => held.and(dry_run).map(Answer::New),
+        }
+    }
+
+    pub(crate) async fn validate(
         &self,
         subject: Subject,
         environment: Environment,
@@ -74,14 +72,16 @@ impl Workflow {
         let history = versions::live(&mut conn, subject.id, environment.id).await?;
         drop(conn);
 
-        let remote = self.remote(&environment, &subject.name).map_err(unable)?;
-        let proposal = content.proposal();
-        if let Some(held) = remote.client.lookup(&remote.name, &proposal).await.map_err(unable)? {
-            return Err(already_registered(&environment, held.version, reading.numbers.last()));
-        }
-        let dry_run =
-            remote.client.dry_run(&remote.name, &proposal, reading.level, &reading.numbers);
-        let dry_run = dry_run.await.map_err(unable)?;
+        let dry_run = match self
+            .ask_registry(&subject, &environment, &content, &reading)
+            .await
+            .map_err(unable)?
+        {
+            Answer::Holds(held) => {
+                return Err(already_registered(&environment, held.version, reading.numbers.last()));
+            }
+            Answer::New(dry_run) => dry_run,
+        };
         let basis = Basis::new(&environment, history, reading.level, &content, dry_run).await?;
         if !basis.objections.is_empty() {
             let reasons = basis.objections;
@@ -123,7 +123,7 @@ fn already_registered(environment: &Environment, version: i64, latest: Option<&i
         Some(&latest) if latest != version => {
             format!(
                 "Registering it again would not roll back version {latest}. Change it, if only \
-                 in a `doc`, to make a new version."
+                 in its docs, to make a new version."
             )
         }
         _ => "There is nothing to change.".to_owned(),

@@ -1,16 +1,8 @@
-use std::time::Duration;
-
-use futures_util::future::join_all;
-
 use super::{Topic, find};
 use crate::audit::Entry;
 use crate::error::Explain;
-use crate::subjects::{self, value_subject};
-use crate::versions::{Known, claims};
+use crate::subjects::{self, Part};
 use crate::{Actor, Code, Refusal, Result, Timestamp, Workflow, input, teams};
-
-/// One slow registry must not hold up the form.
-const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct NewTopic<'a> {
     pub name: &'a str,
@@ -23,7 +15,7 @@ fn taken(name: &str) -> Refusal {
 }
 
 impl Workflow {
-    /// Also reads the subject from every registry, which is its baseline there.
+    /// Also reads its subjects from every registry, which is their baseline there.
     pub async fn add_topic(&self, actor: &Actor, new: &NewTopic<'_>) -> Result<Topic> {
         let team = teams::find(&mut *self.db.read().await?, new.team).await.named_in("team")?;
         actor.must_act_for(team.id, &team.name)?;
@@ -33,17 +25,12 @@ impl Workflow {
             return Err(taken(name).into());
         }
 
-        let subject = value_subject(name);
-        let environments = self.environments().await?;
-        let readings = join_all(environments.iter().map(async |environment| {
-            let reading =
-                async { self.remote(environment, &subject)?.read(Known::default()).await };
-            tokio::time::timeout(PATIENCE, reading).await.ok()?.ok()
-        }))
-        .await;
+        let names = Part::ALL.map(|part| part.of(name));
+        let readings =
+            tokio::try_join!(self.first_readings(&names[0]), self.first_readings(&names[1]))?;
 
         let mut tx = self.db.write().await?;
-        let (topic_id, subject_id) = (tx.next_id("topics").await?, tx.next_id("subjects").await?);
+        let topic_id = tx.next_id("topics").await?;
         sql!(
             "INSERT INTO topics (id, name, team_id, description, created_at)
              VALUES ($1, $2, $3, $4, $5)",
@@ -56,26 +43,21 @@ impl Workflow {
         .run(&mut tx)
         .await
         .on_duplicate(|| taken(name))?;
-        sql!(
-            "INSERT INTO subjects (id, name, topic_id, assigned) VALUES ($1, $2, $3, $4)",
-            subject_id,
-            subject,
-            topic_id,
-            actor.is_superadmin()
-        )
-        .run(&mut tx)
-        .await?;
-        let subject = subjects::find(&mut tx, &subject).await?;
-
-        for (environment, reading) in environments.iter().zip(readings) {
-            match reading {
-                Some(reading) if reading.has_versions() && !actor.is_superadmin() => {
-                    return Err(claims::exists_already(&subject, environment).at("name").into());
-                }
-                Some(reading) => reading.record(&mut tx, &subject, environment).await?,
-                None => {}
-            }
+        for (subject, readings) in names.iter().zip([readings.0, readings.1]) {
+            let id = tx.next_id("subjects").await?;
+            sql!(
+                "INSERT INTO subjects (id, name, topic_id, assigned) VALUES ($1, $2, $3, $4)",
+                id,
+                subject,
+                topic_id,
+                actor.is_superadmin()
+            )
+            .run(&mut tx)
+            .await?;
+            let subject = subjects::find(&mut tx, subject).await?;
+            readings.record(&mut tx, actor, &subject).await?;
         }
+        let subject = subjects::find(&mut tx, &names[0]).await?;
         let topic = find(&mut tx, name).await?;
         let entry = Entry::new(&actor.name, "topic.added", format!("Owned by {}", team.name));
         tx.commit(entry.subject(&subject)).await?;

@@ -1,34 +1,59 @@
-use countersign_schema::{Explanation, Format, Level, Reading, Schema};
+use countersign_schema::{Explanation, Field, Format, Level, Reading, Schema, Source};
 
-use super::{Known, Version};
+use super::{Version, known_level};
 use crate::subjects::Subject;
 use crate::{Result, Workflow, compute, environments};
 
-/// `text` against the part of `history` that `level` covers. `None` without a latest version that
-/// we can read. A registry that does not tell its level most likely has the default.
+/// How far back a Protobuf field's number is looked for, where the level stops at the latest.
+const VERSIONS_SEARCHED: usize = 25;
+
+/// `None` without a latest version that we can read.
 pub(crate) async fn explain(
-    format: Format,
-    text: &str,
-    history: &[Version],
+    source: Source,
+    history: Vec<Version>,
     level: Option<Level>,
 ) -> Result<Option<Explanation>> {
+    compute(move || explain_parsed(&source.parse(Reading::Stored).ok()?, &history, level)).await
+}
+
+/// A registry that does not tell its level most likely has the default.
+pub(crate) fn explain_parsed(
+    new: &Schema,
+    history: &[Version],
+    level: Option<Level>,
+) -> Option<Explanation> {
     let level = level.unwrap_or_default();
-    let (text, history) = (text.to_owned(), level.scope(history).to_vec());
-    compute(move || {
-        let readable: Vec<(i64, Schema)> =
-            history.iter().filter_map(|old| Some((old.number, old.parse()?))).collect();
-        let new = Schema::parse(format, &text, Reading::Stored).ok()?;
-        Explanation::of(&new, &readable, level).filter(|_| {
-            readable.last().map(|(number, _)| *number) == history.last().map(|old| old.number)
-        })
-    })
-    .await
+    let history = match new.format() {
+        Format::Protobuf if !level.is_transitive() => {
+            &history[history.len().saturating_sub(VERSIONS_SEARCHED)..]
+        }
+        _ => level.scope(history),
+    };
+    let (latest, earlier) = history.split_last()?;
+    let mut readable: Vec<(i64, Schema)> =
+        earlier.iter().filter_map(|old| Some((old.number, old.parse()?))).collect();
+    readable.push((latest.number, latest.parse()?));
+    Explanation::of(new, &readable, level)
+}
+
+/// Empty for a schema that we cannot read.
+pub async fn fields_of(source: Option<Source>) -> Result<Vec<Field>> {
+    let fields = move || Some(source?.parse(Reading::Stored).ok()?.fields());
+    Ok(compute(fields).await?.unwrap_or_default())
 }
 
 impl Version {
-    /// `None` if it is in a format, or has references, that we cannot read.
-    fn parse(&self) -> Option<Schema> {
-        Schema::parse(self.format.parse().ok()?, &self.schema, Reading::Stored).ok()
+    /// `None` if it is in a format that we do not know.
+    pub fn source(&self) -> Option<Source> {
+        Some(Source {
+            format: self.format.parse().ok()?,
+            text: self.schema.clone(),
+            imports: self.references.imports.clone(),
+        })
+    }
+
+    pub(crate) fn parse(&self) -> Option<Schema> {
+        self.source()?.parse(Reading::Stored).ok()
     }
 }
 
@@ -40,23 +65,24 @@ impl Workflow {
         old: &Version,
         new: &Version,
     ) -> Result<Option<Explanation>> {
-        let Ok(format) = new.format.parse() else {
+        let Some(source) = new.source() else {
             return Ok(None);
         };
         let mut conn = self.db.read().await?;
         let environment = environments::find(&mut conn, &old.environment).await?;
-        let level = Known::load(&mut conn, subject, &environment).await?.level;
+        let level = known_level(&mut conn, subject, &environment).await?.flatten();
         drop(conn);
-        explain(format, &new.schema, std::slice::from_ref(old), level).await
+        explain(source, vec![old.clone()], level).await
     }
 
-    /// Every live version as last read, by environment and then oldest first.
-    pub async fn known_versions(&self, subject: &Subject) -> Result<Vec<Version>> {
-        let mut conn = self.db.read().await?;
-        let mut all = Vec::new();
-        for environment in environments::all(&mut conn).await? {
-            all.extend(super::live(&mut conn, subject.id, environment.id).await?);
-        }
-        Ok(all)
+    /// Each live version's environment and number as last read, by environment and then rising.
+    pub async fn known_versions(&self, subject: &Subject) -> Result<Vec<(String, i64)>> {
+        sql!(
+            "SELECT e.name, v.number FROM versions v JOIN environments e ON e.id = v.environment_id
+             WHERE v.subject_id = $1 AND v.gone_at IS NULL ORDER BY e.id, v.number",
+            subject.id
+        )
+        .all(&mut *self.db.read().await?)
+        .await
     }
 }

@@ -7,14 +7,16 @@ mod reading;
 mod shelves;
 mod store;
 
+pub use explain::fields_of;
 pub use shelves::Shelf;
 
-pub(crate) use explain::explain;
-pub(crate) use reading::Known;
+pub(crate) use explain::{explain, explain_parsed};
+pub(crate) use reading::{Known, Reading, known_level};
 pub(crate) use store::adopt;
 
 use crate::db::Conn;
 use crate::environments::{self, EnvironmentId};
+use crate::references::References;
 use crate::requests::RequestId;
 use crate::subjects::{Subject, SubjectId};
 use crate::{Error, Result, Timestamp, Workflow};
@@ -35,6 +37,7 @@ word_enum! {
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Version {
     pub id: VersionId,
+    pub subject: String,
     pub environment: String,
     /// The registry's own, which another registry need not share.
     pub number: i64,
@@ -48,31 +51,37 @@ pub struct Version {
     pub request_id: Option<RequestId>,
     pub seen_at: Timestamp,
     stored_fingerprint: String,
-    references_json: String,
+    #[sqlx(flatten)]
+    pub references: References,
 }
 
 impl Version {
     pub fn has_references(&self) -> bool {
-        self.references_json != "[]"
+        !self.references.direct.is_empty()
     }
 
     /// Registries reprint text, so one may hold as an import what we sent to another.
     pub fn has_same_content(&self, other: &Self) -> bool {
-        self.fingerprint == other.fingerprint || self.stored_fingerprint == other.stored_fingerprint
+        self.fingerprint == other.fingerprint
+            || (self.stored_fingerprint == other.stored_fingerprint
+                && self.references.hold_the_same_as(&other.references))
     }
 }
 
 macro_rules! select_versions {
     ($rest:literal) => {
         concat!(
-            "SELECT v.*, e.name AS environment,
+            "SELECT v.*, s.name AS subject, e.name AS environment,
                     (SELECT MIN(r.id) FROM requests r
-                    WHERE r.published_version_id = v.id) AS request_id
-             FROM versions v JOIN environments e ON e.id = v.environment_id ",
+                     WHERE r.published_version_id = v.id) AS request_id
+             FROM versions v JOIN environments e ON e.id = v.environment_id
+             JOIN subjects s ON s.id = v.subject_id ",
             $rest
         )
     };
 }
+
+pub(crate) use select_versions;
 
 /// Oldest first.
 pub(crate) async fn live(
@@ -98,6 +107,22 @@ pub(crate) async fn latest(
     sql!(query, subject, environment).optional(conn).await
 }
 
+/// A live version, or with `None` the latest.
+pub(crate) async fn numbered(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: EnvironmentId,
+    number: Option<i64>,
+) -> Result<Option<Version>> {
+    let query = select_versions!(
+        "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.number = $3 AND v.gone_at IS NULL"
+    );
+    match number {
+        Some(number) => sql!(query, subject, environment, number).optional(conn).await,
+        None => latest(conn, subject, environment).await,
+    }
+}
+
 /// The live versions that follow one in its environment.
 pub(crate) async fn later_than(conn: &mut Conn, id: Option<VersionId>) -> Result<Vec<Version>> {
     let query = select_versions!(
@@ -121,11 +146,7 @@ impl Workflow {
     ) -> Result<Version> {
         let mut conn = self.db.read().await?;
         let environment = environments::find(&mut conn, environment).await?;
-        let query = select_versions!(
-            "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.number = $3
-             AND v.gone_at IS NULL"
-        );
-        let version = sql!(query, subject.id, environment.id, number).optional(&mut conn).await?;
+        let version = numbered(&mut conn, subject.id, environment.id, Some(number)).await?;
         version.ok_or_else(|| Error::not_found("version", number))
     }
 }

@@ -14,6 +14,7 @@ use super::{Origin, Version, VersionId, live};
 use crate::audit::{Entry, SYSTEM};
 use crate::db::{Conn, Tx};
 use crate::environments::{Environment, RemoteSubject};
+use crate::references::References;
 use crate::subjects::Subject;
 use crate::{Error, Result, Workflow, requests};
 
@@ -27,26 +28,35 @@ pub(crate) struct Known {
     pub level: Option<Level>,
 }
 
+/// `None` if the subject has not been read from this registry, and inside, if that hid its level.
+pub(crate) async fn known_level(
+    conn: &mut Conn,
+    subject: &Subject,
+    environment: &Environment,
+) -> Result<Option<Option<Level>>> {
+    let mut levels: Vec<Option<String>> = sql!(
+        "SELECT level FROM baselines
+         WHERE subject_id = $1 AND environment_id = $2 AND registry_address = $3",
+        subject.id,
+        environment.id,
+        environment.registry_address(),
+    )
+    .values(conn)
+    .await?;
+    Ok(levels.pop().map(|level| level?.parse().ok()))
+}
+
 impl Known {
     pub async fn load(
         conn: &mut Conn,
         subject: &Subject,
         environment: &Environment,
     ) -> Result<Self> {
-        let level: Option<Option<String>> = sql!(
-            "SELECT level FROM baselines
-             WHERE subject_id = $1 AND environment_id = $2 AND registry_address = $3",
-            subject.id,
-            environment.id,
-            environment.registry_address(),
-        )
-        .values(conn)
-        .await?
-        .pop();
+        let level = known_level(conn, subject, environment).await?;
         Ok(Self {
             versions: live(conn, subject.id, environment.id).await?,
             has_baseline: level.is_some(),
-            level: level.flatten().and_then(|level| level.parse().ok()),
+            level: level.flatten(),
         })
     }
 
@@ -68,7 +78,7 @@ pub(crate) struct Reading {
     /// The live versions, rising.
     pub numbers: Vec<i64>,
     pub level: Option<Level>,
-    unknown: Vec<StoredVersion>,
+    unknown: Vec<(StoredVersion, References)>,
     gone: Vec<(VersionId, i64)>,
     is_baseline: bool,
     level_before: Option<Level>,
@@ -76,7 +86,7 @@ pub(crate) struct Reading {
 
 impl RemoteSubject {
     pub async fn read(&self, known: Known) -> Result<Reading, RegistryError> {
-        let Self { client, name } = self;
+        let Self { client, name, .. } = self;
         let (numbers, level) = tokio::try_join!(client.version_numbers(name), client.level(name))?;
         if numbers.is_empty() && known.has_baseline && !known.versions.is_empty() {
             client.confirm_deleted(name).await?;
@@ -89,12 +99,16 @@ impl RemoteSubject {
             .partition(|&&number| known.has_baseline && known.numbered(number).is_some());
         let witness = old.pop();
         wanted.extend(witness);
-        let mut unknown = client.versions(name, &wanted).await?;
-        if witness.is_some() && unknown.last().is_some_and(|witness| !known.has(witness)) {
-            unknown.extend(client.versions(name, &old).await?);
+        let mut fetched = client.versions(name, &wanted).await?;
+        if witness.is_some() && fetched.last().is_some_and(|witness| !known.has(witness)) {
+            fetched.extend(client.versions(name, &old).await?);
         }
-        unknown.retain(|stored| !known.has(stored));
-        unknown.sort_by_key(|stored| stored.version);
+        fetched.sort_by_key(|stored| stored.version);
+        let mut unknown = Vec::new();
+        for stored in fetched.into_iter().filter(|stored| !known.has(stored)) {
+            let references = self.references_of(&stored).await?;
+            unknown.push((stored, references));
+        }
 
         let gone = (known.versions.iter())
             .filter(|version| numbers.binary_search(&version.number).is_err())
@@ -137,9 +151,12 @@ impl Reading {
             true => (Origin::Import, "version.imported", "was already in the registry"),
             false => (Origin::Drift, "version.drifted", "appeared without a request"),
         };
-        for stored in &self.unknown {
+        for (stored, references) in &self.unknown {
             let (action, how) =
-                match store::put(tx, (subject.id, environment.id), stored, origin).await?.1 {
+                match store::put(tx, (subject.id, environment.id), (stored, references), origin)
+                    .await?
+                    .1
+                {
                     Put::New => (action, how),
                     Put::Back => ("version.back", "is listed by the registry again"),
                     Put::Unchanged => continue,

@@ -7,7 +7,7 @@ use super::{Known, Version, claims};
 use crate::environments::Environment;
 use crate::requests::{self, Request};
 use crate::subjects::Subject;
-use crate::{Result, Workflow};
+use crate::{Result, Workflow, standards};
 
 /// One subject in one environment.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct Shelf {
     pub trouble: Option<String>,
     /// Why nothing can be requested here until a superadmin assigns the topic.
     pub dispute: Option<String>,
+    /// Why the latest version of the standard that it follows has not been requested here.
+    pub behind: Option<String>,
 }
 
 impl Shelf {
@@ -44,6 +46,7 @@ impl Workflow {
         let open_request = requests::open_on(&mut conn, subject.id, environment.id).await?;
         let dispute =
             claims::dispute(&mut conn, subject, &environment).await?.map(|refusal| refusal.message);
-        Ok(Shelf { environment, versions, level, open_request, trouble, dispute })
+        let behind = standards::trouble(&mut conn, subject, environment.id).await?;
+        Ok(Shelf { environment, versions, level, open_request, trouble, dispute, behind })
     }
 }

@@ -1,13 +1,15 @@
 //! Writing version rows. A row is never deleted, since requests point at it.
 
 use countersign_registry::StoredVersion;
-use countersign_schema::text;
+use countersign_schema::{Source, text};
 
 use super::{Origin, VersionId};
-use crate::db::Tx;
+use crate::db::{Json, Tx};
 use crate::environments::EnvironmentId;
+use crate::references::References;
+use crate::requests::Content;
 use crate::subjects::SubjectId;
-use crate::{Error, Result, Timestamp};
+use crate::{Result, Timestamp};
 
 pub(super) async fn retire(tx: &mut Tx, id: VersionId) -> Result<bool> {
     let changed = sql!(
@@ -29,7 +31,7 @@ pub(super) enum Put {
 pub(super) async fn put(
     tx: &mut Tx,
     (subject, environment): (SubjectId, EnvironmentId),
-    stored: &StoredVersion,
+    (stored, references): (&StoredVersion, &References),
     origin: Origin,
 ) -> Result<(VersionId, Put)> {
     let fingerprint = text::fingerprint(&stored.schema);
@@ -64,12 +66,11 @@ pub(super) async fn put(
         return Ok((id, Put::Back));
     }
     let id = VersionId(tx.next_id("versions").await?);
-    let references = serde_json::to_string(stored.references()).map_err(Error::fault)?;
     sql!(
         "INSERT INTO versions (id, subject_id, environment_id, number, registry_id, format,
-         schema_text,
-                               references_json, fingerprint, stored_fingerprint, origin, seen_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, $10, $11)",
+             schema_text, references_json, imports_json, fingerprint, stored_fingerprint, origin,
+             seen_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
         id,
         subject,
         environment,
@@ -77,7 +78,9 @@ pub(super) async fn put(
         stored.id,
         stored.format(),
         stored.schema.replace('\0', "\u{fffd}"),
-        references,
+        Json(&references.direct),
+        Json(&references.imports),
+        Source::fingerprint_of(&stored.schema, &references.imports),
         fingerprint,
         origin,
         Timestamp::now(),
@@ -93,16 +96,20 @@ pub(crate) async fn adopt(
     tx: &mut Tx,
     place: (SubjectId, EnvironmentId),
     stored: &StoredVersion,
-    submitted: &str,
-    fingerprint: &str,
+    submitted: &Content,
 ) -> Result<VersionId> {
-    let (id, _) = put(tx, place, stored, Origin::Request).await?;
+    let (id, _) = put(tx, place, (stored, &submitted.references), Origin::Request).await?;
     sql!(
-        "UPDATE versions SET origin = $2, schema_text = $3, fingerprint = $4 WHERE id = $1",
+        "UPDATE versions SET origin = $2, format = $3, schema_text = $4, fingerprint = $5,
+             references_json = $6, imports_json = $7
+         WHERE id = $1",
         id,
         Origin::Request,
-        submitted,
-        fingerprint,
+        <&str>::from(submitted.format),
+        submitted.text,
+        submitted.fingerprint,
+        Json(&submitted.references.direct),
+        Json(&submitted.references.imports),
     )
     .run(tx)
     .await?;

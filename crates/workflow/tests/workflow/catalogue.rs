@@ -155,9 +155,13 @@ async fn a_version_knows_its_request_and_compares_with_any_other() {
     assert_eq!(version.request_id, Some(request.id));
     assert!(version.schema.starts_with("// why"), "the author's text is kept");
     assert_eq!(shop.dev.texts(SUBJECT).await[1], order(1), "the registry gets plain JSON");
-    let all = shop.app.known_versions(&request.subject).await.unwrap();
+    assert_eq!(
+        shop.app.known_versions(&request.subject).await.unwrap(),
+        [1, 2].map(|number| ("DEV".to_owned(), number))
+    );
+    let first = shop.app.version(&request.subject, "DEV", 1).await.unwrap();
     let undoing =
-        shop.app.compare_versions(&request.subject, &all[1], &all[0]).await.unwrap().unwrap();
+        shop.app.compare_versions(&request.subject, &version, &first).await.unwrap().unwrap();
     assert_eq!(undoing.changes[0].to_string(), "`f0`: field removed (int, default 0).");
 }
 

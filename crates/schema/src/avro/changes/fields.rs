@@ -5,8 +5,10 @@ use std::collections::{HashMap, HashSet};
 use super::{BYTES_IN_A_STEP, Walk, join, unreadable};
 use crate::Direction::{Backward, Forward};
 use crate::avro::model::{Field, Model, Record, Type};
+use crate::edit::Action;
 use crate::error::quote;
-use crate::{ChangeKind, Harm};
+use crate::path::spelling;
+use crate::{ChangeKind, Edit, Harm};
 
 impl Walk<'_> {
     pub(super) fn fields(&mut self, path: &str, old: &Record, new: &Record) {
@@ -23,6 +25,7 @@ impl Walk<'_> {
                 let fix = "Keep the field, or first publish a version that gives it a default.";
                 removed.forward =
                     unreadable(Forward, "they need this field and have no default for it", fix);
+                removed.needs_a_default_first = true;
             }
         }
         for (field, partner) in new.fields.iter().zip(&partners) {
@@ -38,11 +41,12 @@ impl Walk<'_> {
     }
 
     fn added(&mut self, path: &str, field: &Field, old: &Record) {
-        let (after, fix) = (describe(self.new, field), give_a_default(self.new, field));
+        let (after, (fix, edit)) = (describe(self.new, field), give_a_default(self.new, field));
         let added = self.report(path, ChangeKind::FieldAdded, None, Some(&after));
         if is_stranded(field, old) {
             added.backward =
-                unreadable(Backward, "that data lacks this field and there is no default", fix);
+                unreadable(Backward, "that data lacks this field and there is no default", fix)
+                    .map(|harm| harm.with(edit));
         } else if sources(field, old) > 0 {
             let why =
                 "Its alias names a field that is still there, which blocks every later version.";
@@ -64,17 +68,19 @@ impl Walk<'_> {
                  default, and a doc of its own.",
                 old.name
             );
+            let edit = Edit::new(new.at, Action::AddAlias(old.name.clone()));
             let keep = "Keep the old field, and add the new one beside it with no alias.";
             if is_stranded(new, old_record) {
                 renamed.backward = unreadable(
                     Backward,
                     "no alias ties this likely rename to the old name",
                     &alias,
-                );
+                )
+                .map(|harm| harm.with(edit));
             } else if sources(new, old_record) == 0 {
                 let why = "This looks like a rename, and without an alias existing values turn \
                     into the default.";
-                renamed.meaning = Some(Harm::new(why, alias));
+                renamed.meaning = Some(Harm::new(why, alias).with(edit));
             }
             if is_stranded(old, new_record) {
                 renamed.forward =
@@ -169,7 +175,7 @@ fn clues<'a>(strength: usize, model: &Model, field: &'a Field, position: usize) 
     let doc = field.notes.doc.as_deref().filter(|doc| !doc.is_empty());
     match strength {
         0 => field.names().map(|name| Clue::Alias(name)).collect(),
-        1 => vec![Clue::Spelling(field.name.replace('_', "").to_lowercase())],
+        1 => vec![Clue::Spelling(spelling(&field.name))],
         2 => doc.map(|doc| Clue::Doc(model.describe(field.ty), doc)).into_iter().collect(),
         _ => vec![Clue::Place(model.describe(field.ty), position)],
     }
@@ -205,7 +211,7 @@ fn is_stranded(field: &Field, writer: &Record) -> bool {
     field.default.is_none() && sources(field, writer) == 0
 }
 
-fn give_a_default(model: &Model, field: &Field) -> String {
+fn give_a_default(model: &Model, field: &Field) -> (String, Option<Edit>) {
     let example = |id| match &model[id] {
         Type::Primitive(primitive) if model.notes_on(id).logical.is_none() => {
             Some(primitive.empty_value())
@@ -214,10 +220,16 @@ fn give_a_default(model: &Model, field: &Field) -> String {
         Type::Map(_) => Some("{}"),
         _ => None,
     };
-    match model.branches(&field.ty).first().and_then(|&first| example(first)) {
-        Some(value) => format!("Give it a default, such as `\"default\": {value}`."),
-        None => {
-            "Give it a default, or put it in a union with `null` and default to that.".to_owned()
-        }
+    let is_nullable = model.branches(&field.ty).iter().any(|&id| example(id) == Some("null"));
+    let first = model.branches(&field.ty).first().and_then(|&first| example(first));
+    match first.filter(|&value| value == "null" || !is_nullable) {
+        Some(value) => (
+            format!("Give it a default, such as `\"default\": {value}`."),
+            Edit::new(field.at, Action::Set("default", value.to_owned())),
+        ),
+        None => (
+            "Give it a default, or put `null` first in a union and default to that.".to_owned(),
+            model.default_to_null(field),
+        ),
     }
 }

@@ -9,7 +9,8 @@ use foldhash::HashSet;
 
 use super::model::{Model, Notes, TypeId};
 use super::resolve::resolves;
-use crate::change::Difference;
+use crate::change::{Difference, cannot_read, too_complex, unreadable};
+use crate::path::join;
 use crate::{ChangeKind, Direction, Harm};
 
 /// Two schemas can be built so that every type meets every other, so the work is counted.
@@ -33,11 +34,10 @@ pub fn differences(new: &Model, old: &Model) -> Vec<Difference> {
         stack.extend(walk.next.drain(..).rev());
     }
     let mut found = walk.found;
-    let mut rest = Difference::new("", ChangeKind::Other, None, None);
-    if walk.steps > MAX_STEPS {
-        rest.meaning =
-            Some(Harm::new("The schemas are too complex to compare in full.", "Simplify them."));
-    }
+    let mut rest = match walk.steps > MAX_STEPS {
+        true => too_complex(),
+        false => Difference::new("", ChangeKind::Other, None, None),
+    };
     for (direction, reader, writer) in
         [(Direction::Backward, new, old), (Direction::Forward, old, new)]
     {
@@ -54,30 +54,6 @@ pub fn differences(new: &Model, old: &Model) -> Vec<Difference> {
         found.push(rest);
     }
     found
-}
-
-fn cannot_read(direction: Direction) -> &'static str {
-    match direction {
-        Direction::Backward => "The new schema cannot read existing data",
-        Direction::Forward => "Consumers on the old schema cannot read new data",
-    }
-}
-
-/// "Consumers on the old schema cannot read new data, since `cause`."
-fn unreadable(direction: Direction, cause: &str, fix: impl Into<String>) -> Option<Harm> {
-    Some(Harm::new(format!("{}, since {cause}.", cannot_read(direction)), fix))
-}
-
-/// Recursive types can meet thousands of steps down, so the middle of a long path is left out.
-fn join(path: &str, step: &str) -> String {
-    const END: usize = 150;
-    let dot = if path.is_empty() || step.starts_with(['[', '{']) { "" } else { "." };
-    let mut joined = [path, dot, step].concat();
-    if joined.len() > 2 * END {
-        let middle = joined.floor_char_boundary(END)..joined.ceil_char_boundary(joined.len() - END);
-        joined.replace_range(middle, "…");
-    }
-    joined
 }
 
 struct Walk<'a> {

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::{Walk, join, logical, unreadable};
 use crate::Direction::{Backward, Forward};
 use crate::avro::model::{Model, Named, Primitive, Shape, Type, TypeId};
+use crate::edit::Action;
 use crate::error::quote;
-use crate::{ChangeKind, Harm};
+use crate::{ChangeKind, Edit, Harm};
 
 const NEW_FIELD: &str = "Keep the old type, and put the new one in a new field with a default.";
 
@@ -173,17 +174,25 @@ impl Walk<'_> {
         if old.name.simple() != new.name.simple() {
             let renamed = self.report(path, ChangeKind::TypeRenamed, Some(before), Some(after));
             if !new.answers_to(&old.name) {
-                let fix = match old.name.namespace().is_empty() && !new.name.namespace().is_empty()
+                let (fix, edit) = match old.name.namespace().is_empty()
+                    && !new.name.namespace().is_empty()
                 {
-                    true => "Keep the old name: no alias can name a type without a namespace."
-                        .to_owned(),
-                    false => format!(
-                        "If it is the same type, add `\"aliases\": [\"{before}\"]` to it. If \
+                    true => (
+                        "Keep the old name: no alias can name a type without a namespace."
+                            .to_owned(),
+                        None,
+                    ),
+                    false => (
+                        format!(
+                            "If it is the same type, add `\"aliases\": [\"{before}\"]` to it. If \
                          not, keep the old one too."
+                        ),
+                        Edit::new(new.at, Action::AddAlias(before.to_owned())),
                     ),
                 };
                 renamed.backward =
-                    unreadable(Backward, "no alias ties the type to its old name", fix);
+                    unreadable(Backward, "no alias ties the type to its old name", fix)
+                        .map(|harm| harm.with(edit));
             }
             if !old.answers_to(&new.name) {
                 renamed.forward = unreadable(
@@ -270,6 +279,7 @@ impl Walk<'_> {
                 let fix = "First publish a version that gives the enum a `default`.";
                 added.forward =
                     unreadable(Forward, "their enum has no default for an unknown value", fix);
+                added.needs_a_default_first = true;
             }
         }
         if lost.is_none() && gained.is_none() && old != new {

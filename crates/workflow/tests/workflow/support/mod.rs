@@ -43,7 +43,7 @@ fn record(more: &str) -> String {
 }
 
 pub fn file(schema: &str) -> SchemaFile<'_> {
-    SchemaFile { bytes: schema.as_bytes(), format: None }
+    SchemaFile { bytes: schema.as_bytes(), ..SchemaFile::default() }
 }
 
 pub fn environment<'a>(
@@ -94,7 +94,7 @@ impl Installation {
         let folder = tempfile::tempdir().unwrap();
         let Ok(server) = std::env::var("COUNTERSIGN_TEST_DATABASE_URL") else {
             return Self {
-                url: format!("sqlite://{}/test.db", folder.path().display()),
+                url: format!("sqlite://{}/test.db?mode=rwc", folder.path().display()),
                 _folder: folder,
             };
         };
@@ -121,6 +121,13 @@ impl Installation {
     async fn connect(&self) -> AnyConnection {
         sqlx::any::install_default_drivers();
         AnyConnection::connect(&self.url).await.unwrap()
+    }
+
+    pub async fn migrate_to(&self, version: i64) {
+        sqlx::migrate!("../../migrations")
+            .run_to(version, &mut self.connect().await)
+            .await
+            .unwrap();
     }
 
     pub async fn execute(&self, sql: &str) {

@@ -1,4 +1,12 @@
-//! Subjects: what a registry versions. A topic's is `<topic>-value`.
+//! Subjects: what a registry versions. A topic has `<topic>-value` and `<topic>-key`, and a
+//! shared subject has no topic.
+
+mod claim;
+mod shared;
+
+pub use shared::{NewSharedSubject, SharedSubject};
+
+pub(crate) use shared::find_shared;
 
 use crate::db::Conn;
 use crate::teams::TeamId;
@@ -30,13 +38,44 @@ macro_rules! subject_columns {
 
 macro_rules! join_owner {
     () => {
-        " LEFT JOIN topics t ON t.id = s.topic_id JOIN teams o ON o.id = t.team_id "
+        " LEFT JOIN topics t ON t.id = s.topic_id
+          JOIN teams o ON o.id = COALESCE(t.team_id, s.team_id) "
     };
 }
 pub(crate) use {join_owner, subject_columns};
 
+word_enum! {
+    /// The half of a topic's messages that a subject describes.
+    pub enum Part {
+        Value,
+        Key,
+    }
+}
+
+impl Part {
+    pub const ALL: [Self; 2] = [Self::Value, Self::Key];
+
+    /// The subject's name.
+    pub fn of(self, topic: &str) -> String {
+        format!("{topic}-{self}")
+    }
+}
+
 pub fn value_subject(topic: &str) -> String {
-    format!("{topic}-value")
+    Part::Value.of(topic)
+}
+
+impl Subject {
+    /// The page that shows its versions. Of what a name may hold, only `/` needs escaping.
+    pub fn path(&self) -> String {
+        match &self.topic {
+            Some(topic) if self.name == Part::Key.of(topic) => {
+                format!("/topics/{topic}/schemas?part=key")
+            }
+            Some(topic) => format!("/topics/{topic}/schemas"),
+            None => format!("/shared/{}", self.name.replace('/', "%2F")),
+        }
+    }
 }
 
 pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Subject> {
@@ -50,8 +89,8 @@ pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Subject> {
     sql!(query, name.trim()).optional(conn).await?.ok_or_else(|| {
         let name: String = name.chars().take(300).collect();
         let message = format!(
-            "There is no subject `{name}`. Add the topic first, and name it \
-            with `-value` at the end."
+            "There is no subject `{name}`. Add it as a shared subject, or add its topic and put \
+             `-value` or `-key` after the topic's name."
         );
         Code::NotFound.because(message).into()
     })

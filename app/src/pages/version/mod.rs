@@ -1,16 +1,20 @@
 //! One version of a subject, explained against any other.
 
+pub mod download;
+
 use axum::extract::Path;
+use countersign_schema::Format;
 use countersign_workflow::versions::{Origin, Version};
 use leptos::prelude::*;
 
 use crate::components::{
-    Heading, Select, TextDiff, ago, change_list, environment_badge, origin_badge, summary, with_any,
+    FieldTree, Heading, Select, TextDiff, ago, change_list, environment_badge, origin_badge,
+    reference_list, summary, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
-fn key(version: &Version) -> String {
-    format!("{}/{}", version.environment, version.number)
+fn key((environment, number): &(String, i64)) -> String {
+    format!("{environment}/{number}")
 }
 
 pub async fn page(
@@ -21,13 +25,22 @@ pub async fn page(
     let subject = workflow.subject(&subject).await?;
     let version = workflow.version(&subject, &environment, number).await?;
     let mut others = workflow.known_versions(&subject).await?;
-    others.retain(|other| other.id != version.id);
-    let old = match visit.form.sent("against") {
+    others.retain(|(environment, other)| (environment, *other) != (&version.environment, number));
+    let chosen = match visit.form.sent("against") {
         Some(chosen) => others.iter().find(|other| key(other) == chosen),
         None => others
             .iter()
-            .rfind(|other| other.environment == version.environment && other.number < number),
+            .rfind(|(environment, other)| *environment == version.environment && *other < number),
     };
+    let old = match chosen {
+        Some((environment, number)) => {
+            Some(workflow.version(&subject, environment, *number).await?)
+        }
+        None => None,
+    };
+    let old = old.as_ref();
+    let tree = FieldTree::of(version.source()).await?;
+    let path = paths::version(&subject.name, &version.environment, number);
     let explanation = match old {
         Some(old) => workflow.compare_versions(&subject, old, &version).await?,
         None => None,
@@ -40,12 +53,18 @@ pub async fn page(
         {origin_badge(version.origin)}
         <span>
             {provenance(&version)}
-            {format!(" · schema id {} · {}", version.registry_id, version.format)}
+            {format!(
+                " · schema id {} · {}",
+                version.registry_id,
+                version
+                    .format
+                    .parse()
+                    .map_or(version.format.as_str(), |known: Format| known.in_words()),
+            )}
         </span>
     };
-    let choices = others
-        .iter()
-        .map(|other| (key(other), format!("Version {} in {}", other.number, other.environment)));
+    let choices =
+        others.iter().map(|other| (key(other), format!("Version {} in {}", other.1, other.0)));
     visit
         .render(&title, || {
             let explained = explanation.as_ref().zip(old).map(|(explanation, old)| {
@@ -59,19 +78,33 @@ pub async fn page(
                 }
             });
             let (choices, chosen) =
-                (with_any("Nothing", choices.collect()), old.map(key).unwrap_or_default());
+                (with_any("Nothing", choices.collect()), chosen.map(key).unwrap_or_default());
             view! {
                 <Heading
                     title=title.clone()
-                    above=("Schemas".to_owned(), paths::schemas(&subject))
+                    above=("Schemas".to_owned(), subject.path())
                     about=about.into_any()
                 >
-                    <form class="filters">
-                        <Select name="against" label="Compare with" choices value=chosen />
-                        <button class="button">"Compare"</button>
-                    </form>
+                    <a class="button" href=format!("{path}/test")>
+                        "Test a message"
+                    </a>
+                    <a class="button" href=format!("{path}/download")>
+                        "Download"
+                    </a>
                 </Heading>
+                <form class="filters">
+                    <Select name="against" label="Compare with" choices value=chosen />
+                    <button class="button">"Compare"</button>
+                </form>
                 {explained}
+                {tree.view()}
+                {reference_list(
+                    &version.environment,
+                    &version.references,
+                    old
+                        .filter(|old| old.environment == version.environment)
+                        .map(|old| &old.references),
+                )}
                 {diff.view()}
             }
         })

@@ -1,0 +1,196 @@
+//! Brings the plain schema form to life: colours and line numbers behind its text area, and the
+//! verdict beside it, which the server renders just as it does for the whole page.
+
+mod highlight;
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
+use web_sys::{
+    Element, Event, EventTarget, FormData, HtmlDocument, HtmlFormElement, HtmlTextAreaElement,
+    SubmitEvent, UrlSearchParams,
+};
+
+use super::text_area;
+
+const PAUSE: Duration = Duration::from_millis(300);
+
+/// Colouring more than this on every key would make typing lag.
+const MOST_BYTES_COLOURED: usize = 200_000;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Checked {
+    pub html: String,
+    pub fault_line: Option<usize>,
+    /// The schema after the button that was pressed.
+    pub schema: Option<String>,
+}
+
+/// `form` is the whole form, encoded as a query.
+#[server(prefix = "/fn", endpoint = "check-schema")]
+async fn check_schema(form: String) -> Result<Checked, ServerFnError> {
+    let workflow = crate::web::workflow_of_caller()?;
+    crate::pages::check_as_typed(&workflow, &form)
+        .await
+        .map_err(|fault| ServerFnError::new(crate::log_fault(&fault)))
+}
+
+#[island]
+pub fn Editor(fault_line: Option<usize>) -> impl IntoView {
+    Effect::new(move || {
+        if let Some(parts) = Parts::find() {
+            parts.wake(fault_line)
+        }
+    });
+    view! { <pre id="backdrop" aria-hidden="true"></pre> }
+}
+
+struct Parts {
+    area: HtmlTextAreaElement,
+    form: HtmlFormElement,
+    backdrop: Element,
+    opinion: Element,
+    /// Counts edits, so that the answer about an older text is dropped.
+    turn: Cell<u32>,
+}
+
+impl Parts {
+    fn find() -> Option<Rc<Self>> {
+        let area = text_area("schema")?;
+        let [backdrop, opinion] =
+            ["backdrop", "opinion"].map(|id| document().get_element_by_id(id));
+        Some(Rc::new(Self {
+            form: area.form()?,
+            area,
+            backdrop: backdrop?,
+            opinion: opinion?,
+            turn: Cell::new(0),
+        }))
+    }
+
+    fn wake(self: Rc<Self>, fault_line: Option<usize>) {
+        self.paint(fault_line);
+        self.on(&self.area, "scroll", |parts, _| parts.follow_scroll());
+        self.on(&self.area, "input", |parts, _| parts.edited());
+        self.on(&self.form, "change", |parts, event| {
+            let is_prose =
+                event.target().is_some_and(|target| target.has_type::<HtmlTextAreaElement>());
+            if !is_prose {
+                parts.edited();
+            }
+        });
+        self.on(&self.form, "submit", |parts, event| {
+            let button = event.dyn_ref().and_then(SubmitEvent::submitter);
+            if let Some(does) = button
+                .filter(|button| button.has_attribute("data-edits"))
+                .and_then(|button| button.get_attribute("value"))
+            {
+                event.prevent_default();
+                parts.turn.update(|turn| turn + 1);
+                spawn_local(parts.check(does));
+            }
+        });
+    }
+
+    /// For as long as the page lives.
+    fn on(self: &Rc<Self>, target: &EventTarget, name: &str, handle: fn(Rc<Self>, Event)) {
+        let parts = Rc::clone(self);
+        let listener = Closure::<dyn Fn(Event)>::new(move |event| handle(Rc::clone(&parts), event));
+        let _ =
+            target.add_event_listener_with_callback(name, listener.into_js_value().unchecked_ref());
+    }
+
+    fn paint(&self, fault_line: Option<usize>) {
+        let text = self.area.value();
+        let is_coloured = text.len() <= MOST_BYTES_COLOURED;
+        self.backdrop.set_inner_html(&if is_coloured {
+            highlight::lines(&text, fault_line)
+        } else {
+            String::new()
+        });
+        self.backdrop.set_class_name(if is_coloured { "coloured" } else { "" });
+        self.follow_scroll();
+    }
+
+    fn follow_scroll(&self) {
+        self.backdrop.set_scroll_top(self.area.scroll_top());
+        self.backdrop.set_scroll_left(self.area.scroll_left());
+    }
+
+    fn edited(self: Rc<Self>) {
+        self.paint(None);
+        let turn = self.turn.get() + 1;
+        self.turn.set(turn);
+        let _ = self.opinion.set_attribute("aria-busy", "true");
+        set_timeout(
+            move || {
+                if self.turn.get() == turn {
+                    spawn_local(self.check(String::new()))
+                }
+            },
+            PAUSE,
+        );
+    }
+
+    async fn check(self: Rc<Self>, does: String) {
+        let turn = self.turn.get();
+        let Ok(form) = FormData::new_with_form(&self.form)
+            .and_then(|data| UrlSearchParams::new_with_str_sequence_sequence(&data))
+        else {
+            return;
+        };
+        form.set("do", &does);
+        let checked = check_schema(form.to_string().into()).await;
+        if self.turn.get() != turn {
+            return;
+        }
+        match checked {
+            Ok(Checked { html, fault_line, schema }) => {
+                if let Some(schema) = schema {
+                    self.replace_text(&schema);
+                    self.turn.update(|turn| turn + 1);
+                }
+                self.opinion.set_inner_html(&html);
+                self.paint(fault_line);
+            }
+            Err(_) => self
+                .opinion
+                .set_text_content(Some("The check did not answer. Validate still works.")),
+        }
+        let _ = self.opinion.remove_attribute("aria-busy");
+    }
+
+    /// As if the part that differs were typed, so that the browser's undo takes it back.
+    fn replace_text(&self, new: &str) {
+        const MOST_TYPED: usize = 20_000;
+        let [old, wanted] =
+            [&self.area.value(), new].map(|text| text.encode_utf16().collect::<Vec<_>>());
+        let start = old.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
+        let end = old[start..]
+            .iter()
+            .rev()
+            .zip(wanted[start..].iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count();
+        let typed = &wanted[start..wanted.len() - end];
+        if old != wanted && typed.len() <= MOST_TYPED {
+            let _ = self.area.focus();
+            let _ = self.area.set_selection_range(start as u32, (old.len() - end) as u32);
+            let page: HtmlDocument = document().unchecked_into();
+            let _ = page.exec_command_with_show_ui_and_value(
+                "insertText",
+                false,
+                &String::from_utf16_lossy(typed),
+            );
+        }
+        if self.area.value() != new {
+            self.area.set_value(new);
+        }
+    }
+}

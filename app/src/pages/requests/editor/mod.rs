@@ -1,0 +1,246 @@
+//! What the forms for a new request and for a revision share.
+
+mod opinion;
+mod references;
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use countersign_schema::{Format, Position, intake, text};
+use countersign_workflow::Error;
+use countersign_workflow::environments::Environment;
+use countersign_workflow::references::{Referable, References, WantedReference};
+use countersign_workflow::requests::{SchemaFile, Validated, Verdict};
+use countersign_workflow::subjects::Subject;
+use countersign_workflow::versions::{Origin, Version};
+use leptos::prelude::*;
+
+use self::opinion::{Assessment, assess, edit_button};
+pub use self::opinion::{check_as_typed, edits};
+use crate::components::{
+    Button, Select, TextArea, TextDiff, change_list, hidden, reference_list, refusal_callout,
+    verdict, with_any,
+};
+use crate::islands::{Editor, FileDrop};
+use crate::web::{Failure, Form, Visit};
+
+/// A schema that passed Validate, to show as the reviewers would see it.
+pub struct Preview {
+    environment: String,
+    verdict: Verdict,
+    references: References,
+    references_before: Option<References>,
+    diff: Option<TextDiff>,
+}
+
+impl Preview {
+    /// On a refusal, leaves it with `visit` for the page to show.
+    pub async fn of(
+        visit: &mut Visit,
+        outcome: Result<Validated, Error>,
+    ) -> Result<Option<Self>, Failure> {
+        let draft = match outcome {
+            Ok(draft) => draft,
+            Err(error) => return visit.refuse(error).map(|()| None),
+        };
+        let verdict = visit.workflow().verdict_on_draft(&draft).await?;
+        let is_in_form = draft.base().is_none() && visit.form.sent("schema").is_some();
+        let diff = match is_in_form {
+            true => None,
+            false => Some(TextDiff::against_version(draft.base(), draft.schema()).await?),
+        };
+        let (references, references_before) =
+            (draft.references().clone(), draft.base().map(|base| base.references.clone()));
+        Ok(Some(Self {
+            environment: draft.environment.name,
+            verdict,
+            references,
+            references_before,
+            diff,
+        }))
+    }
+
+    fn view(self) -> AnyView {
+        view! {
+            {verdict(&self.environment, &self.verdict)}
+            {self.verdict.explanation.and_then(|found| change_list(&found, |_| None))}
+            {reference_list(&self.environment, &self.references, self.references_before.as_ref())}
+            {self.diff.map(TextDiff::view)}
+        }
+        .into_any()
+    }
+}
+
+/// The schema that was sent. A file wins over the text area, and its text moves there, since a
+/// browser will not send the file again.
+pub struct Upload {
+    bytes: Bytes,
+    format: Option<String>,
+    references: Vec<WantedReference>,
+}
+
+impl Upload {
+    fn of_text(form: &Form) -> Self {
+        Self {
+            bytes: form.get("schema").to_owned().into(),
+            format: form.filled("format").map(str::to_owned),
+            references: references::wanted(form),
+        }
+    }
+
+    pub fn take(form: &mut Form) -> Self {
+        let mut upload = Self::of_text(form);
+        upload.bytes = form.file().cloned().unwrap_or(upload.bytes);
+        if let (Some(_), Ok(text)) = (form.sent("schema"), intake::read(&upload.bytes)) {
+            form.set("schema", text);
+        }
+        upload
+    }
+
+    pub fn schema(&self) -> SchemaFile<'_> {
+        SchemaFile {
+            bytes: &self.bytes,
+            format: self.format.as_deref(),
+            references: Some(&self.references),
+        }
+    }
+}
+
+/// Puts a schema into the form, to start from.
+pub fn start_from(form: &mut Form, schema: String, its_references: &References) {
+    form.set("schema", schema);
+    references::fill_in(form, &its_references.as_wanted());
+}
+
+/// An author's text as they wrote it. A registry's, which is one line, laid out.
+pub fn editable(version: &Version) -> String {
+    match version.origin {
+        Origin::Request if version.schema.trim().contains('\n') => version.schema.clone(),
+        _ => text::layout(&version.schema),
+    }
+}
+
+/// What validation said, just above the schema that it is about.
+pub fn outcome(preview: Option<Preview>) -> AnyView {
+    let form: Arc<Form> = use_context().unwrap_or_default();
+    let refusal = form.claim_refusal(|refusal| matches!(refusal.field, None | Some("schema")));
+    let excerpt = refusal.and_then(|refusal| excerpt(form.get("schema"), refusal.position?));
+    view! {
+        {refusal.map(refusal_callout)}
+        {excerpt}
+        {preview.map(Preview::view)}
+    }
+    .into_any()
+}
+
+/// The line at fault, with a mark under the column.
+fn excerpt(schema: &str, Position { line, column }: Position) -> Option<AnyView> {
+    const LEAD: usize = 60;
+    let skipped = column.saturating_sub(LEAD + 1);
+    let text: String = schema
+        .lines()
+        .nth(line - 1)?
+        .replace('\t', " ")
+        .chars()
+        .skip(skipped)
+        .take(LEAD + 50)
+        .collect();
+    let marked = format!("{text}\n{:>width$}", "^", width = column - skipped);
+    Some(
+        view! {
+            <div class="card listing" tabindex="0">
+                <pre>{line}</pre>
+                <pre>{marked}</pre>
+            </div>
+        }
+        .into_any(),
+    )
+}
+
+/// The schema's text, what we make of it, and what it refers to.
+pub struct SchemaFields {
+    subject: String,
+    assessment: Assessment,
+    wanted: Vec<WantedReference>,
+    referable: Vec<Referable>,
+    /// Whether the page opens with a verdict on this text.
+    is_judged: bool,
+}
+
+impl SchemaFields {
+    /// Also makes the edit that the form's button asks for.
+    pub async fn of(
+        visit: &mut Visit,
+        subject: &Subject,
+        environment: &Environment,
+    ) -> Result<Self, Error> {
+        let workflow = visit.workflow().clone();
+        Ok(Self {
+            assessment: assess(&workflow, &subject.name, &environment.name, &mut visit.form)
+                .await?,
+            subject: subject.name.clone(),
+            wanted: references::wanted(&visit.form),
+            referable: workflow.referable(subject, environment).await?,
+            is_judged: matches!(visit.form.button(), "validate" | "submit"),
+        })
+    }
+
+    pub fn view(self) -> AnyView {
+        let hint = "Up to 1 MiB. Comments in JSON are kept here and left out of the registry.";
+        let formats = Format::ALL.map(|format| (format.to_string(), format.in_words().to_owned()));
+        let behind = view! { <Editor fault_line=self.assessment.fault_line() /> }.into_any();
+        view! {
+            {hidden("subject", self.subject)}
+            <FileDrop max_bytes=intake::MAX_FILE_BYTES as f64 />
+            <div class="workbench">
+                <div class="stack">
+                    <TextArea name="schema" label="Schema" code=true hint behind />
+                    <div class="filters">
+                        <Select
+                            name="format"
+                            label="Language"
+                            choices=with_any("As the text shows", formats.into())
+                        />
+                        {edit_button("Format the text", "format".to_owned())}
+                    </div>
+                    {references::fields(&self.wanted, &self.referable)}
+                </div>
+                <section
+                    id="opinion"
+                    class="stack"
+                    aria-label="Verdict as you type"
+                    aria-live="polite"
+                >
+                    {self.assessment.view(self.is_judged)}
+                </section>
+            </div>
+        }
+        .into_any()
+    }
+}
+
+/// First in the form, since Enter in a text field presses its first button.
+pub fn default_button() -> AnyView {
+    view! { <button hidden name="do" value="validate"></button> }.into_any()
+}
+
+pub fn remarks_field() -> AnyView {
+    view! {
+        <TextArea
+            name="remarks"
+            label="Remarks"
+            hint="Why the change is needed. The reviewers read this first."
+        />
+    }
+    .into_any()
+}
+
+pub fn buttons(submit: &'static str) -> AnyView {
+    view! {
+        <div class="actions">
+            <Button label="Validate" does="validate" />
+            <Button label=submit does="submit" look="primary" />
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,72 @@
+use countersign_schema::Format;
+use countersign_workflow::subjects::SharedSubject;
+use leptos::prelude::*;
+
+use crate::components::{Field, Filters, Heading, action_link, count, empty, link, pager, table};
+use crate::pages::topics;
+use crate::web::{Reply, Visit};
+
+pub async fn page(visit: Visit) -> Reply {
+    let search = visit.form.get("q");
+    let shared = visit.workflow().shared_subjects(search, &visit.paging()).await?;
+    let add = action_link(
+        "Add shared subject",
+        "/add-shared".to_owned(),
+        topics::add::allowed(&visit.actor),
+    );
+    visit
+        .render("Shared subjects", || {
+            let row =
+                |SharedSubject { subject, description, followers, format }: &SharedSubject| {
+                    let format = format.as_deref().map_or("No schema yet", |format| {
+                        format.parse().map_or("Unknown", Format::in_words)
+                    });
+                    view! {
+                        <tr>
+                            <td class="wide">
+                                <a class="strong" href=subject.path()>
+                                    {subject.name.clone()}
+                                </a>
+                                <div class="muted clamp">{description.clone()}</div>
+                            </td>
+                            <td>{subject.team.clone()}</td>
+                            <td class="fixed">{format}</td>
+                            <td class="fixed">
+                                {(*followers > 0).then(|| count(*followers, "topic"))}
+                            </td>
+                        </tr>
+                    }
+                };
+            let list = table(
+                &["Subject", "Owners", "Format", "Standard for"],
+                shared.items.iter().map(row),
+            )
+            .unwrap_or_else(|| match search {
+                "" => empty(
+                    "No shared subjects yet",
+                    "Add one for a type that several schemas need, such as an amount of money.",
+                ),
+                _ => empty("No shared subject matches", link("/shared", "Clear the search")),
+            });
+            view! {
+                <Heading
+                    title="Shared subjects"
+                    about="Types that other schemas refer to, and standards that topics follow."
+                        .into_any()
+                >
+                    {add}
+                </Heading>
+                <Filters>
+                    <Field
+                        name="q"
+                        label="Search"
+                        kind="search"
+                        placeholder="Name or description"
+                    />
+                </Filters>
+                {list}
+                {pager(&visit, shared.next.as_deref())}
+            }
+        })
+        .await
+}

@@ -1,0 +1,145 @@
+//! Shared subjects: the list, adding one, and each one's page.
+
+pub mod add;
+pub mod list;
+mod usage;
+
+use axum::extract::Path;
+use countersign_workflow::subjects::SharedSubject;
+use leptos::prelude::*;
+
+use super::shelves;
+use crate::components::{
+    Button, Card, Choices, Confirm, Heading, Select, TextArea, action_link, audit_table, link,
+    pager,
+};
+use crate::web::{Reply, Visit, paths};
+
+pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
+    let (workflow, actor) = (visit.workflow(), &visit.actor);
+    let shared = workflow.shared_subject(&name).await?;
+    let subject = &shared.subject;
+    let all = workflow.shelves(subject).await?;
+    let used = workflow.usage(subject).await?;
+    let history = workflow.subject_history(subject, &visit.paging()).await?;
+    let new_owners = if actor.is_superadmin() { Some(visit.team_choices().await?) } else { None };
+    let is_unused = used.is_empty()
+        && all.iter().all(|shelf| shelf.versions.is_empty() && shelf.open_request.is_none());
+    visit
+        .render(&subject.name, || {
+            let request = action_link(
+                "Request schema",
+                paths::request_schema(&subject.name),
+                actor.must_be_in_a_team(),
+            );
+            let about =
+                view! { <span>"Owned by "{link(paths::team(&subject.team), &subject.team)}</span> };
+            let description = Some(shared.description.clone()).filter(|text| !text.is_empty());
+            let may_edit = actor.must_act_for(subject.team_id, &subject.team).is_ok();
+            let (users, entries) = (usage::table(&used, actor), audit_table(&history.items));
+            let is_paged = visit.form.filled("cursor").is_some();
+            view! {
+                <Heading
+                    title=subject.name.clone()
+                    above=("Shared subjects".to_owned(), "/shared".to_owned())
+                    about=about.into_any()
+                >
+                    {request}
+                </Heading>
+                {description.map(|text| view! { <p class="prose">{text}</p> })}
+                {shelves::board(subject, &all, actor)}
+                <Card title="Who uses which version" flush=true>
+                    {users}
+                </Card>
+                <details class="card" open=is_paged>
+                    <summary>"History"</summary>
+                    {entries}
+                </details>
+                {pager(&visit, history.next.as_deref())}
+                {may_edit
+                    .then(|| settings(
+                        &shared,
+                        new_owners,
+                        is_unused,
+                        visit.form.refusal().is_some(),
+                    ))}
+            }
+        })
+        .await
+}
+
+fn settings(
+    shared: &SharedSubject,
+    new_owners: Option<Choices>,
+    is_unused: bool,
+    open: bool,
+) -> AnyView {
+    let assign = new_owners.map(|teams| {
+        view! {
+            <form class="stack narrow" method="post">
+                <Select
+                    name="team"
+                    label="Owning team"
+                    choices=teams
+                    value=shared.subject.team.clone()
+                    hint="Open requests move to the new owners."
+                />
+                <div class="actions">
+                    <Button label="Assign subject" does="assign" />
+                </div>
+            </form>
+        }
+    });
+    view! {
+        <details class="card" open=open>
+            <summary>"Settings"</summary>
+            <div class="body stack">
+                <form class="stack narrow" method="post">
+                    <TextArea
+                        name="description"
+                        label="Description"
+                        value=shared.description.clone()
+                    />
+                    <div class="actions">
+                        <Button label="Save description" does="describe" />
+                    </div>
+                </form>
+                {assign}
+                {is_unused
+                    .then(|| {
+                        view! {
+                            <Confirm
+                                label="Remove this subject"
+                                does="remove"
+                                warning="Its name becomes free again."
+                            />
+                        }
+                    })}
+            </div>
+        </details>
+    }
+    .into_any()
+}
+
+pub async fn act(name: Path<String>, visit: Visit) -> Reply {
+    let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
+    let outcome = match form.button() {
+        "remove" => match workflow.remove_shared_subject(actor, &name).await {
+            Ok(()) => return Ok(visit.done("/shared", "The subject is removed.")),
+            Err(error) => Err(error),
+        },
+        "assign" => workflow
+            .assign_shared_subject(actor, &name, form.get("team"))
+            .await
+            .map(|()| "The subject is assigned."),
+        "follow" => workflow
+            .follow_standard(actor, form.get("follower"), Some(&name))
+            .await
+            .map(|()| "A request is filed where it lacks the latest version."),
+        _ => workflow
+            .describe_shared_subject(actor, &name, form.get("description"))
+            .await
+            .map(|()| "The description is saved."),
+    };
+    visit.settle(outcome, |visit| page(name, visit)).await
+}

@@ -1,0 +1,140 @@
+//! Each environment's versions, side by side.
+
+use countersign_workflow::Actor;
+use countersign_workflow::requests::why_not_promotable;
+use countersign_workflow::subjects::Subject;
+use countersign_workflow::versions::{Shelf, Version};
+use leptos::prelude::*;
+
+use crate::components::{Icon, empty, environment_badge, origin_badge, rich, state_badge};
+use crate::pages::version::provenance;
+use crate::web::paths;
+
+const VERSIONS_SHOWN: usize = 6;
+
+pub fn board(subject: &Subject, shelves: &[Shelf], actor: &Actor) -> AnyView {
+    if shelves.is_empty() {
+        return empty("There are no environments", "A superadmin adds them under Admin.");
+    }
+    let board =
+        Board { subject: &subject.name, shelves, may_propose: actor.must_be_in_a_team().is_ok() };
+    view! {
+        <div class="shelves">{shelves.iter().map(|shelf| board.column(shelf)).collect_view()}</div>
+    }
+    .into_any()
+}
+
+struct Board<'a> {
+    subject: &'a str,
+    shelves: &'a [Shelf],
+    may_propose: bool,
+}
+
+impl Board<'_> {
+    fn column(&self, shelf: &Shelf) -> AnyView {
+        let Shelf { environment, level, open_request, trouble, dispute, behind, versions } = shelf;
+        let warnings = [
+            trouble.as_ref().map(|trouble| format!("{trouble} This list may be out of date.")),
+            dispute.as_ref().map(|dispute| format!("{dispute} That is under its settings.")),
+            behind.as_ref().map(|why| format!("Behind its standard. {why}")),
+        ];
+        let warning = |text: String| view! { <p class="strip warning">{Icon::Warning.view()}<span class="grow">{rich(&text)}</span></p> };
+        let mut rows: Vec<AnyView> =
+            versions.iter().rev().map(|version| self.row(shelf, version)).collect();
+        let older = rows.split_off(rows.len().min(VERSIONS_SHOWN));
+        let how_to_start = match &environment.promotes_from {
+            Some(parent) if !environment.takes_direct_requests() => {
+                format!("No versions. Promote one from {parent}.")
+            }
+            _ => "No versions. Choose Request schema to propose the first.".to_owned(),
+        };
+        view! {
+            <section class="card" aria-label=environment.name.clone()>
+                <header>
+                    <h2>{environment_badge(&environment.name)}</h2>
+                    <span class="muted" title="Compatibility level">
+                        {level.map(|level| level.to_string())}
+                    </span>
+                </header>
+                {warnings.into_iter().flatten().map(warning).collect_view()}
+                {open_request
+                    .as_ref()
+                    .map(|request| {
+                        view! {
+                            <p class="strip neutral">
+                                <a href=request.path()>{format!("Request #{}", request.id)}</a>
+                                {state_badge(request.state)}
+                            </p>
+                        }
+                    })}
+                {(rows.is_empty() && trouble.is_none())
+                    .then(|| view! { <p class="body muted">{how_to_start}</p> })}
+                <ul class="rows">{rows}</ul>
+                {(!older.is_empty())
+                    .then(|| {
+                        view! {
+                            <details>
+                                <summary>{format!("{} older", older.len())}</summary>
+                                <ul class="rows">{older}</ul>
+                            </details>
+                        }
+                    })}
+            </section>
+        }
+        .into_any()
+    }
+
+    fn row(&self, shelf: &Shelf, version: &Version) -> AnyView {
+        let next =
+            self.shelves.iter().filter(|next| next.environment.is_next_after(&shelf.environment));
+        view! {
+            <li>
+                <div class="grow">
+                    <div class="inline">
+                        <a
+                            class="strong"
+                            href=paths::version(self.subject, &version.environment, version.number)
+                        >
+                            {format!("Version {}", version.number)}
+                        </a>
+                        {origin_badge(version.origin)}
+                    </div>
+                    <p class="muted">{provenance(version)}</p>
+                    <div class="actions onwards">
+                        {next.map(|next| self.onwards(shelf, version, next)).collect_view()}
+                    </div>
+                </div>
+            </li>
+        }
+        .into_any()
+    }
+
+    /// Where `version` stands in the next environment, or the way to get it there.
+    fn onwards(&self, shelf: &Shelf, version: &Version, next: &Shelf) -> AnyView {
+        let to = &next.environment.name;
+        let note = |text: String| view! { <span class="muted">{text}</span> }.into_any();
+        if let Some(there) = next.holding(version) {
+            return note(format!("In {to} as version {}", there.number));
+        }
+        let mut later = shelf.versions.iter().filter(|other| other.number > version.number);
+        if later.any(|later| next.holding(later).is_some()) {
+            return note(format!("Skipped: {to} has a later version"));
+        }
+        if let Some(why) = why_not_promotable(version) {
+            return note(why);
+        }
+        match &next.open_request {
+            Some(open) if open.source_version == Some(version.number) => {
+                note(format!("On its way to {to}"))
+            }
+            Some(open) => note(format!("Can be promoted once #{} is closed", open.id)),
+            None if self.may_propose => view! {
+                <a class="button small" href=paths::promote(self.subject, to, version.number)>
+                    {format!("Promote to {to}")}
+                </a>
+            }
+            .into_any(),
+            None => note(format!("Not in {to}")),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+use super::model::{Model, Shape, Type, TypeId};
+use crate::error::shorten;
+use crate::path::join;
+use crate::tree::{Entry, Field, Outline, doc, values};
+
+impl Outline for Model {
+    type Type = TypeId;
+
+    fn root(&self) -> Vec<Entry<TypeId>> {
+        self.inside(&self.root)
+    }
+
+    fn inside(&self, ty: &TypeId) -> Vec<Entry<TypeId>> {
+        let mut entries = Vec::new();
+        self.collect("", *ty, &mut entries);
+        entries
+    }
+}
+
+impl Model {
+    fn collect(&self, path: &str, id: TypeId, entries: &mut Vec<Entry<TypeId>>) {
+        match &self[id] {
+            Type::Array(items) => self.collect(&join(path, "[]"), *items, entries),
+            Type::Map(values) => self.collect(&join(path, "{}"), *values, entries),
+            Type::Union(branches) => {
+                let is_named = |id: &&TypeId| matches!(self[**id], Type::Named(_));
+                let is_choice = branches.iter().filter(is_named).count() > 1;
+                for &branch in branches {
+                    match &self[branch] {
+                        Type::Named(named) if is_choice => {
+                            let field = self.row(path, named.name.simple(), branch);
+                            entries.push(Entry { field, owner: id, ty: branch });
+                        }
+                        _ => self.collect(path, branch, entries),
+                    }
+                }
+            }
+            Type::Named(named) => {
+                let Shape::Record(record) = &named.shape else { return };
+                entries.extend(record.fields.iter().map(|field| {
+                    let row = self.row(path, &field.name, field.ty);
+                    let doc = field.notes.doc.as_deref().map(doc).or(row.doc.clone());
+                    let row = Field {
+                        remark: field
+                            .default
+                            .as_ref()
+                            .map(|value| format!("default {}", shorten(value))),
+                        wants_doc: field.at.is_some() && doc.as_ref().is_none_or(String::is_empty),
+                        doc,
+                        ..row
+                    };
+                    Entry { field: row, owner: id, ty: field.ty }
+                }));
+            }
+            Type::Primitive(_) => {}
+        }
+    }
+
+    fn row(&self, path: &str, name: &str, id: TypeId) -> Field {
+        let mut ty = self.describe(id);
+        if let Some(&last) = self.branches(&id).last()
+            && let Type::Named(named) = &self[last]
+            && let Shape::Enum { symbols, .. } = &named.shape
+        {
+            ty = format!("{ty} ({})", values(symbols.iter().map(String::as_str)));
+        }
+        let doc = self.notes_on(id).doc.as_deref().map(doc);
+        Field { path: join(path, name), name: name.to_owned(), ty, doc, ..Field::default() }
+    }
+}

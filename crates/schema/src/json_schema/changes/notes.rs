@@ -1,0 +1,69 @@
+//! Keywords that registries pass over.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{NEW_PROPERTY, Pair, Walk};
+use crate::ChangeKind;
+use crate::change::not_analysed;
+use crate::json_schema::model::{Model, NodeId};
+
+const HARMLESS: [&str; 8] =
+    ["$schema", "$id", "id", "$anchor", "examples", "deprecated", "readOnly", "writeOnly"];
+
+/// What is said at the place of use wins over what the target of a `$ref` says.
+fn notes_on(model: &Model, id: NodeId, with_target: bool) -> BTreeMap<&str, &str> {
+    let target = model.resolve(id);
+    let mut notes = BTreeMap::new();
+    for each in model.chain(id).filter(|&each| with_target || each != target) {
+        for (keyword, text) in &model[each].notes {
+            notes.entry(keyword.as_str()).or_insert(text.as_str());
+        }
+    }
+    notes
+}
+
+impl Walk<'_> {
+    /// A target that is used in many places has its own notes reported at the first.
+    pub(super) fn notes(&mut self, path: &str, (old, new): Pair, with_target: bool) {
+        let (old, new) =
+            (notes_on(self.old, old, with_target), notes_on(self.new, new, with_target));
+        for &keyword in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+            let (before, after) = (old.get(keyword).copied(), new.get(keyword).copied());
+            self.steps += 1 + before.map_or(0, str::len) / 64;
+            if before == after {
+                continue;
+            }
+            let [named_before, named_after] =
+                [before, after].map(|text| Some(format!("{keyword}: {}", text?)));
+            let (named_before, named_after) = (named_before.as_deref(), named_after.as_deref());
+            match keyword {
+                "description" => drop(self.report(path, ChangeKind::DocChanged, before, after)),
+                "title" | "$comment" => {
+                    _ = self.report(path, ChangeKind::DocChanged, named_before, named_after)
+                }
+                "default" => {
+                    let changed = self.report(path, ChangeKind::DefaultChanged, before, after);
+                    if before.is_some() && after.is_some() {
+                        changed.risks(
+                            "Messages that leave it out now mean another value.",
+                            "Keep the default, and have producers send the value.",
+                        );
+                    }
+                }
+                "format" => {
+                    let why =
+                        "Registries ignore `format`, but clients check or parse values by it.";
+                    self.report(path, ChangeKind::LogicalTypeChanged, before, after)
+                        .risks(why, NEW_PROPERTY);
+                }
+                _ if HARMLESS.contains(&keyword) => {
+                    self.report(path, ChangeKind::PropertiesChanged, named_before, named_after);
+                }
+                _ => {
+                    self.report(path, ChangeKind::NotAnalysed, named_before, named_after).meaning =
+                        Some(not_analysed(keyword))
+                }
+            }
+        }
+    }
+}

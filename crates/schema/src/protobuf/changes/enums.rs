@@ -1,0 +1,102 @@
+//! Registries let an enum change in any way. Its values are sent as numbers.
+
+use prost_reflect::{EnumDescriptor, EnumValueDescriptor};
+
+use super::Walk;
+use crate::edit::Action;
+use crate::protobuf::model::{Model, is_own, local_name};
+use crate::{ChangeKind, Edit, Harm};
+
+fn numbered(value: &EnumValueDescriptor) -> String {
+    format!("{} = {}", value.name(), value.number())
+}
+
+fn reserves(symbols: &EnumDescriptor, number: i32) -> bool {
+    symbols.reserved_ranges().any(|range| range.contains(&number))
+}
+
+impl Walk<'_> {
+    pub(super) fn enums(&mut self, path: &str, old: &EnumDescriptor, new: &EnumDescriptor) {
+        if !self.seen.insert((old.full_name().to_owned(), new.full_name().to_owned())) {
+            return;
+        }
+        self.steps += old.values().len() + new.values().len();
+        let is_unknown_to = |other: &EnumDescriptor, value: &EnumValueDescriptor| {
+            other.get_value(value.number()).is_none()
+                && other.get_value_by_name(value.name()).is_none()
+        };
+        for value in old.values().filter(|value| is_unknown_to(new, value)) {
+            let statement = format!("reserved {};", value.number());
+            let fix = format!("Keep the value, or add `{statement}` to the enum.");
+            let edit = Edit::new(
+                self.new.closing_brace(&new.parent_file(), new.path()),
+                Action::Statement(statement),
+            );
+            let why = "Existing data may hold it, and its number is free to be reused by mistake.";
+            self.report(path, ChangeKind::SymbolsRemoved, Some(&numbered(&value)), None).meaning =
+                (!reserves(new, value.number())).then(|| Harm::new(why, fix).with(edit));
+        }
+        for value in new.values() {
+            let after = numbered(&value);
+            match (old.get_value_by_name(value.name()), old.get_value(value.number())) {
+                (Some(before), _) if before.number() == value.number() => {}
+                (Some(before), _) => {
+                    self.report(
+                        path,
+                        ChangeKind::NumberChanged,
+                        Some(&numbered(&before)),
+                        Some(&after),
+                    )
+                    .risks(
+                        "Values are sent as numbers, so each side silently reads another value.",
+                        "Keep the number.",
+                    );
+                }
+                (None, Some(before)) if new.get_value_by_name(before.name()).is_none() => {
+                    let why = "Existing data with this number is read under the new name, and JSON still has the old one.";
+                    self.report(
+                        path,
+                        ChangeKind::SymbolRenamed,
+                        Some(&numbered(&before)),
+                        Some(&after),
+                    )
+                    .risks(why, "Keep the name. For another meaning, take a new number.");
+                }
+                (None, _) => {
+                    let added = self.report(path, ChangeKind::SymbolsAdded, None, Some(&after));
+                    if reserves(old, value.number()) {
+                        added.risks(
+                            "The number was reserved, so older data would be read as this value.",
+                            "Take a number that was never used.",
+                        );
+                    }
+                }
+            }
+        }
+        let (before, after) = (
+            self.old.comment(&old.parent_file(), old.path()),
+            self.new.comment(&new.parent_file(), new.path()),
+        );
+        self.note(path, ChangeKind::DocChanged, before, after);
+        self.options(path, &old.options(), &new.options());
+    }
+
+    /// Those that no kept field holds. Other schemas may import them.
+    pub(super) fn spare_enums(&mut self) {
+        let named = |model: &Model| -> std::collections::BTreeMap<String, EnumDescriptor> {
+            let own =
+                model.file.parent_pool().all_enums().filter(|each| is_own(&each.parent_file()));
+            own.map(|each| (local_name(each.full_name(), &model.file).to_owned(), each)).collect()
+        };
+        let (old, new) = (named(self.old), named(self.new));
+        for (name, before) in &old {
+            match new.get(name) {
+                Some(after) => self.enums(name, before, after),
+                None => drop(self.report(name, ChangeKind::TypeRemoved, Some("enum"), None)),
+            }
+        }
+        for name in new.keys().filter(|name| !old.contains_key(*name)) {
+            self.report(name, ChangeKind::TypeAdded, None, Some("enum"));
+        }
+    }
+}

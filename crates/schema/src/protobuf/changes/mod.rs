@@ -1,0 +1,175 @@
+//! What differs between two Protobuf files. Messages are matched by name and fields by number.
+//! Paths start at the first message, and one that it does not hold starts its own.
+
+mod enums;
+mod fields;
+mod oneofs;
+mod options;
+mod types;
+
+use foldhash::{HashMap, HashSet};
+use prost_reflect::MessageDescriptor;
+
+use super::model::{Model, local_name};
+use crate::change::{Difference, too_complex};
+use crate::{ChangeKind, Direction};
+
+/// Fields can be pointed at other messages so that every message meets every other.
+const MAX_STEPS: usize = 400_000;
+
+const NEW_FIELD: &str = "Keep this field as it is, and add a new one with a new number.";
+
+/// `earlier` holds the numbered versions before `old`.
+pub fn differences<'a>(
+    new: &'a Model,
+    old: &'a Model,
+    earlier: Vec<(i64, &'a Model)>,
+) -> Vec<Difference> {
+    let (old_messages, new_messages) = (old.messages(), new.messages());
+    let held = (old_messages.iter().chain(&new_messages).flat_map(MessageDescriptor::fields))
+        .filter_map(|field| field.kind().as_message().map(name))
+        .collect();
+    let mut walk = Walk {
+        old,
+        new,
+        earlier,
+        held,
+        renames: HashMap::default(),
+        found: Vec::new(),
+        seen: HashSet::default(),
+        next: Vec::new(),
+        steps: 0,
+    };
+    walk.file();
+    let pairs = walk.match_messages(&old_messages, &new_messages);
+    for (old, new) in pairs {
+        let path = if Some(&new) == new_messages.first() { String::new() } else { name(&new) };
+        let mut stack = vec![(path, old, new)];
+        while let Some((path, old, new)) = stack.pop().filter(|_| walk.steps <= MAX_STEPS) {
+            if walk.seen.insert((old.full_name().to_owned(), new.full_name().to_owned())) {
+                walk.fields(&path, &old, &new);
+                stack.extend(walk.next.drain(..).rev());
+            }
+        }
+    }
+    walk.spare_enums();
+    walk.found.extend((walk.steps > MAX_STEPS).then(too_complex));
+    walk.found
+}
+
+fn name(message: &MessageDescriptor) -> String {
+    local_name(message.full_name(), &message.parent_file()).to_owned()
+}
+
+struct Walk<'a> {
+    old: &'a Model,
+    new: &'a Model,
+    earlier: Vec<(i64, &'a Model)>,
+    /// The messages that are the type of some field.
+    held: HashSet<String>,
+    /// From a message's old name to its new one.
+    renames: HashMap<String, String>,
+    found: Vec<Difference>,
+    /// Pairs of messages and of enums, by full name.
+    seen: HashSet<(String, String)>,
+    next: Vec<(String, MessageDescriptor, MessageDescriptor)>,
+    steps: usize,
+}
+
+impl Walk<'_> {
+    fn report(
+        &mut self,
+        path: &str,
+        kind: ChangeKind,
+        before: Option<&str>,
+        after: Option<&str>,
+    ) -> &mut Difference {
+        self.found.push_mut(Difference::new(path, kind, before, after))
+    }
+
+    /// A change that harms nobody, if there is one.
+    fn note(&mut self, path: &str, kind: ChangeKind, before: Option<&str>, after: Option<&str>) {
+        if before != after {
+            self.report(path, kind, before, after);
+        }
+    }
+
+    fn file(&mut self) {
+        let (old, new) = (&self.old.file, &self.new.file);
+        let [before, after] =
+            [old, new].map(|file| Some(file.package_name()).filter(|name| !name.is_empty()));
+        if before != after {
+            let why =
+                "The bytes stay the same, but consumers that look up types by full name will fail.";
+            self.report("", ChangeKind::NamespaceMoved, before, after)
+                .risks(why, "Keep the package.")
+                .disputed(true);
+        }
+        let [before, after] = [old, new].map(|file| format!("{:?}", file.syntax()));
+        self.note("", ChangeKind::PropertiesChanged, Some(&before), Some(&after));
+        self.options("", &old.options(), &new.options());
+        self.services_and_extensions();
+    }
+
+    /// The pairs to compare, in the order of the new file.
+    fn match_messages(
+        &mut self,
+        old: &[MessageDescriptor],
+        new: &[MessageDescriptor],
+    ) -> Vec<(MessageDescriptor, MessageDescriptor)> {
+        let mut unclaimed: HashMap<String, &MessageDescriptor> =
+            old.iter().map(|each| (name(each), each)).collect();
+        let mut partners: Vec<_> = new.iter().map(|each| unclaimed.remove(&name(each))).collect();
+        // One gone and one come with the same fields is most likely a rename.
+        let outline = |message: &MessageDescriptor| {
+            message
+                .fields()
+                .map(|field| (field.number(), field.name().to_owned()))
+                .collect::<Vec<_>>()
+        };
+        let mut by_outline: HashMap<_, _> = old
+            .iter()
+            .filter(|each| unclaimed.contains_key(&name(each)))
+            .map(|each| (outline(each), each))
+            .collect();
+        for (message, partner) in
+            new.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none())
+        {
+            *partner = by_outline.remove(&outline(message));
+            let after = name(message);
+            let Some(before) = partner.map(name) else {
+                self.report(&after, ChangeKind::TypeAdded, None, Some("message"))
+                    .hurts(
+                        Direction::Forward,
+                        "registries assume that any message may be sent",
+                        "Define it in a shared subject, and refer to that.",
+                    )
+                    .formality = Some(Direction::Forward);
+                continue;
+            };
+            self.report(&after, ChangeKind::TypeRenamed, Some(&before), Some(&after))
+                .hurts_both("messages are matched by name", "Keep the message's name and place.");
+            unclaimed.remove(&before);
+            self.renames.insert(before, after);
+        }
+        for gone in old.iter().map(name).filter(|gone| unclaimed.contains_key(gone)) {
+            self.report(&gone, ChangeKind::TypeRemoved, Some("message"), None).hurts(
+                Direction::Backward,
+                "that data may be of this message",
+                "Keep it, with `option deprecated = true;`.",
+            );
+        }
+        if let (Some(first), Some(Some(now_first))) = (old.first(), partners.first())
+            && first != *now_first
+        {
+            let why = "Tools that take a file's first message for the event will take another.";
+            self.report("", ChangeKind::OrderChanged, Some(&name(first)), Some(&name(now_first)))
+                .risks(why, "Keep the first message first.");
+        }
+        partners
+            .into_iter()
+            .zip(new)
+            .filter_map(|(old, new)| Some((old?.clone(), new.clone())))
+            .collect()
+    }
+}

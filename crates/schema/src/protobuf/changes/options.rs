@@ -1,0 +1,79 @@
+//! Options, services and extensions, which registries pass over.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use prost_reflect::DynamicMessage;
+
+use super::Walk;
+use crate::ChangeKind;
+use crate::change::not_analysed;
+use crate::protobuf::model::{Model, is_own, local_name};
+
+const HARMLESS: [&str; 3] = ["deprecated", "packed", "allow_alias"];
+
+fn options(set: &DynamicMessage) -> BTreeMap<String, String> {
+    let own = set.fields().map(|(field, value)| (field.name().to_owned(), value));
+    let custom = set.extensions().map(|(field, value)| (format!("({})", field.full_name()), value));
+    own.chain(custom).map(|(name, value)| (name, value.to_string())).collect()
+}
+
+fn services_and_extensions(model: &Model) -> BTreeMap<String, String> {
+    let name = |full_name: &str| local_name(full_name, &model.file).to_owned();
+    let services = model.file.services().map(|service| {
+        let methods = service.methods().map(|method| {
+            format!(
+                "{}({}) {}",
+                method.name(),
+                name(method.input().full_name()),
+                name(method.output().full_name())
+            )
+        });
+        (format!("service {}", service.name()), methods.collect::<Vec<_>>().join(", "))
+    });
+    let own = model.file.parent_pool().all_extensions().filter(|each| is_own(&each.parent_file()));
+    let extensions = own.map(|each| {
+        let words = format!(
+            "{:?} {:?} = {}",
+            each.cardinality(),
+            each.field_descriptor_proto().r#type(),
+            each.number()
+        );
+        (
+            format!("extension {}", name(each.full_name())),
+            words + each.field_descriptor_proto().type_name(),
+        )
+    });
+    services.chain(extensions).collect()
+}
+
+impl Walk<'_> {
+    pub(super) fn options(&mut self, path: &str, old: &DynamicMessage, new: &DynamicMessage) {
+        self.passed_over(path, &options(old), &options(new));
+    }
+
+    pub(super) fn services_and_extensions(&mut self) {
+        self.passed_over(
+            "",
+            &services_and_extensions(self.old),
+            &services_and_extensions(self.new),
+        );
+    }
+
+    fn passed_over(
+        &mut self,
+        path: &str,
+        old: &BTreeMap<String, String>,
+        new: &BTreeMap<String, String>,
+    ) {
+        for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+            let [before, after] = [old, new].map(|all| Some(format!("{name}: {}", all.get(name)?)));
+            let (before, after) = (before.as_deref(), after.as_deref());
+            if HARMLESS.contains(&name.as_str()) {
+                self.note(path, ChangeKind::PropertiesChanged, before, after);
+            } else if before != after {
+                self.report(path, ChangeKind::NotAnalysed, before, after).meaning =
+                    Some(not_analysed(name));
+            }
+        }
+    }
+}

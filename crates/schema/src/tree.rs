@@ -1,0 +1,95 @@
+//! A schema as a tree of fields.
+
+use crate::path;
+
+/// A reused type is opened at each use, so a small schema can have a huge tree.
+const MAX_FIELDS: usize = 3000;
+const MAX_DEPTH: usize = 30;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Field {
+    /// As a change names it.
+    pub path: String,
+    pub name: String,
+    /// 0 at the top.
+    pub depth: usize,
+    /// In words, with an enum's values.
+    #[serde(rename = "type")]
+    pub ty: String,
+    pub doc: Option<String>,
+    /// Such as "required", its default or its number.
+    pub remark: Option<String>,
+    /// Whether fields inside it are left out, since the tree is at its limit.
+    pub is_cut: bool,
+    /// Whether it lacks a doc that this schema's author could add.
+    #[serde(skip)]
+    pub(crate) wants_doc: bool,
+}
+
+pub(crate) trait Outline {
+    type Type: Clone + PartialEq;
+
+    fn root(&self) -> Vec<Entry<Self::Type>>;
+
+    /// The fields in a value of `ty`, looking through lists, maps and unions.
+    fn inside(&self, ty: &Self::Type) -> Vec<Entry<Self::Type>>;
+}
+
+pub(crate) struct Entry<T> {
+    /// Its path starts at the type that was asked about.
+    pub field: Field,
+    /// The record that declares it.
+    pub owner: T,
+    pub ty: T,
+}
+
+struct Row<T> {
+    entry: Entry<T>,
+    parent: Option<usize>,
+    children: std::ops::Range<usize>,
+}
+
+/// Level by level, so that the limit cuts the deepest fields and not the last.
+pub(crate) fn of<O: Outline>(outline: &O) -> Vec<Field> {
+    let row = |entry, parent| Row { entry, parent, children: 0..0 };
+    let mut rows: Vec<Row<O::Type>> =
+        outline.root().into_iter().map(|entry| row(entry, None)).collect();
+    let (top, mut next, mut is_full) = (rows.len(), 0, false);
+    while next < rows.len() {
+        let above = || std::iter::successors(Some(&rows[next]), |row| Some(&rows[row.parent?]));
+        // Once it is full, a look inside costs too much to take for every row.
+        let mut inside = if is_full { Vec::new() } else { outline.inside(&rows[next].entry.ty) };
+        inside.retain(|entry| above().all(|row| row.entry.owner != entry.owner));
+        let Field { path, depth, .. } = rows[next].entry.field.clone();
+        is_full |= !inside.is_empty() && rows.len() + inside.len() > MAX_FIELDS;
+        if !inside.is_empty() && (is_full || depth == MAX_DEPTH) {
+            rows[next].entry.field.is_cut = true;
+        } else {
+            rows[next].children = rows.len()..rows.len() + inside.len();
+            rows.extend(inside.into_iter().map(|mut entry| {
+                entry.field.path = path::join(&path, &entry.field.path);
+                entry.field.depth = depth + 1;
+                row(entry, Some(next))
+            }));
+        }
+        next += 1;
+    }
+    let (mut fields, mut stack) = (Vec::new(), (0..top).rev().collect::<Vec<_>>());
+    while let Some(index) = stack.pop() {
+        stack.extend(rows[index].children.clone().rev());
+        fields.push(std::mem::take(&mut rows[index].entry.field));
+    }
+    fields
+}
+
+/// An enum's values, to follow its name.
+pub(crate) fn values<'a>(values: impl Iterator<Item = &'a str>) -> String {
+    crate::error::shorten(&values.take(40).collect::<Vec<_>>().join(", "))
+}
+
+/// A type's doc is repeated at each use, so its length is bounded.
+pub(crate) fn doc(text: &str) -> String {
+    const LONGEST: usize = 1000;
+    let shown = &text[..text.floor_char_boundary(LONGEST)];
+    format!("{}{}", shown.trim(), if shown.len() < text.len() { "…" } else { "" })
+}

@@ -1,0 +1,99 @@
+//! Finds, in the environment that a version is promoted to, what it refers to where it comes from.
+
+use std::collections::HashMap;
+
+use countersign_schema::MAX_IMPORTS;
+
+use super::{Reference, References};
+use crate::environments::{Environment, unable_to_validate};
+use crate::subjects::Subject;
+use crate::{Code, Error, Refusal, Result, Workflow, versions};
+
+struct Remap<'a> {
+    workflow: &'a Workflow,
+    from: &'a Environment,
+    to: &'a Environment,
+    /// From a subject and its number in `from`, to its number in `to`.
+    known: HashMap<(String, i64), i64>,
+    steps: usize,
+}
+
+impl Workflow {
+    pub(crate) async fn remap_references(
+        &self,
+        subject: &Subject,
+        references: &References,
+        from: &Environment,
+        to: &Environment,
+    ) -> Result<References> {
+        let mut remap = Remap { workflow: self, from, to, known: HashMap::new(), steps: 0 };
+        let remapped =
+            References { direct: remap.all(&references.direct).await?, ..References::default() };
+        self.resolve_references(subject, to, &remapped.as_wanted()).await
+    }
+}
+
+impl Remap<'_> {
+    async fn all(&mut self, references: &[Reference]) -> Result<Vec<Reference>> {
+        let mut remapped = Vec::new();
+        for reference in references {
+            let key = (reference.subject.clone(), reference.version);
+            let version = match self.known.get(&key) {
+                Some(&known) => known,
+                None => Box::pin(self.number_in_target(reference)).await?,
+            };
+            self.known.insert(key, version);
+            remapped.push(Reference { version, ..reference.clone() });
+        }
+        Ok(remapped)
+    }
+
+    /// The registry is asked just as a promotion of that version would ask it. What the version
+    /// itself refers to comes first, so that the one named as missing can be promoted at once.
+    async fn number_in_target(
+        &mut self,
+        Reference { subject: name, version: number, .. }: &Reference,
+    ) -> Result<i64> {
+        let Self { workflow, from, to, .. } = *self;
+        let refuse = |advice: String| {
+            Code::PromotionOrder
+                .because(format!("It refers to version {number} of `{name}`, {advice}"))
+        };
+        self.steps += 1;
+        if self.steps > 2 * MAX_IMPORTS {
+            return Err(refuse("through too many others.".to_owned()).into());
+        }
+        let subject = workflow.subject(name).await.map_err(|error| match error {
+            Error::Refused(_) => {
+                refuse("which is not in Countersign. Add it as a shared subject first.".to_owned())
+                    .into()
+            }
+            fault => fault,
+        })?;
+        workflow
+            .refresh(&subject, from)
+            .await?
+            .map_err(|error| unable_to_validate(from, &error))?;
+        let version =
+            versions::numbered(&mut *workflow.db.read().await?, subject.id, from.id, Some(*number))
+                .await?;
+        let (format, version) = version
+            .and_then(|version| Some((version.format.parse().ok()?, version)))
+            .ok_or_else(|| refuse(format!("which {} no longer holds.", from.name)))?;
+
+        let references = self.all(&version.references.direct).await?;
+        let lookup = async {
+            let remote = workflow.remote(to, name)?;
+            remote
+                .client
+                .lookup(&remote.name, &remote.proposal(format, &version.schema, &references))
+                .await
+        };
+        let held = lookup.await.map_err(|error| unable_to_validate(to, &error))?;
+        held.map(|held| held.version).ok_or_else(|| {
+            let missing =
+                refuse(format!("which {} does not hold yet. Promote that first.", to.name));
+            Refusal { subject: Some(name.clone()), version: Some(*number), ..missing }.into()
+        })
+    }
+}

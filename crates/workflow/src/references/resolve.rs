@@ -1,0 +1,155 @@
+//! From the references that an author picked to the texts that they stand for.
+
+use countersign_schema::{Format, Import, MAX_IMPORTS};
+
+use super::{Reference, References};
+use crate::db::Conn;
+use crate::environments::{Environment, unable_to_validate};
+use crate::error::Explain;
+use crate::subjects::{self, Subject};
+use crate::versions::{self, Version};
+use crate::{Error, Result, Workflow, compute};
+
+const LONGEST_NAME: usize = 500;
+
+/// Of all the texts that one schema refers to.
+const MAX_BYTES: usize = 2 * 1024 * 1024;
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WantedReference {
+    pub subject: String,
+    /// The latest, unless named.
+    pub version: Option<i64>,
+    /// An Avro type's full name, or the subject's name as a file, unless given.
+    pub name: Option<String>,
+}
+
+/// A subject that a schema could refer to.
+#[derive(Clone, Debug)]
+pub struct Referable {
+    pub subject: String,
+    pub format: String,
+    /// Rising.
+    pub versions: Vec<i64>,
+}
+
+fn invalid(message: String) -> Error {
+    Error::invalid("references", message)
+}
+
+/// From our rows, as last read. Of two texts with one name the first counts, as in Confluent.
+pub(crate) async fn resolve(
+    conn: &mut Conn,
+    from: &Subject,
+    environment: &Environment,
+    wanted: &[WantedReference],
+) -> Result<References> {
+    must_be_few(wanted)?;
+    let mut references = References::default();
+    for each in wanted {
+        let subject = subjects::find(conn, &each.subject).await.named_in("references")?;
+        if subject.id == from.id {
+            return Err(invalid(
+                "A schema cannot refer to its own subject. Remove that reference.".to_owned(),
+            ));
+        }
+        let version = versions::numbered(conn, subject.id, environment.id, each.version)
+            .await?
+            .ok_or_else(|| {
+                let which = each.version.map_or(String::new(), |number| format!(" {number}"));
+                invalid(format!(
+                    "{} has no version{which} of `{}`. Publish it there first.",
+                    environment.name, subject.name
+                ))
+            })?;
+        let name = match each.name.as_deref().map(str::trim).filter(|name| !name.is_empty()) {
+            Some(name) => name.to_owned(),
+            None => usual_name(version.clone()).await?,
+        };
+        if name.len() > LONGEST_NAME || name.contains(char::is_control) {
+            return Err(invalid(format!(
+                "Give the reference to `{}` a name of one line, up to {LONGEST_NAME} characters.",
+                subject.name
+            )));
+        }
+        if references.direct.iter().any(|other| other.name == name) {
+            return Err(invalid(format!(
+                "Two references are called `{name}`. Remove or rename one."
+            )));
+        }
+        let own = Import { name: name.clone(), text: version.schema };
+        for import in version.references.imports.into_iter().chain([own]) {
+            if references.imports.iter().all(|known| known.name != import.name) {
+                references.imports.push(import);
+            }
+        }
+        if references.imports.iter().map(|import| import.text.len()).sum::<usize>() > MAX_BYTES {
+            return Err(invalid(
+                "The schemas that it refers to are over 2 MiB together. Refer to fewer.".to_owned(),
+            ));
+        }
+        references.direct.push(Reference { name, subject: subject.name, version: version.number });
+    }
+    Ok(references)
+}
+
+fn must_be_few(wanted: &[WantedReference]) -> Result<()> {
+    match wanted.len() {
+        ..=MAX_IMPORTS => Ok(()),
+        _ => Err(invalid(format!("A schema can refer to {MAX_IMPORTS} others at most."))),
+    }
+}
+
+async fn usual_name(version: Version) -> Result<String> {
+    compute(move || {
+        version
+            .parse()
+            .map(|schema| schema.reference_name(&version.subject))
+            .unwrap_or(version.subject)
+    })
+    .await
+}
+
+impl Workflow {
+    /// After a fresh look at each subject that is referred to.
+    pub(crate) async fn resolve_references(
+        &self,
+        from: &Subject,
+        environment: &Environment,
+        wanted: &[WantedReference],
+    ) -> Result<References> {
+        must_be_few(wanted)?;
+        for each in wanted {
+            let subject = self.subject(&each.subject).await.named_in("references")?;
+            self.refresh(&subject, environment)
+                .await?
+                .map_err(|error| unable_to_validate(environment, &error))?;
+        }
+        resolve(&mut *self.db.read().await?, from, environment, wanted).await
+    }
+
+    /// The shared subjects, other than `from`, that have a version in `environment`.
+    pub async fn referable(
+        &self,
+        from: &Subject,
+        environment: &Environment,
+    ) -> Result<Vec<Referable>> {
+        let rows: Vec<(String, String, i64)> = sql!(
+            "SELECT s.name, v.format, v.number FROM subjects s JOIN versions v ON v.subject_id = s.id
+             WHERE s.topic_id IS NULL AND s.id <> $1 AND v.environment_id = $2
+               AND v.gone_at IS NULL
+             ORDER BY s.name, v.number",
+            from.id,
+            environment.id,
+        )
+        .all(&mut *self.db.read().await?)
+        .await?;
+        let referable = rows.chunk_by(|a, b| a.0 == b.0).filter_map(|rows| {
+            let (subject, format, _) = rows.last()?.clone();
+            let format = format.parse().map_or(format, |known: Format| known.in_words().to_owned());
+            Some(Referable { subject, format, versions: rows.iter().map(|row| row.2).collect() })
+        });
+        Ok(referable.collect())
+    }
+}

@@ -1,0 +1,111 @@
+//! What a request proposes: a schema that parses, with all that it refers to.
+
+use countersign_registry::Proposal;
+use countersign_schema::{Format, Reading, Source, intake};
+
+use crate::environments::{Environment, RemoteSubject};
+use crate::references::{References, WantedReference};
+use crate::subjects::Subject;
+use crate::versions::{self, Version, VersionId};
+use crate::{Error, Result, Workflow, compute};
+
+/// A schema as it was uploaded or pasted.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SchemaFile<'a> {
+    pub bytes: &'a [u8],
+    /// Unless named, the one that the text is plainly in, or else the subject's.
+    pub format: Option<&'a str>,
+    /// Unless given, none for a new request, and the same as before for a revision.
+    pub references: Option<&'a [WantedReference]>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Content {
+    pub format: Format,
+    pub text: String,
+    pub references: References,
+    pub fingerprint: String,
+    /// For a promotion, the version that this is.
+    pub source: Option<VersionId>,
+}
+
+impl Content {
+    /// Read as stored: whether it is fit to be new elsewhere is for that registry to say.
+    pub async fn of_version(
+        version: &Version,
+        references: References,
+        source: Option<VersionId>,
+    ) -> Result<Self> {
+        let format =
+            Format::named(&version.format).map_err(|advice| Error::invalid("version", advice))?;
+        let content = Self {
+            format,
+            text: version.schema.clone(),
+            references,
+            fingerprint: version.fingerprint.clone(),
+            source,
+        };
+        let source = content.to_source();
+        compute(move || source.parse(Reading::Stored).map(drop)).await??;
+        Ok(content)
+    }
+
+    pub fn to_source(&self) -> Source {
+        Source {
+            format: self.format,
+            text: self.text.clone(),
+            imports: self.references.imports.clone(),
+        }
+    }
+
+    pub fn proposal(&self, remote: &RemoteSubject) -> Proposal {
+        remote.proposal(self.format, &self.text, &self.references.direct)
+    }
+}
+
+impl Workflow {
+    pub(super) async fn text_and_format(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+        file: SchemaFile<'_>,
+    ) -> Result<(String, Format)> {
+        let named = file
+            .format
+            .map(Format::named)
+            .transpose()
+            .map_err(|advice| Error::invalid("format", advice))?;
+        let text = intake::read(file.bytes)?;
+        let (plain, text) = compute(move || (named.or_else(|| Format::of(&text)), text)).await?;
+        if let Some(format) = plain {
+            return Ok((text, format));
+        }
+        let latest =
+            versions::latest(&mut *self.db.read().await?, subject.id, environment.id).await?;
+        Ok((text, latest.and_then(|latest| latest.format.parse().ok()).unwrap_or_default()))
+    }
+
+    pub(super) async fn content_of(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+        file: SchemaFile<'_>,
+    ) -> Result<Content> {
+        let (text, format) = self.text_and_format(subject, environment, file).await?;
+        let references = self
+            .resolve_references(subject, environment, file.references.unwrap_or_default())
+            .await?;
+        compute(move || {
+            let source = Source { format, text, imports: references.imports.clone() };
+            source.parse(Reading::New)?;
+            Ok(Content {
+                format,
+                fingerprint: source.fingerprint(),
+                text: source.text,
+                references,
+                source: None,
+            })
+        })
+        .await?
+    }
+}

@@ -1,0 +1,66 @@
+//! Help while a schema is being written. It goes by the versions as last read, and asks no registry,
+//! so it is quick enough for every pause in typing.
+
+use countersign_schema::{Advice, Edit, Explanation, Format, Level, Reading, Source};
+
+use super::SchemaFile;
+use crate::environments::Environment;
+use crate::subjects::Subject;
+use crate::versions::{self, Known};
+use crate::{Result, Workflow, compute, references};
+
+/// Our own view of a schema that is valid.
+#[derive(Clone, Debug)]
+pub struct Opinion {
+    pub format: Format,
+    pub level: Level,
+    /// The number of the version that it would follow.
+    pub base: Option<i64>,
+    pub explanation: Option<Explanation>,
+    pub advice: Vec<Advice>,
+    text: String,
+}
+
+impl Opinion {
+    /// The text after the edit with this key, if that is still on offer.
+    pub fn fixed(&self, key: &str) -> Option<String> {
+        let changes = self.explanation.iter().flat_map(|found| &found.changes);
+        let for_changes = changes.filter_map(|change| change.harm.as_ref()?.edit.as_ref());
+        let mut edits = for_changes.chain(self.advice.iter().filter_map(|each| each.edit.as_ref()));
+        edits.find(|edit: &&Edit| edit.key() == key)?.apply(&self.text)
+    }
+}
+
+impl Workflow {
+    pub async fn opinion(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+        file: SchemaFile<'_>,
+    ) -> Result<Opinion> {
+        let (text, format) = self.text_and_format(subject, environment, file).await?;
+        let mut conn = self.db.read().await?;
+        let references = references::resolve(
+            &mut conn,
+            subject,
+            environment,
+            file.references.unwrap_or_default(),
+        )
+        .await?;
+        let Known { versions, level, .. } = Known::load(&mut conn, subject, environment).await?;
+        drop(conn);
+        let source = Source { format, text, imports: references.imports };
+        compute(move || {
+            let schema = source.parse(Reading::New)?;
+            Ok(Opinion {
+                format,
+                level: level.unwrap_or_default(),
+                base: versions.last().map(|base| base.number),
+                explanation: versions::explain_parsed(&schema, &versions, level),
+                advice: schema.advice(versions.is_empty()),
+                text: source.text,
+            })
+        })
+        .await?
+    }
+}

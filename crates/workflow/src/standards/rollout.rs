@@ -1,0 +1,200 @@
+//! The worker's job of filing a standard's version on one subject that follows it. What cannot be
+//! filed now stays as a row, and is tried again whenever a request on that subject closes.
+
+use crate::accounts::UserId;
+use crate::audit::{Entry, SYSTEM};
+use crate::db::Tx;
+use crate::environments::{Environment, EnvironmentId};
+use crate::notifications::{Audience, Notice};
+use crate::outbox::{self, Job, JobKind};
+use crate::requests::{self, Content, Kind, NewPromotion, Request};
+use crate::subjects::{Subject, SubjectId, join_owner, subject_columns};
+use crate::versions::{self, Version, VersionId};
+use crate::{Code, Error, Result, Workflow};
+
+#[derive(sqlx::FromRow)]
+struct Rollout {
+    #[sqlx(flatten)]
+    subject: Subject,
+    version_id: VersionId,
+    requester: String,
+}
+
+/// Takes the place of an older version that is still waiting there.
+pub(super) async fn plan(
+    tx: &mut Tx,
+    (subject, environment): (SubjectId, EnvironmentId),
+    version: VersionId,
+    requester: UserId,
+) -> Result<()> {
+    sql!(
+        "DELETE FROM rollouts WHERE subject_id = $1 AND environment_id = $2",
+        subject,
+        environment
+    )
+    .run(tx)
+    .await?;
+    let id = tx.next_id("rollouts").await?;
+    sql!(
+        "INSERT INTO rollouts (id, subject_id, environment_id, version_id, requester_id)
+         VALUES ($1, $2, $3, $4, $5)",
+        id,
+        subject,
+        environment,
+        version,
+        requester,
+    )
+    .run(tx)
+    .await?;
+    outbox::enqueue(tx, JobKind::Rollout, id).await
+}
+
+/// `request` has published `version`.
+pub(crate) async fn start(tx: &mut Tx, request: &Request, version: VersionId) -> Result<()> {
+    for follower in sql!("SELECT id FROM subjects WHERE standard_id = $1", request.subject.id)
+        .values(tx)
+        .await?
+    {
+        plan(tx, (follower, request.environment_id), version, request.requester_id).await?;
+    }
+    Ok(())
+}
+
+/// A request on `subject` has closed.
+pub(crate) async fn resume(tx: &mut Tx, subject: SubjectId) -> Result<()> {
+    for id in sql!("SELECT id FROM rollouts WHERE subject_id = $1", subject).values(tx).await? {
+        outbox::enqueue(tx, JobKind::Rollout, id).await?;
+    }
+    Ok(())
+}
+
+impl Workflow {
+    pub(crate) async fn roll_out(&self, job: &Job) -> Result<()> {
+        let query = concat!(
+            "SELECT r.version_id, u.name AS requester, ",
+            subject_columns!(),
+            " FROM rollouts r JOIN users u ON u.id = r.requester_id
+              JOIN subjects s ON s.id = r.subject_id",
+            join_owner!(),
+            "WHERE r.id = $1"
+        );
+        let mut conn = self.db.read().await?;
+        let rollout: Option<Rollout> = sql!(query, job.target_id).optional(&mut conn).await?;
+        let version =
+            versions::by_id(&mut conn, rollout.as_ref().map(|rollout| rollout.version_id)).await?;
+        drop(conn);
+        let Some((rollout, version)) = rollout.zip(version) else {
+            return self.end_rollout(job).await;
+        };
+        let environment = self.environment(&version.environment).await?;
+        let retries = &self.settings.retries;
+        let refusal = match self.file_rollout(&rollout, &version, &environment).await {
+            Ok(()) => return self.end_rollout(job).await,
+            Err(Error::Refused(refusal)) => *refusal,
+            Err(fault) if retries.remain_for(job) => return Err(fault),
+            Err(_) => Code::Invalid
+                .because("Countersign itself failed. The cause is in the server's log."),
+        };
+        let mut conn = self.db.read().await?;
+        if refusal.code == Code::AlreadyRegistered
+            || requests::is_open_for(
+                &mut conn,
+                rollout.subject.id,
+                environment.id,
+                &version.fingerprint,
+            )
+            .await?
+        {
+            drop(conn);
+            return self.end_rollout(job).await;
+        }
+        drop(conn);
+
+        let mut tx = self.db.write().await?;
+        if refusal.code == Code::RegistryUnreachable && retries.remain_for(job) {
+            job.postpone(&mut tx, retries.wait_for(job)).await?;
+            return tx.commit_bookkeeping().await;
+        }
+        job.finish(&mut tx).await?;
+        let trouble = std::iter::once(refusal.message)
+            .chain(refusal.reasons)
+            .take(4)
+            .collect::<Vec<_>>()
+            .join(" ");
+        let noted = sql!(
+            "UPDATE rollouts SET trouble = $2 WHERE id = $1 AND COALESCE(trouble, '') <> $2",
+            job.target_id,
+            trouble
+        );
+        // Waiting for the environment before is the usual course, and no news.
+        if noted.run(&mut tx).await? == 0 || refusal.code == Code::PromotionOrder {
+            return tx.commit_bookkeeping().await;
+        }
+        let Rollout { subject, .. } = &rollout;
+        let body = format!(
+            "Version {} of the standard `{}` could not be requested for `{}`. {trouble}",
+            version.number, version.subject, subject.name
+        );
+        let entry = Entry::new(SYSTEM, "subject.behind", &body)
+            .subject(subject)
+            .environment(&environment.name);
+        let title = format!("Behind its standard: {} in {}", subject.name, environment.name);
+        let notice = Notice { title, body, link_label: "See the schemas", path: subject.path() };
+        let owners = Audience { users: Vec::new(), teams: vec![subject.team_id], except: None };
+        self.notify(&mut tx, &owners, &notice).await?;
+        tx.commit(entry).await
+    }
+
+    async fn end_rollout(&self, job: &Job) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        job.finish(&mut tx).await?;
+        sql!("DELETE FROM rollouts WHERE id = $1", job.target_id).run(&mut tx).await?;
+        tx.commit_bookkeeping().await
+    }
+
+    /// The promotion order holds for a standard as for any other content.
+    async fn file_rollout(
+        &self,
+        rollout: &Rollout,
+        version: &Version,
+        environment: &Environment,
+    ) -> Result<()> {
+        let (subject, actor) = (&rollout.subject, self.operator_act_as(&rollout.requester).await?);
+        let remarks = format!(
+            "Version {} of the standard {} in {}, which this topic follows.",
+            version.number, version.subject, environment.name
+        );
+        let mut conn = self.db.read().await?;
+        let held = versions::live(&mut conn, subject.id, environment.id).await?;
+        drop(conn);
+        if held.iter().any(|held| held.has_same_content(version)) {
+            return Ok(());
+        }
+        let Some(from) =
+            environment.promotes_from.as_ref().filter(|_| !environment.takes_direct_requests())
+        else {
+            requests::must_take_direct_requests(environment)?;
+            let content = Content::of_version(version, version.references.clone(), None).await?;
+            self.must_be_free(subject, environment).await?;
+            let validated = self.validate(subject.clone(), environment.clone(), content).await?;
+            return self.file(&actor, Kind::Register, &validated, &remarks).await.map(drop);
+        };
+        let parent = self.environment(from).await?;
+        let before = versions::live(&mut *self.db.read().await?, subject.id, parent.id).await?;
+        let source =
+            before.iter().rfind(|each| each.has_same_content(version)).ok_or_else(|| {
+                Code::PromotionOrder
+                    .because(format!("It is requested once the topic has it in {from}."))
+            })?;
+        let new = NewPromotion {
+            subject: &subject.name,
+            from,
+            to: &environment.name,
+            version: Some(source.number),
+            remarks: &remarks,
+        };
+        let validated =
+            self.validate_promotion_of(subject.clone(), environment.clone(), &new).await?;
+        self.file(&actor, Kind::Promote, &validated, &remarks).await.map(drop)
+    }
+}

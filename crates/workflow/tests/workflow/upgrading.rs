@@ -1,0 +1,32 @@
+//! Rows that an earlier set of migrations holds.
+
+use countersign_workflow::topics::NewTopic;
+
+use crate::support::*;
+
+#[tokio::test]
+async fn a_topic_from_the_first_tables_keeps_its_version_and_gains_a_key_subject() {
+    let installation = Installation::new().await;
+    installation.migrate_to(1).await;
+    installation
+        .execute(
+            "INSERT INTO counters VALUES ('topics', 1), ('subjects', 3);
+             INSERT INTO users VALUES (1, 'admin', 'admin@shop.example', 'superadmin', 1, NULL, 0);
+             INSERT INTO teams VALUES (1, 'Orders', 'orders', NULL);
+             INSERT INTO environments VALUES (1, 'DEV', 'confluent', 'none', '', NULL, NULL, NULL);
+             INSERT INTO topics VALUES (1, 'orders', 1, '', 0);
+             INSERT INTO subjects VALUES (3, 'orders-value', 1, 0);
+             INSERT INTO versions VALUES (1, 3, 1, 1, 7, 'avro', '\"int\"', '[]', 'a', 'a', 'request', 0, NULL)",
+        )
+        .await;
+    let app = installation.start().await;
+    assert_eq!(
+        app.version(&app.subject(SUBJECT).await.unwrap(), "DEV", 1).await.unwrap().schema,
+        "\"int\""
+    );
+    assert_eq!(app.subject("orders-key").await.unwrap().team, "Orders");
+    let admin = app.operator_act_as("admin").await.unwrap();
+    for name in ["a", "b"] {
+        app.add_topic(&admin, &NewTopic { name, team: "Orders", description: "" }).await.unwrap();
+    }
+}

@@ -1,0 +1,73 @@
+import { expect } from "@playwright/test";
+
+import {
+  approve,
+  field,
+  heading,
+  openRequestForm,
+  ORDER_BREAKING,
+  ORDER_V1,
+  press,
+  requestSchema,
+} from "../support/steps";
+import { test } from "../support/world";
+
+for (const javaScriptEnabled of [true, false]) {
+  test.describe(javaScriptEnabled ? "with script" : "without script", () => {
+    test.use({ javaScriptEnabled });
+
+    test("samples become a draft, and a breaking change is fixed with one button", async ({
+      world,
+    }) => {
+      const shop = await world.openShop();
+      const [page, owner] = [await shop.signIn("developer"), await shop.signIn("owner")];
+      const type = async (text: string) => {
+        if (javaScriptEnabled) await page.locator("#backdrop.coloured").waitFor();
+        await field(page, "Schema").fill(text);
+        if (!javaScriptEnabled) await press(page, "Validate");
+      };
+      await openRequestForm(page);
+      await type('{"id": "a"}\n{"id": "b", "note": "<b>c</b>"}');
+      await press(page, "Draft Avro");
+      await expect(field(page, "Schema")).toHaveValue(
+        /"name": "note",\s+"type": \["null", "string"\]/,
+      );
+      await expect(page.getByText("id, note have no doc")).toBeVisible();
+      await press(page, "Submit");
+      await approve(owner, "DEV", 1);
+
+      await openRequestForm(page);
+      await type(JSON.stringify(JSON.parse(ORDER_BREAKING.replace("Order", "Orders"))));
+      await press(page, 'Add "default": 0');
+      await expect(field(page, "Schema")).toHaveValue(/"type":"long", "default": 0/);
+      await press(page, "Format the text");
+      await expect(field(page, "Schema")).toHaveValue(/\n {6}"default": 0\n/);
+      await press(page, "Submit");
+      await expect(heading(page, "2 safe changes.")).toBeVisible();
+    });
+  });
+}
+
+test("the verdict follows the typing, marks the line at fault, and a fix can be undone", async ({
+  world,
+}) => {
+  const shop = await world.openShop();
+  const page = await shop.signIn("developer");
+  await requestSchema(page, ORDER_V1);
+  await approve(await shop.signIn("owner"), "DEV", 1);
+  await openRequestForm(page);
+  const [verdict, schema] = [field(page, "Verdict as you type"), field(page, "Schema")];
+  await expect(page.locator("#backdrop .key").first()).toHaveText('"type"');
+
+  await schema.fill(ORDER_V1.replace('"string"', '"<img src=x>"'));
+  await expect(verdict).toContainText("Line 7, column 15: Unknown type <img src=x>");
+  await expect(page.locator("#backdrop .fault")).toHaveText('"type": "<img src=x>"');
+
+  const renamed = ORDER_V1.replace('"id"', '"ID"');
+  await schema.fill(renamed);
+  await expect(verdict).toContainText("1 breaking change");
+  await press(page, "Add the alias id");
+  await expect(verdict).toContainText("1 risky change");
+  await page.keyboard.press("ControlOrMeta+z");
+  await expect(schema).toHaveValue(renamed);
+});

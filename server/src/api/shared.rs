@@ -1,0 +1,95 @@
+use axum::Json;
+use axum::extract::Path;
+use countersign_workflow::Page;
+use countersign_workflow::standards::{Usage, UsageIn};
+use countersign_workflow::subjects::{NewSharedSubject, SharedSubject};
+use serde::{Deserialize, Serialize};
+
+use super::extract::{Body, Call};
+use super::{Answer, Created, created};
+
+#[derive(Serialize)]
+pub struct SharedOut {
+    name: String,
+    team: String,
+    description: String,
+    format: Option<String>,
+}
+
+impl From<SharedSubject> for SharedOut {
+    fn from(SharedSubject { subject, description, format, .. }: SharedSubject) -> Self {
+        Self { name: subject.name, team: subject.team, description, format }
+    }
+}
+
+#[derive(Serialize)]
+pub struct SharedWithUsersOut {
+    #[serde(flatten)]
+    shared: SharedOut,
+    used_by: Vec<UsageOut>,
+}
+
+#[derive(Serialize)]
+struct UsageOut {
+    subject: String,
+    team: String,
+    follows: bool,
+    environments: Vec<UsageIn>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SharedIn {
+    name: String,
+    team: String,
+    description: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Standard {
+    // Required, though it may be null.
+    #[serde(deserialize_with = "Option::deserialize")]
+    standard: Option<String>,
+}
+
+pub async fn list(call: Call) -> Answer<Page<SharedOut>> {
+    Ok(Json(
+        call.workflow.shared_subjects(&call.filter("q"), &call.paging()?).await?.map(Into::into),
+    ))
+}
+
+pub async fn read(call: Call, Path(name): Path<String>) -> Answer<SharedWithUsersOut> {
+    let shared = call.workflow.shared_subject(&name).await?;
+    let out = |Usage { subject, follows, environments }| UsageOut {
+        subject: subject.name,
+        team: subject.team,
+        follows,
+        environments,
+    };
+    let used_by = call.workflow.usage(&shared.subject).await?.into_iter().map(out).collect();
+    Ok(Json(SharedWithUsersOut { shared: shared.into(), used_by }))
+}
+
+pub async fn add(call: Call, Body(body): Body<SharedIn>) -> Created<SharedOut> {
+    let new = NewSharedSubject {
+        name: &body.name,
+        team: &body.team,
+        description: &body.description.unwrap_or_default(),
+    };
+    created(call.workflow.add_shared_subject(&call.actor, &new).await?)
+}
+
+pub async fn standard(call: Call, Path(subject): Path<String>) -> Answer<Standard> {
+    let subject = call.workflow.subject(&subject).await?;
+    Ok(Json(Standard { standard: call.workflow.standard_of(&subject).await? }))
+}
+
+pub async fn follow(
+    call: Call,
+    subject: Path<String>,
+    Body(body): Body<Standard>,
+) -> Answer<Standard> {
+    call.workflow.follow_standard(&call.actor, &subject, body.standard.as_deref()).await?;
+    standard(call, subject).await
+}
