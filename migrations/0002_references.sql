@@ -31,3 +31,12 @@ CREATE TABLE rollouts (
 CREATE UNIQUE INDEX rollouts_once ON rollouts (subject_id, environment_id);
 
 CREATE INDEX audit_subject ON audit (subject, id);
+
+-- Whoever wrote a revision of a request, or the standard's version that it carries.
+CREATE TABLE authors (
+    request_id BIGINT NOT NULL REFERENCES requests (id),
+    user_id BIGINT NOT NULL REFERENCES users (id),
+    PRIMARY KEY (request_id, user_id)
+);
+CREATE INDEX authors_user ON authors (user_id, request_id);
+INSERT INTO authors (request_id, user_id) SELECT DISTINCT request_id, author_id FROM revisions;

@@ -83,7 +83,7 @@ pub fn reference_list(
             </tr>
         }
     });
-    let rows = table(&["Name", "Refers to", "Change"], rows)?;
+    let rows = table(&["Name", "Refers to", if before.is_some() { "Change" } else { "" }], rows)?;
     Some(
         view! {
             <Card title=format!("References in {environment}") flush=true>

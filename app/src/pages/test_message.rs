@@ -79,7 +79,8 @@ async fn page(mut visit: Visit, above: (String, String), schema: Option<Source>)
                     name="message"
                     label="Message"
                     code=true
-                    hint="Up to 1 MiB, with or without Confluent's header. Several JSON messages can follow one another."
+                    hint="Up to 1 MiB, with or without Confluent's header. Several JSON \
+                    messages can follow one another."
                 />
                 <div class="file-drop">
                     <label for="file">"Or upload a file"</label>

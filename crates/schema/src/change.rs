@@ -209,6 +209,8 @@ pub(crate) struct Difference {
     pub meaning: Option<Harm>,
     /// The direction in which registries refuse it though no data is hurt.
     pub formality: Option<Direction>,
+    /// The direction in which data can fail though registries pass it.
+    pub overlooked: Option<Direction>,
     pub registries_differ: bool,
     /// Whether the fix for `forward` is to publish a version in between.
     pub needs_a_default_first: bool,
@@ -236,6 +238,7 @@ impl Difference {
             forward: None,
             meaning: None,
             formality: None,
+            overlooked: None,
             registries_differ: false,
             needs_a_default_first: false,
         }
@@ -246,6 +249,12 @@ impl Difference {
             Direction::Backward => &mut self.backward,
             Direction::Forward => &mut self.forward,
         }
+    }
+
+    /// Whether data can fail in `direction`, whatever registries say.
+    pub fn fails(&self, direction: Direction) -> bool {
+        direction.pick(&self.backward, &self.forward).is_some()
+            || self.overlooked == Some(direction)
     }
 
     pub fn hurts(&mut self, direction: Direction, cause: &str, fix: &str) -> &mut Self {

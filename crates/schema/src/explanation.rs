@@ -50,8 +50,10 @@ impl Explanation {
                 *difference.harm(unchecked) = None;
             }
         }
-        let mut backward = differences.iter().all(|difference| difference.backward.is_none());
-        let mut forward = differences.iter().all(|difference| difference.forward.is_none());
+        let mut backward =
+            differences.iter().all(|difference| !difference.fails(Direction::Backward));
+        let mut forward =
+            differences.iter().all(|difference| !difference.fails(Direction::Forward));
         let mut changes: Vec<Change> =
             differences.into_iter().map(|each| each.grade(level, *number)).collect();
 

@@ -2,7 +2,7 @@
 
 use jsonc_parser::ast::Value;
 
-use crate::{Format, SchemaError, json};
+use crate::{Format, SchemaError, json, protobuf};
 
 /// The most text that a schema may have, in UTF-8 bytes.
 pub const MAX_SCHEMA_BYTES: usize = 1024 * 1024;
@@ -30,6 +30,9 @@ pub fn read(file: &[u8]) -> Result<String, SchemaError> {
     let mut text = text(file)?;
     if let Some(wrapped) = wrapped_schema(&text)? {
         text = unix_line_ends(&wrapped);
+    }
+    if !text.is_ascii() && protobuf::text::is_protobuf(&text) {
+        text = protobuf::text::with_plain_spaces(&text);
     }
     if text.len() > MAX_SCHEMA_BYTES {
         return Err(too_large());

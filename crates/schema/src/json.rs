@@ -3,7 +3,8 @@
 
 use jsonc_parser::ast::{Object, ObjectPropName, StringLit, Value};
 use jsonc_parser::errors::ParseErrorKind;
-use jsonc_parser::{CollectOptions, ParseOptions};
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions};
 
 use crate::SchemaError;
 
@@ -80,8 +81,9 @@ pub fn string<'a>(object: &'a Object<'_>, key: &str) -> Option<&'a str> {
     get(object, key).and_then(as_str)
 }
 
-/// One JSON value or several in a row, as in JSON Lines. Messages have no comments.
+/// One JSON value or several in a row, as in JSON Lines.
 pub fn values(text: &str) -> Result<Vec<serde_json::Value>, SchemaError> {
+    let text = &without_comments(text);
     let values: Result<Vec<_>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
     match values {
         Ok(values) if values.is_empty() => {
@@ -99,6 +101,20 @@ pub fn values(text: &str) -> Result<Vec<serde_json::Value>, SchemaError> {
     }
 }
 
+/// Spaces take their place, so that lines and columns hold.
+pub fn without_comments(text: &str) -> String {
+    let (mut scanner, mut plain) = (Scanner::new(text, &ScannerOptions::default()), String::new());
+    while let Ok(Some(token)) = scanner.scan() {
+        if matches!(token, Token::CommentLine(_) | Token::CommentBlock(_)) {
+            plain.push_str(&text[plain.len()..scanner.token_start()]);
+            let comment = text[scanner.token_start()..scanner.token_end()].bytes();
+            plain.extend(comment.map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+        }
+    }
+    plain.push_str(&text[plain.len()..]);
+    plain
+}
+
 /// How many lists and objects lie inside one another.
 pub fn depth(value: &serde_json::Value) -> usize {
     let deepest = match value {
@@ -107,4 +123,11 @@ pub fn depth(value: &serde_json::Value) -> usize {
         _ => return 0,
     };
     1 + deepest.unwrap_or(0)
+}
+
+/// Such a list may be one message, or several that were exported together.
+pub fn is_list_of_objects(value: &serde_json::Value) -> bool {
+    value
+        .as_array()
+        .is_some_and(|items| !items.is_empty() && items.iter().all(serde_json::Value::is_object))
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::error::shorten;
-use crate::{Model, Schema, SchemaError, avro, intake, json, json_schema, protobuf};
+use crate::{Format, Model, Schema, SchemaError, avro, intake, json, json_schema, protobuf};
 
 pub const MAX_MESSAGE_BYTES: usize = 1024 * 1024;
 
@@ -98,7 +98,19 @@ impl Schema {
                 Outcome { schema_id, ..self.test_json(&as_json(body.unwrap_or(&bytes))?, None)? }
             }
             (Encoding::Auto, _) => match as_json(&bytes) {
-                Ok(values) => self.test_json(&values, type_name)?,
+                Ok(values) => match self.test_json(&values, type_name)? {
+                    // Binary can happen to read as a number.
+                    outcome if !outcome.fits() && !is_readable(&bytes) => {
+                        Some(self.test_binary(&bytes, type_name)?)
+                            .filter(|binary| {
+                                binary.fits()
+                                    && binary.notes.is_empty()
+                                    && self.format() == Format::Protobuf
+                            })
+                            .unwrap_or(outcome)
+                    }
+                    outcome => outcome,
+                },
                 Err(error) => match self.test_binary(&bytes, type_name)? {
                     // Text that fails as binary too is JSON with a mistake in it.
                     outcome if !outcome.fits() && is_readable(&bytes) => return Err(error),
@@ -129,7 +141,14 @@ impl Schema {
                 },
             }));
         }
-        Ok(Outcome { faults, ..Outcome::default() })
+        let is_an_export = matches!(values, [list] if json::is_list_of_objects(list))
+            && faults.first().is_some_and(|fault| fault.path.is_empty());
+        let note = "If the list holds several messages, put them one after the other instead.";
+        Ok(Outcome {
+            faults,
+            notes: is_an_export.then(|| note.to_owned()).into_iter().collect(),
+            ..Outcome::default()
+        })
     }
 
     fn test_binary(&self, bytes: &[u8], type_name: Option<&str>) -> Result<Outcome, SchemaError> {

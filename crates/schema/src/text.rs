@@ -28,10 +28,8 @@ pub fn layout(text: &str) -> String {
 /// One indentation, for an author: the order of keys stays. So does JSON that has comments,
 /// since they would be lost.
 pub fn formatted(text: &str) -> String {
-    let has_comments = || {
-        json::parse(text).is_ok() && serde_json::from_str::<serde::de::IgnoredAny>(text).is_err()
-    };
-    if has_comments() { text.to_owned() } else { print(text, Style::Formatted) }
+    let has_comments = json::parse(text).is_ok() && json::without_comments(text) != text;
+    if has_comments { text.to_owned() } else { print(text, Style::Formatted) }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -55,7 +55,7 @@ async fn the_demo_keeps_its_data_and_its_waiting_requests_can_be_published_after
     assert_eq!(waiting["items"].as_array().unwrap().len(), 5);
     let id = &waiting["items"][0]["id"];
     owner.ok(&format!("POST /requests/{id}/approve"), serde_json::json!({ "revision": 1 })).await;
-    assert_eq!(owner.await_state(id, "published").await["version"], 3);
+    assert_eq!(owner.await_state(id, "published").await["version"], 2);
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! Colours JSON and Protobuf alike. It must cope with any half-typed text.
 
-const KEYWORDS: &str = "syntax package import public option message enum oneof map repeated optional \
+const KEYWORDS: &str = "syntax package import public option message enum oneof map repeated \
+    optional \
     required reserved extend extensions service rpc returns true false null";
 
 /// A block of HTML for each line. `fault` is the number of one to mark.

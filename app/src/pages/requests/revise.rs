@@ -15,8 +15,10 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
 async fn render(id: RequestId, mut visit: Visit, preview: Option<Preview>) -> Reply {
     let review = visit.workflow().review(id).await?;
     // After a refusal the form stays, so that what was typed can still be copied.
-    if visit.form.refusal().is_none() {
-        review.check(&visit.actor, Action::Revise)?;
+    match review.check(&visit.actor, Action::Revise) {
+        Err(error) if visit.form.button().is_empty() => return Err(error.into()),
+        Err(error) if visit.form.refusal().is_none() => visit.refuse(error)?,
+        _ => {}
     }
     let Review { request, revision, reviewers, .. } = review;
     let is_last_reviewer = reviewers == [visit.actor.name.as_str()];

@@ -63,7 +63,8 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
 
 fn standard_form(subject: &Subject, standards: Choices, standard: Option<String>) -> AnyView {
     let about = format!(
-        "A standard is a shared subject that several topics use as it is. Each version of it is filed as a request on {}, which {} still decides.",
+        "A standard is a shared subject that several topics use as it is. Each version of it is \
+         filed as a request on {}, which {} still decides.",
         subject.name, subject.team
     );
     view! {

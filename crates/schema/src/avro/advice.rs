@@ -38,7 +38,8 @@ fn on_type(model: &Model, named: &Named) -> Vec<Advice> {
                 Edit::new(named.at, Action::Set("default", format!("\"{symbol}\"")))
             });
             let text = format!(
-                "The enum {} has no `default`, so adding a value later breaks its readers. Give it \
+                "The enum {} has no `default`, so adding a value later breaks its readers. Give \
+                 it \
                  one, such as `UNKNOWN`.",
                 quote(named.name.simple())
             );

@@ -20,7 +20,8 @@ pub fn test(model: &Model, messages: &[Value]) -> Result<Vec<Vec<Fault>>, Schema
     let mut work = Work { model, known: HashMap::default() };
     if work.sum(messages.iter().map(|message| (model.root, message)), 0).is_none() {
         return Err(SchemaError::whole(
-            "This is too much work to test. Try a smaller message, or a schema with fewer choices inside choices.",
+            "This is too much work to test. Try a smaller message, or a schema with fewer \
+             choices inside choices.",
         ));
     }
     let Documents { root, draft, imports } = &model.documents;

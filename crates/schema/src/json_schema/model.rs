@@ -243,7 +243,11 @@ impl Model {
             }
             Shape::Rules(Some(ty), _) => ty.to_string(),
             Shape::Rules(None, rules) if rules.values.is_some() => "enum".to_owned(),
-            Shape::Rules(None, _) => "any type".to_owned(),
+            Shape::Rules(None, rules) => match (rules.numbers.first_key_value(), &rules.pattern) {
+                (Some((keyword, number)), _) => format!("{keyword} {number}"),
+                (_, Some(pattern)) => format!("pattern {}", shorten(pattern)),
+                _ => "any type".to_owned(),
+            },
         }
     }
 }

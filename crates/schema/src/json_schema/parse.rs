@@ -79,15 +79,17 @@ fn document(text: &str, reading: Reading) -> Result<(Value, Draft, usize), Schem
             "A JSON Schema is an object, in braces.",
         ));
     }
-    let checked = match draft {
-        _ if reading == Reading::Stored => Ok(()),
-        Draft::Draft4 => jsonschema::draft4::meta::validate(&value),
-        Draft::Draft6 => jsonschema::draft6::meta::validate(&value),
-        Draft::Draft201909 => jsonschema::draft201909::meta::validate(&value),
-        Draft::Draft202012 => jsonschema::draft202012::meta::validate(&value),
-        _ => jsonschema::draft7::meta::validate(&value),
+    let rules = match draft {
+        _ if reading == Reading::Stored => return Ok((value, draft, syntax.start())),
+        Draft::Draft4 => jsonschema::draft4::meta::validator(),
+        Draft::Draft6 => jsonschema::draft6::meta::validator(),
+        Draft::Draft201909 => jsonschema::draft201909::meta::validator(),
+        Draft::Draft202012 => jsonschema::draft202012::meta::validator(),
+        _ => jsonschema::draft7::meta::validator(),
     };
-    if let Err(error) = checked {
+    // Each registry has its own dialect of patterns, and has the last word on them.
+    if let Some(error) = rules.iter_errors(&value).find(|error| error.kind().keyword() != "format")
+    {
         return Err(against_the_draft(text, &syntax, &error));
     }
     Ok((value, draft, syntax.start()))

@@ -6,52 +6,66 @@ const GOOGLE: [(&str, &str, &str); 16] = [
     (
         "calendar_period",
         "",
-        "enum CalendarPeriod { CALENDAR_PERIOD_UNSPECIFIED = 0; DAY = 1; WEEK = 2; FORTNIGHT = 3; MONTH = 4; QUARTER = 5; HALF = 6; YEAR = 7; }",
+        "enum CalendarPeriod { CALENDAR_PERIOD_UNSPECIFIED = 0; DAY = 1; WEEK = 2; FORTNIGHT = \
+         3; MONTH = 4; QUARTER = 5; HALF = 6; YEAR = 7; }",
     ),
     (
         "color",
         "wrappers",
-        "message Color { float red = 1; float green = 2; float blue = 3; google.protobuf.FloatValue alpha = 4; }",
+        "message Color { float red = 1; float green = 2; float blue = 3; \
+         google.protobuf.FloatValue alpha = 4; }",
     ),
     ("date", "", "message Date { int32 year = 1; int32 month = 2; int32 day = 3; }"),
     (
         "datetime",
         "duration",
-        "message DateTime { int32 year = 1; int32 month = 2; int32 day = 3; int32 hours = 4; int32 minutes = 5; int32 seconds = 6; int32 nanos = 7; oneof time_offset { google.protobuf.Duration utc_offset = 8; TimeZone time_zone = 9; } } message TimeZone { string id = 1; string version = 2; }",
+        "message DateTime { int32 year = 1; int32 month = 2; int32 day = 3; int32 hours = 4; \
+         int32 minutes = 5; int32 seconds = 6; int32 nanos = 7; oneof time_offset { \
+         google.protobuf.Duration utc_offset = 8; TimeZone time_zone = 9; } } message TimeZone \
+         { string id = 1; string version = 2; }",
     ),
     (
         "dayofweek",
         "",
-        "enum DayOfWeek { DAY_OF_WEEK_UNSPECIFIED = 0; MONDAY = 1; TUESDAY = 2; WEDNESDAY = 3; THURSDAY = 4; FRIDAY = 5; SATURDAY = 6; SUNDAY = 7; }",
+        "enum DayOfWeek { DAY_OF_WEEK_UNSPECIFIED = 0; MONDAY = 1; TUESDAY = 2; WEDNESDAY = 3; \
+         THURSDAY = 4; FRIDAY = 5; SATURDAY = 6; SUNDAY = 7; }",
     ),
     ("decimal", "", "message Decimal { string value = 1; }"),
     (
         "expr",
         "",
-        "message Expr { string expression = 1; string title = 2; string description = 3; string location = 4; }",
+        "message Expr { string expression = 1; string title = 2; string description = 3; string \
+         location = 4; }",
     ),
     ("fraction", "", "message Fraction { int64 numerator = 1; int64 denominator = 2; }"),
     (
         "interval",
         "timestamp",
-        "message Interval { google.protobuf.Timestamp start_time = 1; google.protobuf.Timestamp end_time = 2; }",
+        "message Interval { google.protobuf.Timestamp start_time = 1; google.protobuf.Timestamp \
+         end_time = 2; }",
     ),
     ("latlng", "", "message LatLng { double latitude = 1; double longitude = 2; }"),
     ("money", "", "message Money { string currency_code = 1; int64 units = 2; int32 nanos = 3; }"),
     (
         "month",
         "",
-        "enum Month { MONTH_UNSPECIFIED = 0; JANUARY = 1; FEBRUARY = 2; MARCH = 3; APRIL = 4; MAY = 5; JUNE = 6; JULY = 7; AUGUST = 8; SEPTEMBER = 9; OCTOBER = 10; NOVEMBER = 11; DECEMBER = 12; }",
+        "enum Month { MONTH_UNSPECIFIED = 0; JANUARY = 1; FEBRUARY = 2; MARCH = 3; APRIL = 4; \
+         MAY = 5; JUNE = 6; JULY = 7; AUGUST = 8; SEPTEMBER = 9; OCTOBER = 10; NOVEMBER = 11; \
+         DECEMBER = 12; }",
     ),
     (
         "phone_number",
         "",
-        "message PhoneNumber { message ShortCode { string region_code = 1; string number = 2; } oneof kind { string e164_number = 1; ShortCode short_code = 2; } string extension = 3; }",
+        "message PhoneNumber { message ShortCode { string region_code = 1; string number = 2; } \
+         oneof kind { string e164_number = 1; ShortCode short_code = 2; } string extension = 3; }",
     ),
     (
         "postal_address",
         "",
-        "message PostalAddress { int32 revision = 1; string region_code = 2; string language_code = 3; string postal_code = 4; string sorting_code = 5; string administrative_area = 6; string locality = 7; string sublocality = 8; repeated string address_lines = 9; repeated string recipients = 10; string organization = 11; }",
+        "message PostalAddress { int32 revision = 1; string region_code = 2; string \
+         language_code = 3; string postal_code = 4; string sorting_code = 5; string \
+         administrative_area = 6; string locality = 7; string sublocality = 8; repeated string \
+         address_lines = 9; repeated string recipients = 10; string organization = 11; }",
     ),
     (
         "quaternion",
@@ -61,7 +75,8 @@ const GOOGLE: [(&str, &str, &str); 16] = [
     (
         "timeofday",
         "",
-        "message TimeOfDay { int32 hours = 1; int32 minutes = 2; int32 seconds = 3; int32 nanos = 4; }",
+        "message TimeOfDay { int32 hours = 1; int32 minutes = 2; int32 seconds = 3; int32 nanos \
+         = 4; }",
     ),
 ];
 
@@ -83,7 +98,8 @@ pub fn source(path: &str) -> Option<String> {
             let options = places.map(|(place, name)| {
                 format!("extend google.protobuf.{place}Options {{ Meta {name}_meta = 1088; }}")
             });
-            let meta = "message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3; }";
+            let meta = "message Meta { string doc = 1; map<string, string> params = 2; repeated \
+                string tags = 3; }";
             ("confluent", "descriptor", options.concat() + meta)
         }
         other => {

@@ -116,6 +116,7 @@ pub fn type_name(field: &FieldDescriptor) -> String {
                 type_name(&entry.map_entry_value_field())
             )
         }
+        Kind::Message(message) if field.is_group() => format!("group {}", shorten(message.name())),
         Kind::Message(message) => shorten(local_name(message.full_name(), &message.parent_file())),
         Kind::Enum(values) => {
             format!("enum {}", shorten(local_name(values.full_name(), &values.parent_file())))

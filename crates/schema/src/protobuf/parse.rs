@@ -29,7 +29,8 @@ pub fn parse(source: &str, imports: &[Import]) -> Result<Model, SchemaError> {
     let files: Vec<Import> = std::iter::once(own).chain(imports.iter().cloned()).collect();
     if files.iter().any(|file| text::depth(&file.text) > MAX_DEPTH) {
         return Err(SchemaError::whole(
-            "The schema is nested too deeply. The limit is 31 messages inside one another. Flatten it.",
+            "The schema is nested too deeply. The limit is 31 messages inside one another. \
+             Flatten it.",
         ));
     }
     let mut compiler = Compiler::with_file_resolver(Files(files));
@@ -52,17 +53,34 @@ fn explain(source: &str, error: &Error) -> SchemaError {
         let rest = words.ceil_char_boundary(1);
         format!("{}{}.", words[..rest].to_uppercase(), &words[rest..])
     };
-    let advice = match error.is_file_not_found() {
-        true => Some("Add a reference with that name. No file is ever read.".to_owned()),
-        false => error.help().map(|help| sentence(help.to_string())),
+    let offset = error.labels().and_then(Iterator::last).map(|label| label.offset());
+    let odd = offset
+        .and_then(|offset| source.get(offset..)?.chars().next())
+        .filter(|c| !c.is_ascii_graphic() && !c.is_ascii_whitespace());
+    let advice = match odd {
+        Some(odd) => Some(format!("Remove the character U+{:04X}.", u32::from(odd))),
+        None if offset
+            .and_then(|offset| source.get(offset..))
+            .is_some_and(|rest| rest.starts_with("edition")) =>
+        {
+            return SchemaError::at(
+                source,
+                offset.unwrap_or(0),
+                "Protobuf editions are not supported. Use `syntax = \"proto3\";`.",
+            );
+        }
+        None if error.is_file_not_found() => {
+            Some("Add a reference with that name. No file is ever read.".to_owned())
+        }
+        None => error.help().map(|help| sentence(help.to_string())),
     };
     let message = [Some(sentence(error.to_string())), advice]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()
         .join(" ");
-    match error.labels().and_then(Iterator::last) {
-        Some(label) => SchemaError::at(source, label.offset(), message),
+    match offset {
+        Some(offset) => SchemaError::at(source, offset, message),
         None => SchemaError::whole(message),
     }
 }

@@ -4,7 +4,8 @@
 #[derive(Clone, Copy)]
 struct Token<'a> {
     text: &'a str,
-    starts_a_line: bool,
+    /// The whitespace before it.
+    gap: &'a str,
 }
 
 impl Token<'_> {
@@ -17,7 +18,7 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = Token<'_>> {
     let is_word = |c: char| c.is_alphanumeric() || "_.-+".contains(c);
     std::iter::from_fn(move || {
         let text = rest.trim_start();
-        let starts_a_line = rest[..rest.len() - text.len()].contains('\n');
+        let gap = &rest[..rest.len() - text.len()];
         let first = text.chars().next()?;
         let end = match first {
             '/' if text.starts_with("//") => text.find('\n'),
@@ -36,7 +37,7 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = Token<'_>> {
         };
         let (text, after) = text.split_at(end.unwrap_or(text.len()));
         rest = after;
-        Some(Token { text, starts_a_line })
+        Some(Token { text, gap })
     })
 }
 
@@ -47,6 +48,14 @@ pub fn is_protobuf(text: &str) -> bool {
     tokens(text)
         .find(|token| !token.is_comment())
         .is_some_and(|first| OPENINGS.contains(&first.text))
+}
+
+/// Text that is copied from a web page is often indented with no-break spaces, which no compiler takes.
+pub fn with_plain_spaces(text: &str) -> String {
+    let plain = |gap: &str| gap.replace(|c: char| !c.is_ascii(), " ");
+    let tokens: String =
+        tokens(text.trim_end()).map(|token| plain(token.gap) + token.text).collect();
+    tokens + &plain(&text[text.trim_end().len()..])
 }
 
 /// How many brackets lie inside one another.
@@ -70,7 +79,7 @@ pub fn layout(text: &str) -> String {
     let (mut depth, mut brackets, mut previous) = (0_usize, 0_usize, "");
     let (mut ends_a_line, mut wants_a_gap, mut opening) = (false, false, "");
     for token in tokens(text) {
-        let Token { text, starts_a_line } = token;
+        let (text, starts_a_line) = (token.text, token.gap.contains('\n'));
         let (opens, closes) = (text == "{" && brackets == 0, text == "}" && brackets == 0);
         depth = depth.saturating_sub(closes.into());
         let indent = "  ".repeat(depth.min(DEEPEST));

@@ -55,7 +55,7 @@ pub fn draft(samples: &[u8], format: Format, name: &str) -> Result<String, Schem
     }
     let mut shape = Shape::default();
     samples.iter().for_each(|sample| shape.take_in(sample));
-    let draft = match format {
+    let mut draft = match format {
         Format::Avro => avro::draft(&shape, name),
         Format::Json => json_schema::draft(&shape, &avro::type_name(name)),
         Format::Protobuf => {
@@ -64,6 +64,17 @@ pub fn draft(samples: &[u8], format: Format, name: &str) -> Result<String, Schem
             ));
         }
     };
+    if let ([list], Some(root)) = (&samples[..], draft.as_object_mut())
+        && json::is_list_of_objects(list)
+    {
+        let note = "The sample was a list, so each message is one. If it held several samples, \
+            put them one after the other instead.";
+        root.shift_insert(
+            0,
+            if format == Format::Avro { "doc" } else { "description" }.to_owned(),
+            note.into(),
+        );
+    }
     let draft = text::formatted(&draft.to_string());
     if draft.len() > intake::MAX_SCHEMA_BYTES {
         return Err(SchemaError::whole("The draft would be over 1 MiB. Use fewer fields."));

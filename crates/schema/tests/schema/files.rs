@@ -1,9 +1,9 @@
 //! A schema reads the same however it was saved.
 
-use countersign_schema::{intake, text};
+use countersign_schema::{Format, intake, sample, text};
 use serde_json::json;
 
-use crate::upload;
+use crate::{test, upload};
 
 const CLEAN: &str = "{\n  \"type\": \"record\", // café\n  \"name\": \"Order\",\n  \"doc\": \
     \"Größe\",\n  \"fields\": []\n}\n";
@@ -46,7 +46,7 @@ fn a_record_with_a_property_called_schema_is_not_unwrapped() {
 #[test]
 fn a_reply_is_read_in_its_own_format_and_an_unknown_one_is_named() {
     let reply = |format| json!({"schemaType": format, "schema": "message A {}"}).to_string();
-    assert_eq!(upload(reply("PROTOBUF")).unwrap().format(), countersign_schema::Format::Protobuf);
+    assert_eq!(upload(reply("PROTOBUF")).unwrap().format(), Format::Protobuf);
     assert!(upload(reply("XML")).unwrap_err().message.contains("`XML` is not supported"));
 }
 
@@ -56,4 +56,27 @@ fn an_unknown_encoding_is_refused_rather_than_guessed() {
     assert!(upload(latin1).unwrap_err().message.contains("Save it as UTF-8"));
     let unmarked = &utf16("\"int\"", u16::to_le_bytes)[2..];
     assert!(upload(unmarked).unwrap_err().message.contains("Save it as UTF-8"));
+}
+
+#[test]
+fn protobuf_from_a_web_page_loses_its_no_break_spaces_and_another_odd_character_is_named() {
+    let clean = "message A {\n  optional int32 n = 1; // 5\u{a0}kg\n}\n";
+    assert_eq!(intake::read(clean.replace("  ", "\u{a0}\u{a0}").as_bytes()).unwrap(), clean);
+    assert!(
+        upload(clean.replace("  ", "\u{200b}"))
+            .unwrap_err()
+            .message
+            .ends_with("Remove the character U+200B.")
+    );
+}
+
+#[test]
+fn samples_may_have_comments_and_a_list_of_them_is_pointed_out() {
+    let draft = |samples: &str| sample::draft(samples.as_bytes(), Format::Avro, "a").unwrap();
+    let clean = draft(r#"{"n": 1, "url": "a//b"}"#);
+    assert_eq!(draft("// größe\n{\"n\": 1, /* x */ \"url\": \"a//b\"}"), clean);
+    assert!(test(&upload(&clean).unwrap(), r#"{"n": 1.0, "url": ""}"#).fits());
+    let exported = r#"[{"n": 1, "url": ""}]"#;
+    assert!(draft(exported).contains("If it held several samples"));
+    assert!(test(&upload(clean).unwrap(), exported).notes[0].contains("several messages"));
 }

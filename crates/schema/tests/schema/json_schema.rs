@@ -240,3 +240,15 @@ fn whatever_passes_without_a_warning_accepts_the_old_data() {
     }
     assert!(checked > 200, "only {checked} changes passed");
 }
+
+#[test]
+fn what_registries_overlook_still_decides_who_upgrades_first() {
+    let object = |more| json(&format!("{{'type':'object'{more}}}"));
+    for narrower in [",'required':['a']", ",'patternProperties':{'^x':{'type':'string'}}"] {
+        let explanation = explain(&object(""), &object(narrower), Level::Full);
+        assert_eq!(explanation.summary(), "1 risky change. Producers must upgrade first.");
+    }
+    let [both, one] = [",'not':{'required':['a','b']}", ",'not':{'required':['a']}"].map(object);
+    assert_eq!(graded(&both, &one), ["breaking  constraint changed *"]);
+    assert!(upload(object(r",'propertyNames':{'pattern':'^[\\w-.]+$'}")).is_ok());
+}

@@ -42,7 +42,10 @@ fn a_number_that_any_earlier_version_used_is_risky() {
         let new = upload(order(&format!("string id = 1; {field}"))).unwrap();
         Explanation::of(&new, &history, Level::Backward).unwrap()
     };
-    assert!(reuse("string note = 2;").to_string().contains("[risky] `note`: field added (string = 2). The number 2 is reused: it was `string coupon` in version 1"));
+    assert!(reuse("string note = 2;").to_string().contains(
+        "[risky] `note`: field added (string \
+        = 2). The number 2 is reused: it was `string coupon` in version 1"
+    ));
     assert_eq!(listed(&reuse("string coupon = 2;")), ["safe coupon field added"]);
     assert_eq!(graded("reserved 2;", "string note = 2;")[0], "risky note field added");
 }
@@ -83,7 +86,8 @@ fn comments_are_docs_and_options_are_not_passed_as_safe() {
 
 #[test]
 fn the_types_that_registries_know_need_no_reference_and_no_file_is_read() {
-    let common = "calendar_period color date datetime dayofweek decimal expr fraction interval latlng money month phone_number postal_address quaternion timeofday";
+    let common = "calendar_period color date datetime dayofweek decimal expr fraction interval \
+        latlng money month phone_number postal_address quaternion timeofday";
     let imports: String =
         common.split(' ').map(|name| format!("import 'google/type/{name}.proto';")).collect();
     let body = "google.type.Money price = 1; confluent.type.Decimal rate = 2;";
@@ -91,7 +95,8 @@ fn the_types_that_registries_know_need_no_reference_and_no_file_is_read() {
     let refusal = upload(order("") + "import 'Cargo.toml';").unwrap_err().to_string();
     assert_eq!(
         refusal,
-        "Line 7, column 1: Import `Cargo.toml` not found. Add a reference with that name. No file is ever read."
+        "Line 7, column 1: Import `Cargo.toml` not found. Add a reference with that name. No \
+         file is ever read."
     );
 }
 
@@ -111,10 +116,35 @@ fn a_mistake_is_shown_at_its_line_and_deep_nesting_is_refused() {
 
 #[test]
 fn one_layout_serves_the_diff_and_the_editor() {
-    let cramped = "syntax=\"proto3\";import\"a\";import\"b\";\n// An order\nmessage A{map<string,int32>m=1[(x).y={a:1}];// Why\n\n\n oneof o{int32 n=2;}}";
-    let laid_out = "syntax = \"proto3\";\n\nimport \"a\";\nimport \"b\";\n\n// An order\nmessage A {\n  map<string, int32> m = 1 [(x).y = { a: 1 }]; // Why\n  oneof o {\n    int32 n = 2;\n  }\n}\n";
+    let cramped = "syntax=\"proto3\";import\"a\";import\"b\";\n// An order\nmessage \
+        A{map<string,int32>m=1[(x).y={a:1}];// Why\n\n\n oneof o{int32 n=2;}}";
+    let laid_out = "syntax = \"proto3\";\n\nimport \"a\";\nimport \"b\";\n\n// An \
+        order\nmessage A {\n  map<string, int32> m = 1 [(x).y = { a: 1 }]; // Why\n  oneof o \
+        {\n    int32 n = 2;\n  }\n}\n";
     assert_eq!(text::formatted(cramped), laid_out);
     assert_eq!(text::fingerprint(cramped), text::fingerprint(laid_out));
     assert_ne!(text::fingerprint(cramped), text::fingerprint(&cramped.replace("Why", "How")));
     assert_eq!(text::plain(cramped), cramped);
+}
+
+#[test]
+fn proto2_enums_and_the_first_message_carry_meaning() {
+    let file = |values| format!("message M {{ required E e = 1; }} enum E {{ {values} }}");
+    let graded = |new: String| explain(&file("A = 1; B = 2;"), &new, Level::Full);
+    assert_eq!(listed(&graded(file("B = 2; A = 1;"))), ["risky e default changed"]);
+    assert_eq!(
+        graded(file("A = 1; B = 2; C = 3;")).summary(),
+        "1 risky change. Consumers must upgrade first."
+    );
+    assert_eq!(
+        listed(&graded("message N {}".to_owned() + &file("A = 1; B = 2;")))[1],
+        "risky  order changed"
+    );
+    assert!(
+        upload("edition = '2023';").unwrap_err().message.contains("editions are not supported")
+    );
+    assert!(
+        crate::test(&upload(order("string a = 1;")).unwrap(), format!("\n1{}", "2".repeat(49)))
+            .binary
+    );
 }

@@ -8,7 +8,7 @@ pub use countersign_registry::Reference;
 use countersign_schema::{Import, Source};
 pub use resolve::{Referable, WantedReference};
 
-pub(crate) use resolve::resolve;
+pub(crate) use resolve::{must_be_reviewed, resolve};
 
 use crate::db::Json;
 

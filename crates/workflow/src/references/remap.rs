@@ -29,6 +29,7 @@ impl Workflow {
         let mut remap = Remap { workflow: self, from, to, known: HashMap::new(), steps: 0 };
         let remapped =
             References { direct: remap.all(&references.direct).await?, ..References::default() };
+        super::must_be_reviewed(&mut *self.db.read().await?, from, references).await?;
         self.resolve_references(subject, to, &remapped.as_wanted()).await
     }
 }

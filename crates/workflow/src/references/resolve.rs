@@ -1,13 +1,15 @@
 //! From the references that an author picked to the texts that they stand for.
 
-use countersign_schema::{Format, Import, MAX_IMPORTS};
+use std::collections::HashMap;
+
+use countersign_schema::{Format, Import, MAX_IMPORTS, text};
 
 use super::{Reference, References};
 use crate::db::Conn;
 use crate::environments::{Environment, unable_to_validate};
 use crate::error::Explain;
 use crate::subjects::{self, Subject};
-use crate::versions::{self, Version};
+use crate::versions::{self, Origin, Version};
 use crate::{Error, Result, Workflow, compute};
 
 const LONGEST_NAME: usize = 500;
@@ -38,7 +40,7 @@ fn invalid(message: String) -> Error {
     Error::invalid("references", message)
 }
 
-/// From our rows, as last read. Of two texts with one name the first counts, as in Confluent.
+/// From our rows, as last read.
 pub(crate) async fn resolve(
     conn: &mut Conn,
     from: &Subject,
@@ -46,7 +48,8 @@ pub(crate) async fn resolve(
     wanted: &[WantedReference],
 ) -> Result<References> {
     must_be_few(wanted)?;
-    let mut references = References::default();
+    let (mut references, mut known) =
+        (References::default(), HashMap::<String, Vec<String>>::new());
     for each in wanted {
         let subject = subjects::find(conn, &each.subject).await.named_in("references")?;
         if subject.id == from.id {
@@ -78,10 +81,26 @@ pub(crate) async fn resolve(
                 "Two references are called `{name}`. Remove or rename one."
             )));
         }
+        // What an imported version refers to is known by the registry's reprint.
+        let reprint = version.stored_fingerprint.clone();
         let own = Import { name: name.clone(), text: version.schema };
-        for import in version.references.imports.into_iter().chain([own]) {
-            if references.imports.iter().all(|known| known.name != import.name) {
-                references.imports.push(import);
+        let others = version.references.imports.into_iter().map(|import| (import, None));
+        for (import, reprint) in others.chain([(own, Some(reprint))]) {
+            let prints: Vec<String> =
+                reprint.into_iter().chain([text::fingerprint(&import.text)]).collect();
+            match known.get(&import.name) {
+                Some(first) if prints.iter().any(|print| first.contains(print)) => {}
+                Some(_) => {
+                    return Err(invalid(format!(
+                        "The references lead to two different schemas called `{}`. Pick \
+                         versions that agree on it.",
+                        import.name
+                    )));
+                }
+                None => {
+                    known.insert(import.name.clone(), prints);
+                    references.imports.push(import);
+                }
             }
         }
         if references.imports.iter().map(|import| import.text.len()).sum::<usize>() > MAX_BYTES {
@@ -92,6 +111,26 @@ pub(crate) async fn resolve(
         references.direct.push(Reference { name, subject: subject.name, version: version.number });
     }
     Ok(references)
+}
+
+/// Or a reference would carry into a reviewed schema what bypassed the review.
+pub(crate) async fn must_be_reviewed(
+    conn: &mut Conn,
+    environment: &Environment,
+    references: &References,
+) -> Result<()> {
+    for Reference { subject: name, version: number, .. } in &references.direct {
+        let subject = subjects::find(conn, name).await?;
+        let version = versions::numbered(conn, subject.id, environment.id, Some(*number)).await?;
+        if version.is_some_and(|version| version.origin == Origin::Drift) {
+            return Err(invalid(format!(
+                "Version {number} of `{name}` was registered in {} without review. Refer to a \
+                 reviewed one.",
+                environment.name
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn must_be_few(wanted: &[WantedReference]) -> Result<()> {
@@ -136,7 +175,8 @@ impl Workflow {
         environment: &Environment,
     ) -> Result<Vec<Referable>> {
         let rows: Vec<(String, String, i64)> = sql!(
-            "SELECT s.name, v.format, v.number FROM subjects s JOIN versions v ON v.subject_id = s.id
+            "SELECT s.name, v.format, v.number FROM subjects s
+             JOIN versions v ON v.subject_id = s.id
              WHERE s.topic_id IS NULL AND s.id <> $1 AND v.environment_id = $2
                AND v.gone_at IS NULL
              ORDER BY s.name, v.number",

@@ -3,8 +3,9 @@
 use countersign_registry::Proposal;
 use countersign_schema::{Format, Reading, Source, intake};
 
+use crate::accounts::UserId;
 use crate::environments::{Environment, RemoteSubject};
-use crate::references::{References, WantedReference};
+use crate::references::{self, References, WantedReference};
 use crate::subjects::Subject;
 use crate::versions::{self, Version, VersionId};
 use crate::{Error, Result, Workflow, compute};
@@ -27,6 +28,8 @@ pub(crate) struct Content {
     pub fingerprint: String,
     /// For a promotion, the version that this is.
     pub source: Option<VersionId>,
+    /// For a standard's version, who wrote it.
+    pub co_authors: Vec<UserId>,
 }
 
 impl Content {
@@ -38,12 +41,18 @@ impl Content {
     ) -> Result<Self> {
         let format =
             Format::named(&version.format).map_err(|advice| Error::invalid("version", advice))?;
+        // A registry's lookup can be loose, so what a reference was found as may differ.
+        let fingerprint = match references.hold_the_same_as(&version.references) {
+            true => version.fingerprint.clone(),
+            false => Source::fingerprint_of(&version.schema, &references.imports),
+        };
         let content = Self {
             format,
             text: version.schema.clone(),
             references,
-            fingerprint: version.fingerprint.clone(),
+            fingerprint,
             source,
+            co_authors: Vec::new(),
         };
         let source = content.to_source();
         compute(move || source.parse(Reading::Stored).map(drop)).await??;
@@ -95,6 +104,7 @@ impl Workflow {
         let references = self
             .resolve_references(subject, environment, file.references.unwrap_or_default())
             .await?;
+        references::must_be_reviewed(&mut *self.db.read().await?, environment, &references).await?;
         compute(move || {
             let source = Source { format, text, imports: references.imports.clone() };
             source.parse(Reading::New)?;
@@ -104,6 +114,7 @@ impl Workflow {
                 text: source.text,
                 references,
                 source: None,
+                co_authors: Vec::new(),
             })
         })
         .await?

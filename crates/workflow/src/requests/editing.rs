@@ -21,12 +21,16 @@ pub struct Opinion {
     text: String,
 }
 
+fn fixes(explanation: &Option<Explanation>) -> impl Iterator<Item = &Edit> {
+    let changes = explanation.iter().flat_map(|found| &found.changes);
+    changes.filter_map(|change| change.harm.as_ref()?.edit.as_ref())
+}
+
 impl Opinion {
     /// The text after the edit with this key, if that is still on offer.
     pub fn fixed(&self, key: &str) -> Option<String> {
-        let changes = self.explanation.iter().flat_map(|found| &found.changes);
-        let for_changes = changes.filter_map(|change| change.harm.as_ref()?.edit.as_ref());
-        let mut edits = for_changes.chain(self.advice.iter().filter_map(|each| each.edit.as_ref()));
+        let mut edits = fixes(&self.explanation)
+            .chain(self.advice.iter().filter_map(|each| each.edit.as_ref()));
         edits.find(|edit: &&Edit| edit.key() == key)?.apply(&self.text)
     }
 }
@@ -52,12 +56,15 @@ impl Workflow {
         let source = Source { format, text, imports: references.imports };
         compute(move || {
             let schema = source.parse(Reading::New)?;
+            let explanation = versions::explain_parsed(&schema, &versions, level);
+            let mut advice = schema.advice(versions.is_empty());
+            advice.retain(|each| fixes(&explanation).all(|fix| Some(fix) != each.edit.as_ref()));
             Ok(Opinion {
                 format,
                 level: level.unwrap_or_default(),
                 base: versions.last().map(|base| base.number),
-                explanation: versions::explain_parsed(&schema, &versions, level),
-                advice: schema.advice(versions.is_empty()),
+                explanation,
+                advice,
                 text: source.text,
             })
         })

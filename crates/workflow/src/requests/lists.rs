@@ -50,7 +50,7 @@ macro_rules! awaits_user {
     () => {
         "r.state = 'pending'
          AND o.id IN (SELECT team_id FROM members WHERE user_id = $1)
-         AND NOT EXISTS (SELECT 1 FROM revisions w WHERE w.request_id = r.id AND w.author_id = $1)"
+         AND NOT EXISTS (SELECT 1 FROM authors w WHERE w.request_id = r.id AND w.user_id = $1)"
     };
 }
 
@@ -74,8 +74,7 @@ impl Workflow {
                 is_open!(),
                 "))
                    AND ($3 = '' OR r.kind = $3)
-                   AND ($4 IS NULL OR r.id IN (SELECT request_id FROM revisions
-                                               WHERE author_id = $4))
+                   AND ($4 IS NULL OR r.id IN (SELECT request_id FROM authors WHERE user_id = $4))
                    AND ($5 = '' OR t.name = $5)
                    AND ($6 = '' OR s.name = $6)
                    AND ($7 = '' OR LOWER(e.name) = LOWER($7))

@@ -35,6 +35,7 @@ pub use validate::Validated;
 pub use verdict::Verdict;
 
 pub(crate) use content::Content;
+pub(crate) use reviewers::authors;
 pub(crate) use submit::must_take_direct_requests;
 
 use countersign_schema::Level;
@@ -232,7 +233,8 @@ impl Request {
                 .into());
         }
         if matches!(state, State::Published | State::Declined | State::Withdrawn) {
-            standards::resume(tx, self.subject.id).await?;
+            let closed = Revision::find(tx, self.id, self.revision).await?.fingerprint;
+            standards::resume(tx, self, &closed).await?;
         }
         *self = find(tx, self.id).await?;
         Ok(())

@@ -51,6 +51,7 @@ impl Revision {
             references: self.references,
             fingerprint: self.fingerprint,
             source: self.source_version_id,
+            co_authors: Vec::new(),
         })
     }
 }

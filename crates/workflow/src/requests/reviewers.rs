@@ -3,15 +3,18 @@
 use super::{Request, RequestId};
 use crate::Result;
 use crate::accounts::UserId;
-use crate::db::Conn;
+use crate::db::{Conn, Tx};
 
 const APPROVALS_NEEDED: usize = 1;
 
-/// The requester, and everyone who has written a revision.
-pub(super) async fn authors(conn: &mut Conn, request: RequestId) -> Result<Vec<UserId>> {
-    sql!("SELECT DISTINCT author_id FROM revisions WHERE request_id = $1", request)
-        .values(conn)
-        .await
+pub(super) async fn add_author(tx: &mut Tx, request: RequestId, user: UserId) -> Result<()> {
+    let query = "INSERT INTO authors (request_id, user_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+    sql!(query, request, user).run(tx).await.map(drop)
+}
+
+/// The requester, and everyone who has written what it proposes.
+pub(crate) async fn authors(conn: &mut Conn, request: RequestId) -> Result<Vec<UserId>> {
+    sql!("SELECT user_id FROM authors WHERE request_id = $1", request).values(conn).await
 }
 
 /// The names of those who could approve now.
@@ -19,7 +22,7 @@ pub(super) async fn eligible(conn: &mut Conn, request: &Request) -> Result<Vec<S
     sql!(
         "SELECT u.name FROM members m JOIN users u ON u.id = m.user_id
          WHERE m.team_id = $1 AND u.active = 1 AND u.access <> 'auditor'
-           AND u.id NOT IN (SELECT author_id FROM revisions WHERE request_id = $2)
+           AND u.id NOT IN (SELECT user_id FROM authors WHERE request_id = $2)
          ORDER BY u.name",
         request.subject.team_id,
         request.id,

@@ -2,6 +2,7 @@
 
 use super::{
     Content, EventKind, Kind, Request, RequestId, SchemaFile, State, Validated, find, open_on,
+    reviewers,
 };
 use crate::db::{Json, Tx};
 use crate::environments::{self, Environment};
@@ -44,6 +45,9 @@ pub(super) async fn add_revision(
     content: &Content,
     remarks: &str,
 ) -> Result<()> {
+    for user in content.co_authors.iter().chain([&author.id]) {
+        reviewers::add_author(tx, request, *user).await?;
+    }
     sql!(
         "INSERT INTO revisions (request_id, number, author_id, format, schema_text, fingerprint,
                                 remarks, source_version_id, references_json, imports_json,

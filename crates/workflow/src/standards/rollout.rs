@@ -4,7 +4,7 @@
 use crate::accounts::UserId;
 use crate::audit::{Entry, SYSTEM};
 use crate::db::Tx;
-use crate::environments::{Environment, EnvironmentId};
+use crate::environments::{Environment, EnvironmentId, unable_to_validate};
 use crate::notifications::{Audience, Notice};
 use crate::outbox::{self, Job, JobKind};
 use crate::requests::{self, Content, Kind, NewPromotion, Request};
@@ -60,8 +60,18 @@ pub(crate) async fn start(tx: &mut Tx, request: &Request, version: VersionId) ->
     Ok(())
 }
 
-/// A request on `subject` has closed.
-pub(crate) async fn resume(tx: &mut Tx, subject: SubjectId) -> Result<()> {
+/// `request` has closed, which also settles a waiting version with the content that it had.
+pub(crate) async fn resume(tx: &mut Tx, request: &Request, fingerprint: &str) -> Result<()> {
+    let subject = request.subject.id;
+    sql!(
+        "DELETE FROM rollouts WHERE subject_id = $1 AND environment_id = $2
+           AND (SELECT fingerprint FROM versions v WHERE v.id = rollouts.version_id) = $3",
+        subject,
+        request.environment_id,
+        fingerprint,
+    )
+    .run(tx)
+    .await?;
     for id in sql!("SELECT id FROM rollouts WHERE subject_id = $1", subject).values(tx).await? {
         outbox::enqueue(tx, JobKind::Rollout, id).await?;
     }
@@ -96,7 +106,9 @@ impl Workflow {
                 .because("Countersign itself failed. The cause is in the server's log."),
         };
         let mut conn = self.db.read().await?;
-        if refusal.code == Code::AlreadyRegistered
+        let latest = versions::latest(&mut conn, rollout.subject.id, environment.id).await?;
+        if (refusal.code == Code::AlreadyRegistered
+            && refusal.version == latest.map(|latest| latest.number))
             || requests::is_open_for(
                 &mut conn,
                 rollout.subject.id,
@@ -164,17 +176,36 @@ impl Workflow {
             "Version {} of the standard {} in {}, which this topic follows.",
             version.number, version.subject, environment.name
         );
+        actor.must_not_be_auditor()?;
+        let standard = self.subject(&version.subject).await?;
+        self.refresh(&standard, environment)
+            .await?
+            .map_err(|error| unable_to_validate(environment, &error))?;
         let mut conn = self.db.read().await?;
-        let held = versions::live(&mut conn, subject.id, environment.id).await?;
+        let live = versions::numbered(&mut conn, standard.id, environment.id, Some(version.number))
+            .await?;
+        let latest = versions::latest(&mut conn, subject.id, environment.id).await?;
+        let co_authors = match version.request_id {
+            Some(request) => requests::authors(&mut conn, request).await?,
+            None => Vec::new(),
+        };
         drop(conn);
-        if held.iter().any(|held| held.has_same_content(version)) {
+        if live.is_none_or(|live| live.id != version.id)
+            || latest.is_some_and(|latest| latest.has_same_content(version))
+        {
             return Ok(());
+        }
+        if let Some(why) = requests::why_not_promotable(version) {
+            return Err(Error::invalid("standard", why));
         }
         let Some(from) =
             environment.promotes_from.as_ref().filter(|_| !environment.takes_direct_requests())
         else {
             requests::must_take_direct_requests(environment)?;
-            let content = Content::of_version(version, version.references.clone(), None).await?;
+            let content = Content {
+                co_authors,
+                ..Content::of_version(version, version.references.clone(), None).await?
+            };
             self.must_be_free(subject, environment).await?;
             let validated = self.validate(subject.clone(), environment.clone(), content).await?;
             return self.file(&actor, Kind::Register, &validated, &remarks).await.map(drop);

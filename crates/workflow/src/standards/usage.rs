@@ -43,7 +43,8 @@ async fn referring(conn: &mut Conn, shared: &Subject) -> Result<Vec<Version>> {
         "WHERE v.references_json <> '[]' AND v.references_json LIKE $1 ESCAPE '!'
            AND v.gone_at IS NULL
            AND NOT EXISTS (SELECT 1 FROM versions n
-                           WHERE n.subject_id = v.subject_id AND n.environment_id = v.environment_id
+                           WHERE n.subject_id = v.subject_id
+                           AND n.environment_id = v.environment_id
                              AND n.number > v.number AND n.gone_at IS NULL)"
     );
     let mut found: Vec<Version> = sql!(query, input::containing(&shared.name)).all(conn).await?;

@@ -75,7 +75,8 @@ impl Workflow {
         if Part::ALL.iter().any(|part| name.ends_with(&part.of(""))) {
             return Err(Error::invalid(
                 "name",
-                "A name that ends in `-value` or `-key` is a topic's. Add the topic, or choose another.",
+                "A name that ends in `-value` or `-key` is a topic's. Add the topic, or choose \
+                 another.",
             ));
         }
         let description = input::prose("description", new.description)?;
@@ -132,7 +133,8 @@ impl Workflow {
             .await?;
         let detail = format!("Owned by {}; was {}", team.name, before.team);
         let subject = find(&mut tx, name).await?;
-        tx.commit(Entry::new(&actor.name, "subject.assigned", detail).subject(&subject)).await
+        tx.commit(Entry::new(&actor.name, "subject.assigned", detail).subject(&subject)).await?;
+        self.shelves(&subject).await.map(drop)
     }
 
     /// Undoes adding one by mistake.
@@ -147,7 +149,8 @@ impl Workflow {
             subject.id
         );
         if used.exists(&mut tx).await? {
-            let message = "A subject cannot be removed once it has requests or versions, or while a topic follows it.";
+            let message = "A subject cannot be removed once it has requests or versions, or \
+                while a topic follows it.";
             return Err(Code::InUse.because(message).into());
         }
         sql!("DELETE FROM subjects WHERE id = $1", subject.id).run(&mut tx).await?;

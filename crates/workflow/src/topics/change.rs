@@ -1,7 +1,7 @@
 use super::{Topic, find};
 use crate::audit::Entry;
 use crate::error::Explain;
-use crate::subjects::value_subject;
+use crate::subjects::Part;
 use crate::{Actor, Code, Result, Workflow, input, teams};
 
 fn audit(actor: &Actor, action: &str, topic: &Topic, detail: String) -> Entry {
@@ -37,7 +37,10 @@ impl Workflow {
         sql!("UPDATE subjects SET assigned = 1 WHERE topic_id = $1", topic.id).run(&mut tx).await?;
         let detail = format!("Owned by {}; was {}", team.name, topic.team);
         tx.commit(audit(actor, "topic.assigned", &topic, detail).team(&team.name)).await?;
-        self.shelves(&self.subject(&value_subject(&topic.name)).await?).await.map(drop)
+        for part in Part::ALL {
+            self.shelves(&self.subject(&part.of(&topic.name)).await?).await?;
+        }
+        Ok(())
     }
 
     /// Undoes adding a topic by mistake.

@@ -50,7 +50,7 @@ pub struct Version {
     pub origin: Origin,
     pub request_id: Option<RequestId>,
     pub seen_at: Timestamp,
-    stored_fingerprint: String,
+    pub(crate) stored_fingerprint: String,
     #[sqlx(flatten)]
     pub references: References,
 }

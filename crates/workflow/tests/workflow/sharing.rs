@@ -279,3 +279,58 @@ async fn a_standard_waits_for_an_open_request_and_the_owners_hear_once_why_it_ca
         .collect();
     assert_eq!(told.len(), 1);
 }
+
+#[tokio::test]
+async fn a_reference_can_hide_neither_a_second_version_nor_an_unreviewed_one() {
+    let shop = Shop::open().await;
+    shop.share("money").await;
+    shop.share("line").await;
+    shop.publish_in("money", &money("int"), &[]).await;
+    shop.publish_in("line", &PRICED.replace("Order", "Line"), &[("money", None)]).await;
+    shop.publish_in("money", &money("long"), &[]).await;
+    let refusal =
+        shop.refer(SUBJECT, PRICED, &[("line", None), ("money", Some(2))]).await.refusal();
+    assert!(refusal.message.contains("two different schemas called `Money`"));
+
+    shop.dev.register("money", &money("double")).await;
+    assert!(
+        shop.refer(SUBJECT, PRICED, &[("money", None)])
+            .await
+            .refusal()
+            .message
+            .contains("without review")
+    );
+    shop.app.follow_standard(&shop.owner, SUBJECT, Some("money")).await.unwrap();
+    assert!(shop.open_in("DEV").await.is_none());
+    shop.refer(SUBJECT, PRICED, &[("line", None), ("money", Some(1))]).await.unwrap();
+}
+
+#[tokio::test]
+async fn rule_2_whoever_wrote_a_standards_version_does_not_approve_it_for_a_topic() {
+    let shop = Shop::open().await;
+    shop.share("event").await;
+    shop.app.follow_standard(&shop.owner, SUBJECT, Some("event")).await.unwrap();
+    let request = shop.refer("event", &order(0), &[]).await.unwrap();
+    shop.see_through(shop.revise(&shop.colleague, &request, &order(1)).await.unwrap()).await;
+    assert_eq!(
+        shop.approve(&shop.colleague, &shop.open_in("DEV").await.unwrap()).await.code(),
+        Code::Forbidden
+    );
+}
+
+#[tokio::test]
+async fn a_waiting_version_of_a_standard_is_dropped_once_it_is_declined_or_deleted() {
+    for is_deleted in [false, true] {
+        let shop = Shop::open().await;
+        shop.share("event").await;
+        shop.app.follow_standard(&shop.owner, SUBJECT, Some("event")).await.unwrap();
+        let own = shop.pending(&order(5)).await;
+        shop.publish_in("event", &order(0), &[]).await;
+        match is_deleted {
+            true => shop.dev.wipe("event").await,
+            false => drop(shop.revise(&shop.author, &own, &order(0)).await.unwrap()),
+        }
+        shop.app.decline(&shop.owner, own.id, "No.", None).await.unwrap();
+        assert!(shop.open_in("DEV").await.is_none());
+    }
+}

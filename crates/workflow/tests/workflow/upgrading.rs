@@ -16,7 +16,8 @@ async fn a_topic_from_the_first_tables_keeps_its_version_and_gains_a_key_subject
              INSERT INTO environments VALUES (1, 'DEV', 'confluent', 'none', '', NULL, NULL, NULL);
              INSERT INTO topics VALUES (1, 'orders', 1, '', 0);
              INSERT INTO subjects VALUES (3, 'orders-value', 1, 0);
-             INSERT INTO versions VALUES (1, 3, 1, 1, 7, 'avro', '\"int\"', '[]', 'a', 'a', 'request', 0, NULL)",
+             INSERT INTO versions
+             VALUES (1, 3, 1, 1, 7, 'avro', '\"int\"', '[]', 'a', 'a', 'request', 0, NULL)",
         )
         .await;
     let app = installation.start().await;

@@ -102,20 +102,24 @@ impl Assessment {
         match self {
             Self::Empty => view! {
                 <p class="muted">
-                    "Paste a schema in Avro, JSON Schema or Protobuf. Or paste sample messages, one after the other, to get a draft."
+                    "Paste a schema in Avro, JSON Schema or Protobuf. Or paste sample messages, \
+                     one after the other, to get a draft."
                 </p>
-            }.into_any(),
+            }
+            .into_any(),
             Self::Sample => view! {
                 <Callout tone=Tone::Info title="Draft a schema from this sample">
                     <p>
-                        "Paste several messages, one after the other, to have the fields that some lack made optional."
+                        "Paste several messages, one after the other, to have the fields that \
+                         some lack made optional."
                     </p>
                     <div class="actions">
                         {edit_button("Draft Avro", "draft avro".to_owned())}
                         {edit_button("Draft JSON Schema", "draft json".to_owned())}
                     </div>
                 </Callout>
-            }.into_any(),
+            }
+            .into_any(),
             Self::Invalid(_) if is_said => ().into_any(),
             Self::Invalid(refusal) => {
                 let message = rich(refusal.message.trim_start_matches("The schema is invalid. "));
@@ -123,7 +127,8 @@ impl Assessment {
                     <Callout tone=Tone::Warning title="Not valid yet">
                         <p>{message}</p>
                     </Callout>
-                }.into_any()
+                }
+                .into_any()
             }
             Self::Valid(opinion) => valid(&opinion, is_said),
         }

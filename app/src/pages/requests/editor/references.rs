@@ -102,7 +102,8 @@ pub fn fields(wanted: &[WantedReference], referable: &[Referable]) -> AnyView {
     let hint = match wanted.is_empty() && referable.is_empty() {
         true => "Once a shared subject has a version in this environment, it can be picked here.",
         false => {
-            "The usual name is an Avro type's full name, or the subject's name with .proto or .json. Give another if your import or $ref spells it differently."
+            "The usual name is an Avro type's full name, or the subject's name with .proto or \
+             .json. Give another if your import or $ref spells it differently."
         }
     };
     view! {

@@ -143,14 +143,20 @@ fn fits(primitive: Primitive, value: &Value) -> bool {
     match primitive {
         Primitive::Null => value.is_null(),
         Primitive::Boolean => value.is_boolean(),
-        Primitive::Int => value.as_i64().is_some_and(|number| i32::try_from(number).is_ok()),
-        Primitive::Long => value.is_i64(),
+        Primitive::Int => whole(value).is_some_and(|number| i32::try_from(number).is_ok()),
+        Primitive::Long => whole(value).is_some(),
         Primitive::Float | Primitive::Double => {
             value.is_number() || matches!(value.as_str(), Some("NaN" | "Infinity" | "-Infinity"))
         }
         Primitive::Bytes => byte_count(value).is_some(),
         Primitive::String => value.is_string(),
     }
+}
+
+/// Some programs write 7 as 7.0.
+fn whole(value: &Value) -> Option<i64> {
+    let exact = value.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < 9e15);
+    value.as_i64().or(exact.map(|number| number as i64))
 }
 
 /// Bytes are written as the characters U+0000 to U+00FF.

@@ -164,14 +164,14 @@ impl Walk<'_> {
         matched.by_key(self, |model, id| Some(kind(model, id)));
         let Matched { pairs, lost, gained } = matched;
         for part in lost {
-            let before = format!("allOf: {}", self.old.describe(part));
+            let before = self.old.describe(part);
             refuses_more(
                 self.report(path, ChangeKind::ConstraintChanged, Some(&before), None),
                 Forward,
             );
         }
         for part in gained {
-            let after = format!("allOf: {}", self.new.describe(part));
+            let after = self.new.describe(part);
             refuses_more(
                 self.report(path, ChangeKind::ConstraintChanged, None, Some(&after)),
                 Backward,

@@ -69,6 +69,9 @@ struct Walk<'a> {
 struct Flow {
     breaks_backward: bool,
     breaks_forward: bool,
+    /// These two also count what registries overlook.
+    fails_backward: bool,
+    fails_forward: bool,
     is_risky: bool,
     is_disputed: bool,
 }
@@ -118,6 +121,8 @@ impl Walk<'_> {
         let flow = Flow {
             breaks_backward: found.iter().any(|each| each.backward.is_some()),
             breaks_forward: found.iter().any(|each| each.forward.is_some()),
+            fails_backward: found.iter().any(|each| each.fails(Direction::Backward)),
+            fails_forward: found.iter().any(|each| each.fails(Direction::Forward)),
             is_risky: found.iter().any(|each| each.meaning.is_some()),
             is_disputed: found.iter().any(|each| each.registries_differ),
         };

@@ -201,13 +201,14 @@ impl Walk<'_> {
                     Some(before),
                     Some(after),
                 );
-                match declared {
-                    Some(&id) if model.note(id, "default").is_none() => {
-                        let cause = direction.pick("that data may lack it", "they require it");
-                        changed.hurts(direction, cause, &fix).disputed(true)
-                    }
-                    _ => changed.risks("Registries allow it, but a validator refuses a message that lacks a required property, default or not.", fix),
-                };
+                if declared.is_some_and(|&id| model.note(id, "default").is_none()) {
+                    let cause = direction.pick("that data may lack it", "they require it");
+                    changed.hurts(direction, cause, &fix).disputed(true);
+                } else {
+                    let why = "Registries allow it, but a validator refuses a message that \
+                        lacks a required property, default or not.";
+                    changed.risks(why, fix).overlooked = Some(direction);
+                }
             }
         }
     }
@@ -261,12 +262,18 @@ impl Walk<'_> {
             {
                 continue;
             }
+            let [old_rest, new_rest] = [old, new].map(|rules| rules.others.unwrap_or(ANYTHING));
+            let flow = self.flow(before.unwrap_or(old_rest), after.unwrap_or(new_rest));
+            let overlooked = Direction::BOTH.into_iter().find(|&direction| flow.breaks(direction));
             let (before, after) =
                 (before.map(|id| self.old.describe(id)), after.map(|id| self.new.describe(id)));
-            self.constraint(path, &format!("properties matching {text}"), before, after).risks(
-                "Registries do not check `patternProperties`, and matching properties may now be refused by one side.",
-                "Keep the pattern and its schema as they are.",
-            );
+            self.constraint(path, &format!("properties matching {text}"), before, after)
+                .risks(
+                    "Registries do not check `patternProperties`, and matching properties may now \
+                 be refused by one side.",
+                    "Keep the pattern and its schema as they are.",
+                )
+                .overlooked = overlooked;
         }
     }
 }
@@ -275,10 +282,12 @@ fn harm_in_open_object(direction: Direction) -> Harm {
     match direction {
         Backward => Harm::new(
             "The object is open, so existing data may already hold anything under this name.",
-            "Evolve an open object under FORWARD, or start a new subject whose objects have `\"additionalProperties\": false`.",
+            "Evolve an open object under FORWARD, or start a new subject whose objects have \
+             `\"additionalProperties\": false`.",
         ),
         Forward => Harm::new(
-            "Consumers on the old schema still expect its type, and the open object now allows anything under this name.",
+            "Consumers on the old schema still expect its type, and the open object now allows \
+             anything under this name.",
             "Keep the property, and mark it `deprecated`.",
         ),
     }

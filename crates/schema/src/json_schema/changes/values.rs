@@ -119,6 +119,12 @@ impl Walk<'_> {
         if hurt != [None, None] {
             let changed = self.constraint(path, keyword, before, after).disputed(is_disputed);
             hurt.into_iter().flatten().for_each(|direction| refuses_more(changed, direction));
+            if keyword == "pattern" && before.is_some() && after.is_some() {
+                changed.hurts_both(
+                    "registries cannot tell whether one pattern allows all that another does",
+                    "Keep the pattern as it is.",
+                );
+            }
         }
     }
 
@@ -126,7 +132,8 @@ impl Walk<'_> {
     fn types(&mut self, path: &str, pair: Pair, old: Typed<'_>, new: Typed<'_>) -> bool {
         let is_untyped = old.0.is_none() || new.0.is_none();
         if is_untyped && self.old.is_object(pair.0) && self.new.is_object(pair.1) {
-            let why = "Registries take both for an object, but one without `type` also allows other values.";
+            let why = "Registries take both for an object, but one without `type` also allows \
+                other values.";
             self.constraint(path, "type", old.0, new.0)
                 .risks(why, "Check that every producer sends an object.");
             return true;
@@ -196,8 +203,8 @@ impl Walk<'_> {
             (Some(old), Some(new)) => {
                 let inner = self.flow(old, new);
                 Flow {
-                    breaks_backward: inner.breaks_forward,
-                    breaks_forward: inner.breaks_backward,
+                    breaks_backward: inner.fails_forward,
+                    breaks_forward: inner.fails_backward,
                     ..inner
                 }
             }
@@ -210,6 +217,7 @@ impl Walk<'_> {
         if !flow.is_harmless() {
             let (before, after) =
                 (old.not.map(|id| self.old.describe(id)), new.not.map(|id| self.new.describe(id)));
+            let before = before.filter(|before| Some(before) != after.as_ref());
             let changed = self.constraint(path, "not", before, after).disputed(true);
             flow.onto(changed, "`not` forbids other values than before", "Keep the rule as it is.");
         }
@@ -231,8 +239,17 @@ impl Walk<'_> {
             }
             let [before, after] =
                 [before, after].map(|each| Some(format!("{keyword}: {}", each?.excerpt)));
-            let changed =
-                self.report(path, ChangeKind::NotAnalysed, before.as_deref(), after.as_deref());
+            let changed = match before == after {
+                true => self.report(
+                    path,
+                    ChangeKind::NotAnalysed,
+                    None,
+                    Some(&format!("what {keyword} depends on")),
+                ),
+                false => {
+                    self.report(path, ChangeKind::NotAnalysed, before.as_deref(), after.as_deref())
+                }
+            };
             match (before, after) {
                 (Some(_), Some(_)) => changed.meaning = Some(not_analysed(keyword)),
                 // Alone it refuses nothing, and `then` or `else` is reported beside it.

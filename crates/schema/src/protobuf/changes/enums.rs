@@ -1,11 +1,11 @@
 //! Registries let an enum change in any way. Its values are sent as numbers.
 
-use prost_reflect::{EnumDescriptor, EnumValueDescriptor};
+use prost_reflect::{EnumDescriptor, EnumValueDescriptor, Syntax};
 
 use super::Walk;
 use crate::edit::Action;
 use crate::protobuf::model::{Model, is_own, local_name};
-use crate::{ChangeKind, Edit, Harm};
+use crate::{ChangeKind, Direction, Edit, Harm};
 
 fn numbered(value: &EnumValueDescriptor) -> String {
     format!("{} = {}", value.name(), value.number())
@@ -21,6 +21,12 @@ impl Walk<'_> {
             return;
         }
         self.steps += old.values().len() + new.values().len();
+        let is_closed = old.parent_file().syntax() == Syntax::Proto2;
+        let [before, after] = [old, new].map(EnumDescriptor::default_value);
+        if before.number() != after.number() {
+            self.report(path, ChangeKind::DefaultChanged, Some(before.name()), Some(after.name()))
+        .risks("The first value is the default, so messages that leave it out now mean another.", "Keep the first value first.");
+        }
         let is_unknown_to = |other: &EnumDescriptor, value: &EnumValueDescriptor| {
             other.get_value(value.number()).is_none()
                 && other.get_value_by_name(value.name()).is_none()
@@ -53,7 +59,8 @@ impl Walk<'_> {
                     );
                 }
                 (None, Some(before)) if new.get_value_by_name(before.name()).is_none() => {
-                    let why = "Existing data with this number is read under the new name, and JSON still has the old one.";
+                    let why = "Existing data with this number is read under the new name, and \
+                        JSON still has the old one.";
                     self.report(
                         path,
                         ChangeKind::SymbolRenamed,
@@ -69,6 +76,14 @@ impl Walk<'_> {
                             "The number was reserved, so older data would be read as this value.",
                             "Take a number that was never used.",
                         );
+                    } else if is_closed {
+                        added
+                            .risks(
+                                "In proto2, consumers on the old schema take an unknown \
+                            value for none, and fail if the field is required.",
+                                "Upgrade every consumer first.",
+                            )
+                            .overlooked = Some(Direction::Forward);
                     }
                 }
             }

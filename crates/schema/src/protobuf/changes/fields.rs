@@ -41,8 +41,14 @@ impl Walk<'_> {
                 (_, Some(before)) => {
                     let [before, after] = [&before, &field].map(|field| field.number().to_string());
                     self.report(&place, ChangeKind::NumberChanged, Some(&before), Some(&after))
-                        .hurts_both("values are matched by number, and would silently be lost or land in another field", "Keep the number.")
-                        .disputed(same_number.is_none_or(|other| type_name(&other) == type_name(&field)));
+                        .hurts_both(
+                            "values are matched by number, and would silently be lost \
+                            or land in another field",
+                            "Keep the number.",
+                        )
+                        .disputed(
+                            same_number.is_none_or(|other| type_name(&other) == type_name(&field)),
+                        );
                 }
                 (Some(before), None) => self.kept(&place, before, &field),
                 (None, None) => self.added(&place, &field, old),
@@ -72,7 +78,8 @@ impl Walk<'_> {
         if field.is_required() {
             removed.hurts(Forward, "they require this field", "Keep the field.").disputed(true);
         } else if !reserves(new, field.number()) {
-            let why = "Consumers on the old schema silently get its empty value, and its number is free to be reused by mistake.";
+            let why = "Consumers on the old schema silently get its empty value, and its number \
+                is free to be reused by mistake.";
             removed.meaning = Some(Harm::new(why, fix).with(edit));
         }
     }
@@ -104,7 +111,8 @@ impl Walk<'_> {
             reused.or_else(|| reserves(old, number).then(|| "was reserved".to_owned()))
         {
             let why = format!(
-                "The number {number} is reused: it {past}, and older data would be read as this field."
+                "The number {number} is reused: it {past}, and older data would be read as this \
+                 field."
             );
             added.risks(why, "Give the field a number that was never used.");
         }
@@ -123,10 +131,18 @@ impl Walk<'_> {
                 renamed.risks(why, "Give the field a number that was never used.");
             } else if old.json_name() != new.json_name() {
                 let why = format!(
-                    "If this is another field, the number {} is reused and old values are misread, and if not, JSON still has the old name.",
+                    "If this is another field, the number {} is reused and old values are \
+                     misread, and if not, JSON still has the old name.",
                     new.number()
                 );
-                renamed.risks(why, format!("For the same field, add `[json_name = \"{}\"]`. For another, take a new number.", old.json_name()));
+                renamed.risks(
+                    why,
+                    format!(
+                        "For the same field, add `[json_name = \"{}\"]`. For \
+                    another, take a new number.",
+                        old.json_name()
+                    ),
+                );
             }
         } else if old.json_name() != new.json_name() {
             let [before, after] =

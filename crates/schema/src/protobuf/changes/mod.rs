@@ -159,8 +159,9 @@ impl Walk<'_> {
                 "Keep it, with `option deprecated = true;`.",
             );
         }
-        if let (Some(first), Some(Some(now_first))) = (old.first(), partners.first())
-            && first != *now_first
+        if let (Some(first), Some(now_first)) = (old.first(), new.first())
+            && partners[0] != Some(first)
+            && partners.contains(&Some(first))
         {
             let why = "Tools that take a file's first message for the event will take another.";
             self.report("", ChangeKind::OrderChanged, Some(&name(first)), Some(&name(now_first)))

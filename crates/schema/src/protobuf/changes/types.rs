@@ -53,7 +53,8 @@ fn why_risky(old: &Kind, new: &Kind) -> &'static str {
         (String, Bytes) => "Consumers on the old schema fail on bytes that are not UTF-8.",
         (Bytes, String) => "Existing bytes that are not UTF-8 text will be refused.",
         (Enum(_), _) | (_, Enum(_)) => {
-            "The numbers are read as they are, but mean something else, and JSON spells them differently."
+            "The numbers are read as they are, but mean something else, and JSON spells them \
+             differently."
         }
         _ => "Negative or large values are silently read as other ones.",
     }
@@ -169,10 +170,12 @@ impl Walk<'_> {
                 NEW_FIELD,
             );
         } else if old.is_required() || new.is_required() {
-            changed.risks(
-                "The side that requires it fails on a message without it.",
-                "Keep the label.",
-            );
+            changed
+                .risks(
+                    "The side that requires it fails on a message without it.",
+                    "Keep the label.",
+                )
+                .overlooked = Some(if new.is_required() { Backward } else { Forward });
         }
     }
 }
