@@ -48,15 +48,17 @@ export class World {
   /** The same, with DEV → TST → PRD, and a topic `orders` that `developer` and `owner` own. */
   async openShop(security?: Security) {
     const shop = await this.install(security);
-    for (const name of ["admin", "developer", "owner"]) {
-      const flags = [
-        "--email",
-        `${name}@shop.example`,
-        "--password-stdin",
-        ...(name === "admin" ? ["--superadmin"] : []),
-      ];
-      runCommand(this.folder, ["admin", "create-user", name, ...flags], PASSWORD);
-    }
+    const addUser = (name: string, ...flags: string[]) => {
+      const email = ["--email", `${name}@shop.example`];
+      runCommand(
+        this.folder,
+        ["admin", "create-user", name, ...email, "--password-stdin", ...flags],
+        PASSWORD,
+      );
+    };
+    addUser("admin", "--superadmin");
+    addUser("developer");
+    addUser("owner");
     const headers = {
       Authorization: `Bearer ${runCommand(this.folder, ["admin", "create-token", "admin"])}`,
     };
@@ -90,7 +92,12 @@ export class World {
       await page.getByRole("button", { name: "Sign in" }).click();
       return page;
     };
-    return { ...shop, signIn };
+    const join = async (name: string, team: string) => {
+      addUser(name);
+      await call("PUT", `/teams/${team}/members/${name}`, { role: "member" });
+      return signIn(name);
+    };
+    return { ...shop, call, signIn, join };
   }
 
   /** A browser with cookies of its own. */

@@ -3,9 +3,7 @@ import { expect } from "@playwright/test";
 import { follow, heading, press } from "../support/steps";
 import { test } from "../support/world";
 
-test("the demo opens on requests that wait, and one can be published at once", async ({
-  world,
-}) => {
+test("the demo opens on a request that breaks one consumer and not another", async ({ world }) => {
   const page = await world.visitor(await world.start(["demo"]));
   await page.goto("/");
   await page.getByRole("button", { name: /^Topic owner/ }).click();
@@ -15,7 +13,18 @@ test("the demo opens on requests that wait, and one can be published at once", a
   await expect(
     heading(page, "1 risky and 1 safe change. Consumers must upgrade first."),
   ).toBeVisible();
+  await expect(page.locator(".impact > li")).toContainText([
+    /Breaks\s*Analytics/,
+    /Unknown/,
+    /Unknown/,
+    /Safe\s*Payments/,
+  ]);
   await press(page, "Approve");
+  await expect(heading(page, "Waits for sign-off from Analytics")).toBeVisible();
+  await press(page, "Switch role");
+  await page.getByRole("button", { name: /^Consumer/ }).click();
+  await follow(page, "orders.placed-value");
+  await press(page, "Sign off");
   await expect(heading(page, "Published to DEV as version 4")).toBeVisible();
 
   await page.goto("/topics/inventory.stock-levels/schemas");
@@ -43,7 +52,7 @@ for (const role of ["Team member", "Superadmin", "Auditor"]) {
     const kind = (path: string) =>
       path
         .replace(/\?.*/, "")
-        .replace(/(topics|subjects|shared|teams|users|environments)\/[^/]+/, "$1")
+        .replace(/(topics|subjects|shared|teams|users|environments|level)\/[^/]+/g, "$1")
         .replace(/\d+/g, "");
     const paths = new Map([["/", "/"]]);
     for (const path of paths.values()) {

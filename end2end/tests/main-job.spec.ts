@@ -91,6 +91,7 @@ for (const javaScriptEnabled of [true, false]) {
         for (const environment of ["DEV", "PRD"]) {
           await field(consumer, "Environment").selectOption(environment);
           await press(consumer, "Link team");
+          await consumer.locator("a.above").click();
         }
       });
 

@@ -166,6 +166,16 @@ pub fn Select(
     frame.around(label, hint, control.into_any())
 }
 
+pub fn checkbox(name: impl Into<String>, label: impl IntoView + 'static, checked: bool) -> AnyView {
+    view! {
+        <label class="tick">
+            <input type="checkbox" name=name.into() checked=checked />
+            <span>{label}</span>
+        </label>
+    }
+    .into_any()
+}
+
 /// Submits its form, and tells the handler `does`.
 #[component]
 pub fn Button(

@@ -2,9 +2,11 @@
 
 mod badges;
 mod blocks;
+mod chart;
 mod field_tree;
 mod fields;
 mod icons;
+mod impact;
 mod layout;
 mod tables;
 mod text_diff;
@@ -13,11 +15,14 @@ mod words;
 
 pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge};
 pub use blocks::{Callout, Card, Heading, action_link, empty, link, note, refusal_callout, tabs};
+pub use chart::{Bar, bar_chart};
 pub use field_tree::{FieldTree, reference_list};
 pub use fields::{
-    Button, Choices, Confirm, Field, Filters, Select, TextArea, choices, hidden, labelled, with_any,
+    Button, Choices, Confirm, Field, Filters, Select, TextArea, checkbox, choices, hidden,
+    labelled, with_any,
 };
 pub use icons::Icon;
+pub use impact::{impact_card, impact_row};
 pub use layout::{Chrome, document};
 pub use tables::{audit_table, pager, request_table, table};
 pub use text_diff::TextDiff;

@@ -2,7 +2,7 @@ use countersign_workflow::audit::Logged;
 use countersign_workflow::requests::Request;
 use leptos::prelude::*;
 
-use super::{ago, environment_badge, state_badge};
+use super::{Tone, ago, badge, environment_badge, state_badge};
 use crate::web::Guest;
 
 /// Nothing when there are no rows, so that a page must say what stands there instead.
@@ -58,16 +58,15 @@ pub fn pager(guest: &Guest, next: Option<&str>) -> AnyView {
 
 pub fn request_table(requests: &[Request]) -> Option<AnyView> {
     let row = |request: &Request| {
-        let what = match (&request.source_environment, request.source_version) {
-            (Some(from), Some(version)) => format!("promotion of v{version} from {from}"),
-            _ => "new schema".to_owned(),
-        };
+        let what = request.what();
         view! {
             <tr>
                 <td class="wide">
                     <a class="strong" href=request.path()>
                         {request.subject.name.clone()}
                     </a>
+                    " "
+                    {request.emergency_reason.as_ref().map(|_| badge(Tone::Bad, "Emergency"))}
                     <div class="muted">
                         {format!("#{} · {what} · by {}", request.id, request.requester)}
                     </div>

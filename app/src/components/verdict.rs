@@ -26,7 +26,7 @@ pub fn summary(explanation: &Explanation, about: String) -> AnyView {
 /// For a schema that the registry would take.
 pub fn verdict(
     environment: &str,
-    Verdict { base, level, explanation, undoes }: &Verdict,
+    Verdict { base, level, explanation, undoes, is_base_deleted, is_forced }: &Verdict,
 ) -> AnyView {
     let Some(base) = base else {
         let about = format!("{environment} has no earlier version that it could break.");
@@ -38,7 +38,18 @@ pub fn verdict(
         .into_any();
     };
     let level = level.map_or("its level".to_owned(), |level| level.to_string());
-    let about = format!("It passed the registry's check against version {base}, under {level}.");
+    let deleted = if *is_base_deleted { "the deleted " } else { "" };
+    let about = match (is_forced, is_base_deleted) {
+        (true, _) => format!(
+            "Compared with {deleted}version {base}, under {level}. Being forced, it need not \
+             pass the registry's check."
+        ),
+        (_, true) => format!(
+            "Compared with the deleted version {base}, whose data may still be on the topic. \
+             The registry no longer checks against it."
+        ),
+        _ => format!("It passed the registry's check against version {base}, under {level}."),
+    };
     let summary = match explanation {
         Some(explanation) => summary(explanation, about),
         None => view! {

@@ -1,18 +1,23 @@
 use countersign_workflow::accounts::{Session, SessionId};
+use countersign_workflow::notifications::{Category, Channel};
 use leptos::prelude::*;
 
 use super::sign_in::new_password_field;
-use crate::components::{Button, Card, Field, Heading, Tone, ago, badge, hidden, table};
+use crate::components::{
+    Button, Card, Field, Heading, Select, Tone, ago, badge, hidden, labelled, table,
+};
 use crate::web::{Reply, Visit};
 
 pub async fn page(visit: Visit) -> Reply {
     let sessions = visit.workflow().sessions(&visit.actor, visit.session()).await?;
     let sessions = || table(&["Browser", "Signed in", "Action"], sessions.into_iter().map(row));
+    let preferences = visit.workflow().preferences(&visit.actor).await?;
     let about = format!("{} · {}", visit.actor.name, visit.actor.email);
     visit
         .render("Your account", || {
             view! {
                 <Heading title="Your account" about=about.into_any() />
+                {preferences_card(preferences)}
                 <Card title="Change your password">
                     <form class="stack narrow" method="post">
                         <Field
@@ -34,6 +39,37 @@ pub async fn page(visit: Visit) -> Reply {
             }
         })
         .await
+}
+
+fn preferences_card(preferences: Vec<(Category, Channel)>) -> AnyView {
+    let select = |(category, channel): (Category, Channel)| {
+        let label = match category {
+            Category::Reviews => "Requests for me to review",
+            Category::SignOffs => "Changes that would break my team",
+            Category::MyRequests => "News of my requests",
+            Category::Published => "New versions on my teams' topics",
+            Category::Watched => "Topics that I watch",
+            Category::Reminders => "Reminders",
+            Category::Alerts => "Alerts",
+        };
+        let choices =
+            labelled([("mail", "Mail and inbox"), ("inbox", "Inbox only"), ("off", "Nowhere")]);
+        view! { <Select name=category.into() label choices value=channel.to_string() /> }
+    };
+    let aside =
+        view! { <span class="muted">"You always hear when your team's say is skipped"</span> }
+            .into_any();
+    view! {
+        <Card title="Notifications" aside>
+            <form class="stack" method="post">
+                <div class="columns">{preferences.into_iter().map(select).collect_view()}</div>
+                <div class="actions">
+                    <Button label="Save notifications" does="preferences" />
+                </div>
+            </form>
+        </Card>
+    }
+    .into_any()
 }
 
 fn row(session: Session) -> impl IntoView {
@@ -58,6 +94,13 @@ fn row(session: Session) -> impl IntoView {
 
 pub async fn act(mut visit: Visit) -> Reply {
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
+    if form.button() == "preferences" {
+        let chosen = Category::CHOSEN
+            .into_iter()
+            .map(|category| form.choice(category.into()).map(|channel| (category, channel)));
+        workflow.set_preferences(actor, &chosen.collect::<Result<Vec<_>, _>>()?).await?;
+        return Ok(visit.done("/account", "Your notifications are saved."));
+    }
     if let Some(session) = form.number("session") {
         workflow.revoke_session(actor, SessionId(session)).await?;
         return Ok(visit.done("/account", "That session is signed out."));

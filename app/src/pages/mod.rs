@@ -4,7 +4,9 @@ mod account;
 mod admin;
 mod audit;
 mod dashboard;
+mod emergencies;
 mod inbox;
+mod link;
 mod requests;
 mod review;
 mod setup;
@@ -15,6 +17,7 @@ mod teams;
 mod test_message;
 mod topics;
 mod version;
+mod webhooks;
 
 use axum::response::Redirect;
 use axum::routing::{get, post};
@@ -51,6 +54,20 @@ pub fn router(site: Site) -> Router {
         .route(
             "/requests/{id}/test",
             get(test_message::against_request).post(test_message::against_request),
+        )
+        .route(
+            "/subjects/{subject}/versions/{environment}/{number}/delete",
+            get(requests::upkeep::deletion_page).post(requests::upkeep::request_deletion),
+        )
+        .route(
+            "/subjects/{subject}/level/{environment}",
+            get(requests::upkeep::level_page).post(requests::upkeep::request_level),
+        )
+        .route("/links/{id}", get(link::page).post(link::act))
+        .route("/teams/{team}/webhooks", get(webhooks::page).post(webhooks::act))
+        .route(
+            "/admin/environments/{name}/policy",
+            get(admin::policy::page).post(admin::policy::act),
         )
         .route("/shared", get(shared::list::page))
         .route("/add-shared", get(shared::add::page).post(shared::add::act))

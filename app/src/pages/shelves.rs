@@ -6,7 +6,7 @@ use countersign_workflow::subjects::Subject;
 use countersign_workflow::versions::{Shelf, Version};
 use leptos::prelude::*;
 
-use crate::components::{Icon, empty, environment_badge, origin_badge, rich, state_badge};
+use crate::components::{Icon, empty, environment_badge, link, origin_badge, rich, state_badge};
 use crate::pages::version::provenance;
 use crate::web::paths;
 
@@ -53,7 +53,16 @@ impl Board<'_> {
                 <header>
                     <h2>{environment_badge(&environment.name)}</h2>
                     <span class="muted" title="Compatibility level">
-                        {level.map(|level| level.to_string())}
+                        {level
+                            .map(|level| match self.may_propose {
+                                true => {
+                                    link(
+                                        paths::level(self.subject, &environment.name),
+                                        level.to_string(),
+                                    )
+                                }
+                                false => level.to_string().into_any(),
+                            })}
                     </span>
                 </header>
                 {warnings.into_iter().flatten().map(warning).collect_view()}

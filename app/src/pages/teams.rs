@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use crate::components::{
     Button, Card, Choices, Field, Heading, Select, Tone, badge, choices, count, empty, hidden,
-    labelled, link, table,
+    labelled, link, table, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -77,6 +77,14 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         Err(_) => None,
     };
     let manages = candidates.is_some();
+    let mut others = visit.team_choices().await?;
+    others.retain(|(other, _)| *other != team.name);
+    let webhooks = visit
+        .workflow()
+        .webhooks(&visit.actor, &team)
+        .await
+        .ok()
+        .map(|_| format!("{}/webhooks", paths::team(&team.name)));
     let topics = link(
         format!("/topics?team={}", paths::encode(&team.name)),
         format!("Owns {}", count(team.topic_count, "topic")),
@@ -91,10 +99,30 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                 <Heading
                     title=team.name.clone()
                     above=("Teams".to_owned(), "/teams".to_owned())
-                    about=topics
-                />
+                    about=view! {
+                        {topics}
+                        {team
+                            .fallback
+                            .as_ref()
+                            .map(|fallback| {
+                                view! {
+                                    <span>{format!("· {fallback} can review in its place")}</span>
+                                }
+                            })}
+                    }
+                        .into_any()
+                >
+                    {webhooks
+                        .map(|href| {
+                            view! {
+                                <a class="button" href=href>
+                                    "Webhooks"
+                                </a>
+                            }
+                        })}
+                </Heading>
                 {list}
-                {candidates.map(|candidates| management(&team, choices(candidates)))}
+                {candidates.map(|candidates| management(&team, choices(candidates), others))}
             }
         })
         .await
@@ -130,7 +158,8 @@ fn member_row(member: Member, manages: bool) -> AnyView {
     .into_any()
 }
 
-fn management(team: &Team, candidates: Choices) -> AnyView {
+fn management(team: &Team, candidates: Choices, others: Choices) -> AnyView {
+    let fallback = team.fallback.clone().unwrap_or_default();
     let roles = labelled([("member", "Member"), ("lead", "Lead, who also manages the team")]);
     let add = match candidates.is_empty() {
         true => view! {
@@ -152,6 +181,21 @@ fn management(team: &Team, candidates: Choices) -> AnyView {
     let email = team.email.clone().unwrap_or_default();
     view! {
         <Card title="Add a member">{add}</Card>
+        <Card title="Fallback">
+            <form class="stack narrow" method="post">
+                <Select
+                    name="fallback"
+                    label="Fallback team"
+                    choices=with_any("None", others)
+                    value=fallback
+                    hint="Its members can review in this team's place, so that no request waits \
+                    for one person."
+                />
+                <div class="actions">
+                    <Button label="Save fallback" does="fallback" />
+                </div>
+            </form>
+        </Card>
         <Card title="Mailbox">
             <form class="stack narrow" method="post">
                 <Field name="email" label="Team mailbox" kind="email" value=email hint=MAILBOX />
@@ -167,6 +211,10 @@ fn management(team: &Team, candidates: Choices) -> AnyView {
 pub async fn act(team: Path<String>, visit: Visit) -> Reply {
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
     let outcome = match form.button() {
+        "fallback" => workflow
+            .set_fallback(actor, &team, form.filled("fallback"))
+            .await
+            .map(|_| "The fallback is saved."),
         "mailbox" => workflow
             .change_team_mailbox(actor, &team, form.get("email"))
             .await

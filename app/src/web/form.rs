@@ -69,6 +69,17 @@ impl Form {
         self.get(name).parse().ok()
     }
 
+    /// What follows `prefix` in the names of the boxes that were ticked, in order.
+    pub fn ticked(&self, prefix: &str) -> Vec<String> {
+        let mut names: Vec<String> = self
+            .values
+            .keys()
+            .filter_map(|name| name.strip_prefix(prefix).map(str::to_owned))
+            .collect();
+        names.sort_unstable();
+        names
+    }
+
     pub fn secret(&self, name: &str) -> SecretString {
         self.get(name).into()
     }

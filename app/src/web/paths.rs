@@ -31,6 +31,10 @@ pub fn request_schema(subject: &str) -> String {
     format!("/subjects/{}/request", encode(subject))
 }
 
+pub fn level(subject: &str, environment: &str) -> String {
+    format!("/subjects/{}/level/{}", encode(subject), encode(environment))
+}
+
 pub fn promote(subject: &str, to: &str, version: i64) -> String {
     format!("/subjects/{}/promote/{}?version={version}", encode(subject), encode(to))
 }

@@ -209,6 +209,8 @@ pub(crate) struct Difference {
     pub meaning: Option<Harm>,
     /// The direction in which registries refuse it though no data is hurt.
     pub formality: Option<Direction>,
+    /// The direction in which only data that the writer's schema does not describe would fail.
+    pub theoretical: Option<Direction>,
     /// The direction in which data can fail though registries pass it.
     pub overlooked: Option<Direction>,
     pub registries_differ: bool,
@@ -238,6 +240,7 @@ impl Difference {
             forward: None,
             meaning: None,
             formality: None,
+            theoretical: None,
             overlooked: None,
             registries_differ: false,
             needs_a_default_first: false,

@@ -92,7 +92,12 @@ fn object_at<'a, 't>(value: &'a Value<'t>, at: usize) -> Option<&'a Object<'t>> 
 }
 
 /// After the last key, and on a line of its own if that one is.
-fn add_key(text: &mut String, object: &Object<'_>, key: &str, value: &str) -> Option<()> {
+pub(crate) fn add_key(
+    text: &mut String,
+    object: &Object<'_>,
+    key: &str,
+    value: &str,
+) -> Option<()> {
     let last = object.properties.last()?;
     let before = &text[..last.start()];
     let gap = &before[before.trim_end_matches([' ', '\t']).len()..];

@@ -49,6 +49,12 @@ impl Level {
         }
     }
 
+    /// Whether it refuses all that `other` refuses.
+    pub fn includes(self, other: Self) -> bool {
+        other.directions().iter().all(|direction| self.directions().contains(direction))
+            && (self.is_transitive() || !other.is_transitive())
+    }
+
     /// The part of `history`, oldest first, that a new version is compared with.
     pub fn scope<T>(self, history: &[T]) -> &[T] {
         if self.is_transitive() { history } else { &history[history.len().saturating_sub(1)..] }

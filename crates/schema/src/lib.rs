@@ -6,6 +6,7 @@
 mod advice;
 mod avro;
 mod change;
+pub mod contract;
 pub mod diff;
 mod edit;
 mod error;
@@ -18,6 +19,7 @@ mod level;
 pub mod message;
 mod path;
 mod protobuf;
+pub mod restore;
 pub mod sample;
 mod source;
 pub mod text;

@@ -10,7 +10,7 @@ use crate::{Format, Reading, Schema, SchemaError, text};
 pub const MAX_IMPORTS: usize = 50;
 
 /// A schema that another refers to.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Import {
     /// An Avro type's full name, the target of a `$ref`, or the path in an `import`.
     pub name: String,
@@ -24,7 +24,7 @@ impl Import {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Source {
     pub format: Format,
     pub text: String,

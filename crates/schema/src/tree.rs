@@ -24,6 +24,15 @@ pub struct Field {
     /// Whether it lacks a doc that this schema's author could add.
     #[serde(skip)]
     pub(crate) wants_doc: bool,
+    /// Equal for the fields of one record, wherever it is used.
+    #[serde(skip)]
+    pub(crate) declared_in: String,
+    /// Equal for the fields that hold one enum or definition.
+    #[serde(skip)]
+    pub(crate) named_type: Option<String>,
+    /// The `declared_in` of the records that it holds and that also hold it, which are not listed again.
+    #[serde(skip)]
+    pub(crate) repeats: Vec<String>,
 }
 
 pub(crate) trait Outline {
@@ -59,7 +68,12 @@ pub(crate) fn of<O: Outline>(outline: &O) -> Vec<Field> {
         let above = || std::iter::successors(Some(&rows[next]), |row| Some(&rows[row.parent?]));
         // Once it is full, a look inside costs too much to take for every row.
         let mut inside = if is_full { Vec::new() } else { outline.inside(&rows[next].entry.ty) };
-        inside.retain(|entry| above().all(|row| row.entry.owner != entry.owner));
+        let is_repeat =
+            |entry: &mut Entry<O::Type>| above().any(|row| row.entry.owner == entry.owner);
+        let repeats = inside.extract_if(.., is_repeat).map(|entry| entry.field.declared_in);
+        let mut repeats: Vec<String> = repeats.collect();
+        repeats.dedup();
+        rows[next].entry.field.repeats = repeats;
         let Field { path, depth, .. } = rows[next].entry.field.clone();
         is_full |= !inside.is_empty() && rows.len() + inside.len() > MAX_FIELDS;
         if !inside.is_empty() && (is_full || depth == MAX_DEPTH) {

@@ -45,6 +45,7 @@ pub enum Code {
     SchemaInvalid,
     SchemaIncompatible,
     PromotionOrder,
+    AgainstPolicy,
     RateLimited,
     RegistryUnreachable,
 }
@@ -66,7 +67,8 @@ impl Code {
             Self::Invalid
             | Self::SchemaInvalid
             | Self::SchemaIncompatible
-            | Self::PromotionOrder => 422,
+            | Self::PromotionOrder
+            | Self::AgainstPolicy => 422,
             Self::RateLimited => 429,
             Self::RegistryUnreachable => 503,
         }
@@ -90,6 +92,7 @@ impl Code {
                 "Unable to validate Schema Compatibility"
             }
             Self::PromotionOrder => "Against the promotion order",
+            Self::AgainstPolicy => "Against the environment's policy",
             Self::RateLimited => "Too many attempts",
         }
     }

@@ -26,6 +26,7 @@ pub mod teams;
 mod time;
 pub mod topics;
 pub mod versions;
+pub mod webhooks;
 
 use std::sync::Arc;
 
@@ -47,6 +48,8 @@ pub struct Settings {
     pub secret_key: SecretKey,
     pub smtp: Option<Smtp>,
     pub retries: Retries,
+    /// The private ranges that webhooks may reach.
+    pub webhook_ranges: Vec<webhooks::IpNet>,
 }
 
 /// One installation. Cheap to clone.

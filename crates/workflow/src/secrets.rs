@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 const NONCE_BYTES: usize = 24;
 
-fn random<const N: usize>() -> Result<[u8; N]> {
+pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).map_err(|error| Error::Fault(anyhow!("no randomness: {error}")))?;
     Ok(bytes)
@@ -30,7 +30,7 @@ pub(crate) fn token_hash(token: &str) -> String {
     hex::encode(Sha256::digest(token))
 }
 
-/// Encrypts registry credentials and one-time links in the database.
+/// Encrypts registry credentials, webhooks and one-time links in the database.
 pub struct SecretKey(XChaCha20Poly1305);
 
 impl SecretKey {

@@ -22,6 +22,8 @@ pub struct Team {
     pub name: String,
     /// A shared mailbox, which is told what the members are told.
     pub email: Option<String>,
+    /// The team whose members can review in this one's place.
+    pub fallback: Option<String>,
     pub member_count: i64,
     pub topic_count: i64,
 }
@@ -38,6 +40,7 @@ macro_rules! select_teams {
     ($rest:literal) => {
         concat!(
             "SELECT t.id, t.name, t.email,
+                    (SELECT f.name FROM teams f WHERE f.id = t.fallback_team_id) AS fallback,
                     (SELECT COUNT(*) FROM members m WHERE m.team_id = t.id) AS member_count,
                     (SELECT COUNT(*) FROM topics o WHERE o.team_id = t.id) AS topic_count
              FROM teams t ",
@@ -143,6 +146,37 @@ impl Workflow {
         tx.commit(entry.team(&team.name)).await
     }
 
+    /// With `None` the team has no fallback.
+    pub async fn set_fallback(
+        &self,
+        actor: &Actor,
+        team: &str,
+        fallback: Option<&str>,
+    ) -> Result<Team> {
+        let mut tx = self.db.write().await?;
+        let team = find(&mut tx, team).await?;
+        actor.must_lead(team.id, &team.name)?;
+        let fallback = match fallback {
+            Some(name) => Some(find(&mut tx, name).await.named_in("fallback")?.id),
+            None => None,
+        };
+        if fallback == Some(team.id) {
+            return Err(Error::invalid("fallback", "Name another team."));
+        }
+        sql!("UPDATE teams SET fallback_team_id = $2 WHERE id = $1", team.id, fallback)
+            .run(&mut tx)
+            .await?;
+        self.recount(&mut tx, team.id).await?;
+        let team = find(&mut tx, &team.name).await?;
+        let entry = Entry::new(
+            &actor.name,
+            "team.fallback_set",
+            team.fallback.as_deref().unwrap_or("None"),
+        );
+        tx.commit(entry.team(&team.name)).await?;
+        Ok(team)
+    }
+
     /// Adds a member, or changes their role.
     pub async fn set_member(
         &self,
@@ -164,6 +198,7 @@ impl Workflow {
         )
         .run(&mut tx)
         .await?;
+        self.recount(&mut tx, team.id).await?;
         let entry = Entry::new(&actor.name, "team.member_set", format!("{} as {role}", user.name));
         tx.commit(entry.team(&team.name)).await
     }
@@ -179,6 +214,7 @@ impl Workflow {
         {
             0 => Err(Error::not_found("member", user.name)),
             _ => {
+                self.recount(&mut tx, team.id).await?;
                 tx.commit(
                     Entry::new(&actor.name, "team.member_removed", user.name).team(&team.name),
                 )

@@ -24,8 +24,21 @@ impl Timestamp {
         Self(Self::now().0.saturating_add(wait.as_millis().try_into().unwrap_or(i64::MAX)))
     }
 
+    pub(crate) fn before(wait: Duration) -> Self {
+        Self(Self::now().0.saturating_sub(wait.as_millis().try_into().unwrap_or(i64::MAX)))
+    }
+
+    pub(crate) fn until(self, later: Self) -> Duration {
+        Duration::from_millis((later.0 - self.0).try_into().unwrap_or(0))
+    }
+
+    /// Such as `25 Dec`.
+    pub fn day(self) -> String {
+        self.instant().strftime("%-d %b").to_string()
+    }
+
     pub fn age(self) -> Duration {
-        Duration::from_millis((Self::now().0 - self.0).try_into().unwrap_or(0))
+        self.until(Self::now())
     }
 
     /// Such as `25 Dec 2026, 14:05 UTC`.

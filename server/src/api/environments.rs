@@ -2,7 +2,7 @@ use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::Page;
 use countersign_workflow::environments::{
-    Credentials, CredentialsChange, Environment, EnvironmentInput, RegistryKind,
+    Credentials, CredentialsChange, Environment, EnvironmentInput, Policy, RegistryKind,
 };
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,7 @@ pub struct EnvironmentOut {
     promotes_from: Option<String>,
     direct_requests: bool,
     subject_prefix: String,
+    policy: Policy,
 }
 
 #[derive(Serialize)]
@@ -36,6 +37,7 @@ impl From<Environment> for EnvironmentOut {
             },
             promotes_from: environment.promotes_from,
             subject_prefix: environment.subject_prefix,
+            policy: environment.policy,
         }
     }
 }
@@ -90,4 +92,12 @@ pub async fn read(call: Call, Path(name): Path<String>) -> Answer<EnvironmentOut
 
 pub async fn add(call: Call, Body(body): Body<EnvironmentIn>) -> Created<EnvironmentOut> {
     created(call.workflow.add_environment(&call.actor, &body.name, &body.input()).await?)
+}
+
+pub async fn set_policy(
+    call: Call,
+    Path(name): Path<String>,
+    Body(policy): Body<Policy>,
+) -> Answer<EnvironmentOut> {
+    Ok(Json(call.workflow.set_policy(&call.actor, &name, &policy).await?.into()))
 }

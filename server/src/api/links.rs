@@ -1,25 +1,103 @@
 use axum::Json;
 use axum::extract::Path;
-use axum::http::StatusCode;
-use countersign_workflow::Page;
-use countersign_workflow::links::{Link, LinkId, LinkRole, NewLink};
+use countersign_workflow::links::{Contract, Link, LinkId, LinkRole, NewContract, NewLink, Scope};
+use countersign_workflow::{Error, Page};
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
-use super::{Answer, Created, Problem, created};
+use super::{Answer, Created, Done, created, done};
 
 #[derive(Serialize)]
 pub struct LinkOut {
     id: LinkId,
-    topic: String,
+    topic: Option<String>,
+    prefix: Option<String>,
     environment: String,
     team: String,
     role: LinkRole,
+    contract: Option<ContractParts>,
+    accepted: bool,
+}
+
+/// One of `schema`, `version` and `fields`.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct ContractParts {
+    schema: Option<String>,
+    format: Option<String>,
+    version: Option<i64>,
+    /// Where `version` has that number, which for a copied link is not the link's own.
+    #[serde(skip_deserializing)]
+    environment: Option<String>,
+    fields: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "`contract` must be a schema's text, or an object with `schema`, `version` or \
+        `fields`"
+)]
+enum ContractIn {
+    Text(String),
+    Parts(ContractParts),
+}
+
+impl ContractIn {
+    fn read(&self) -> Result<NewContract<'_>, Error> {
+        let parts = match self {
+            Self::Text(text) => {
+                return Ok(NewContract::Schema { bytes: text.as_bytes(), format: None });
+            }
+            Self::Parts(parts) => parts,
+        };
+        parts.read()
+    }
+}
+
+impl ContractParts {
+    fn read(&self) -> Result<NewContract<'_>, Error> {
+        match (&self.schema, self.version, &self.fields) {
+            (Some(schema), None, None) => {
+                Ok(NewContract::Schema { bytes: schema.as_bytes(), format: self.format.as_deref() })
+            }
+            (None, Some(version), None) => Ok(NewContract::Version(version)),
+            (None, None, Some(fields)) => Ok(NewContract::Fields(fields.clone())),
+            _ => Err(Error::invalid("contract", "Send one of `schema`, `version` and `fields`.")),
+        }
+    }
+}
+
+impl From<Contract> for ContractParts {
+    fn from(contract: Contract) -> Self {
+        match contract {
+            Contract::Schema { source } => Self {
+                format: Some(source.format.to_string()),
+                schema: Some(source.text),
+                ..Self::default()
+            },
+            Contract::Version { environment, number, .. } => {
+                Self { version: Some(number), environment: Some(environment), ..Self::default() }
+            }
+            Contract::Fields { paths } => Self { fields: Some(paths), ..Self::default() },
+        }
+    }
 }
 
 impl From<Link> for LinkOut {
-    fn from(Link { id, topic, environment, team, role, .. }: Link) -> Self {
-        Self { id, topic, environment, team, role }
+    fn from(
+        Link { id, topic, prefix, environment, team, role, contract, is_accepted, .. }: Link,
+    ) -> Self {
+        Self {
+            id,
+            topic,
+            prefix,
+            environment,
+            team,
+            role,
+            contract: contract.map(Into::into),
+            accepted: is_accepted,
+        }
     }
 }
 
@@ -29,6 +107,19 @@ pub struct LinkIn {
     team: String,
     environment: String,
     role: LinkRole,
+    contract: Option<ContractIn>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AcceptanceIn {
+    topic: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CopyIn {
+    to: String,
 }
 
 pub async fn list(call: Call, Path(topic): Path<String>) -> Answer<Page<LinkOut>> {
@@ -40,21 +131,62 @@ pub async fn read(call: Call, Path(id): Path<LinkId>) -> Answer<LinkOut> {
     Ok(Json(call.workflow.link(id).await?.into()))
 }
 
+async fn add_over(scope: Scope<'_>, call: Call, body: LinkIn) -> Created<LinkOut> {
+    let contract = body.contract.as_ref().map(ContractIn::read).transpose()?;
+    let link = NewLink {
+        scope,
+        environment: &body.environment,
+        team: &body.team,
+        role: body.role,
+        contract,
+    };
+    created(call.workflow.add_link(&call.actor, &link).await?)
+}
+
 pub async fn add(
     call: Call,
     Path(topic): Path<String>,
     Body(body): Body<LinkIn>,
 ) -> Created<LinkOut> {
-    let link = NewLink {
-        topic: &topic,
-        environment: &body.environment,
-        team: &body.team,
-        role: body.role,
-    };
-    created(call.workflow.add_link(&call.actor, &link).await?)
+    add_over(Scope::Topic(&topic), call, body).await
 }
 
-pub async fn remove(call: Call, Path(id): Path<LinkId>) -> Result<StatusCode, Problem> {
-    call.workflow.remove_link(&call.actor, id).await?;
-    Ok(StatusCode::NO_CONTENT)
+pub async fn add_for_prefix(
+    call: Call,
+    Path(prefix): Path<String>,
+    Body(body): Body<LinkIn>,
+) -> Created<LinkOut> {
+    add_over(Scope::Prefix(&prefix), call, body).await
+}
+
+pub async fn set_contract(
+    call: Call,
+    Path(id): Path<LinkId>,
+    Body(body): Body<ContractParts>,
+) -> Answer<LinkOut> {
+    Ok(Json(call.workflow.set_contract(&call.actor, id, Some(&body.read()?)).await?.into()))
+}
+
+pub async fn remove_contract(call: Call, Path(id): Path<LinkId>) -> Answer<LinkOut> {
+    Ok(Json(call.workflow.set_contract(&call.actor, id, None).await?.into()))
+}
+
+pub async fn accept(
+    call: Call,
+    Path(id): Path<LinkId>,
+    Body(body): Body<AcceptanceIn>,
+) -> Answer<LinkOut> {
+    Ok(Json(call.workflow.accept_link(&call.actor, id, body.topic.as_deref()).await?.into()))
+}
+
+pub async fn copy(
+    call: Call,
+    Path(id): Path<LinkId>,
+    Body(body): Body<CopyIn>,
+) -> Created<LinkOut> {
+    created(call.workflow.copy_link(&call.actor, id, &body.to).await?)
+}
+
+pub async fn remove(call: Call, Path(id): Path<LinkId>) -> Done {
+    done(call.workflow.remove_link(&call.actor, id).await)
 }

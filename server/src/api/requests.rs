@@ -2,14 +2,15 @@ use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::references::{Reference, WantedReference};
 use countersign_workflow::requests::{
-    Event, EventKind, Kind, NewPromotion, NewRequest, Request, RequestFilter, RequestId, Revised,
-    SchemaFile, Seen, State, StateFilter,
+    Event, EventKind, Kind, Need, NewPromotion, NewRequest, Request, RequestFilter, RequestId,
+    Revised, SchemaFile, State, StateFilter,
 };
 use countersign_workflow::{Error, Page, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
-use super::{Answer, Created, created};
+use super::sign_off::ImpactOut;
+use super::{Answer, Created, Problem, created};
 use crate::explanation::ExplanationOut;
 
 #[derive(Serialize)]
@@ -26,8 +27,25 @@ pub struct RequestOut {
     requester: String,
     version: Option<i64>,
     promoted_from: Option<SourceOut>,
+    force: Option<Reason>,
+    emergency: Option<Reason>,
+    /// For a change of level.
+    level: Option<String>,
+    /// For a deletion.
+    deletes_version: Option<i64>,
     created_at: Timestamp,
     updated_at: Timestamp,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reason {
+    #[serde(default)]
+    reason: String,
+}
+
+pub fn reason(given: &Option<Reason>) -> Option<&str> {
+    given.as_ref().map(|given| given.reason.as_str())
 }
 
 #[derive(Serialize)]
@@ -38,6 +56,7 @@ struct SourceOut {
 
 impl From<Request> for RequestOut {
     fn from(request: Request) -> Self {
+        let level = request.target_level().map(|level| level.to_string());
         let source = request.source_environment.zip(request.source_version);
         Self {
             id: request.id,
@@ -52,6 +71,10 @@ impl From<Request> for RequestOut {
             requester: request.requester,
             version: request.version,
             promoted_from: source.map(|(environment, version)| SourceOut { environment, version }),
+            force: request.force_reason.map(|reason| Reason { reason }),
+            emergency: request.emergency_reason.map(|reason| Reason { reason }),
+            level,
+            deletes_version: request.target_version,
             created_at: request.created_at,
             updated_at: request.updated_at,
         }
@@ -70,6 +93,12 @@ pub struct ReviewOut {
     base_version: Option<i64>,
     explanation: Option<ExplanationOut>,
     approvals: Vec<String>,
+    impact: Vec<ImpactOut>,
+    needs: Vec<Need>,
+    /// Why the approvals cannot all be had.
+    warning: Option<String>,
+    /// For a published emergency, the environments that have not caught up.
+    lagging: Vec<String>,
     timeline: Vec<EventOut>,
 }
 
@@ -92,6 +121,8 @@ pub struct RequestIn {
     format: Option<String>,
     references: Option<Vec<WantedReference>>,
     remarks: Option<String>,
+    force: Option<Reason>,
+    emergency: Option<Reason>,
 }
 
 #[derive(Deserialize)]
@@ -102,6 +133,7 @@ pub struct PromotionIn {
     to: String,
     version: Option<i64>,
     remarks: Option<String>,
+    force: Option<Reason>,
 }
 
 #[derive(Deserialize)]
@@ -112,29 +144,7 @@ pub struct RevisionIn {
     references: Option<Vec<WantedReference>>,
     version: Option<i64>,
     remarks: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ApprovalIn {
-    revision: i64,
-    round: Option<i64>,
-    comment: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ReasonIn {
-    #[serde(default)]
-    reason: String,
-    revision: Option<i64>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CommentIn {
-    body: String,
-    path: Option<String>,
+    force: Option<Reason>,
 }
 
 pub async fn list(call: Call) -> Answer<Page<RequestOut>> {
@@ -161,6 +171,14 @@ async fn list_kind(call: Call, kind: Option<Kind>) -> Answer<Page<RequestOut>> {
 }
 
 pub async fn read(call: Call, Path(id): Path<RequestId>) -> Answer<ReviewOut> {
+    review(&call, id).await.map(Json)
+}
+
+pub async fn filed(call: &Call, request: Request) -> Created<ReviewOut> {
+    created(review(call, request.id).await?)
+}
+
+async fn review(call: &Call, id: RequestId) -> Result<ReviewOut, Problem> {
     let review = call.workflow.review(id).await?;
     let event = |Event { kind, user, revision, body, path, created_at }| EventOut {
         kind,
@@ -170,7 +188,7 @@ pub async fn read(call: Call, Path(id): Path<RequestId>) -> Answer<ReviewOut> {
         path,
         created_at,
     };
-    Ok(Json(ReviewOut {
+    Ok(ReviewOut {
         remarks: review.latest_remarks().map(|event| event.body.clone()).unwrap_or_default(),
         request: review.request.into(),
         format: review.revision.format,
@@ -178,12 +196,16 @@ pub async fn read(call: Call, Path(id): Path<RequestId>) -> Answer<ReviewOut> {
         references: review.revision.references.direct,
         base_version: review.base.map(|base| base.number),
         explanation: review.explanation.map(Into::into),
-        approvals: review.approvers,
+        approvals: review.standing.approvers,
+        impact: review.standing.affected.into_iter().map(Into::into).collect(),
+        needs: review.standing.needs,
+        warning: review.standing.shortage,
+        lagging: review.lagging,
         timeline: review.events.into_iter().map(event).collect(),
-    }))
+    })
 }
 
-pub async fn submit(call: Call, Body(body): Body<RequestIn>) -> Created<RequestOut> {
+pub async fn submit(call: Call, Body(body): Body<RequestIn>) -> Created<ReviewOut> {
     let request = NewRequest {
         subject: &body.subject,
         environment: &body.environment,
@@ -193,20 +215,23 @@ pub async fn submit(call: Call, Body(body): Body<RequestIn>) -> Created<RequestO
             references: body.references.as_deref(),
         },
         remarks: &body.remarks.unwrap_or_default(),
+        force: reason(&body.force),
+        emergency: reason(&body.emergency),
     };
-    created(call.workflow.submit(&call.actor, &request).await?)
+    filed(&call, call.workflow.submit(&call.actor, &request).await?).await
 }
 
-pub async fn promote(call: Call, Body(body): Body<PromotionIn>) -> Created<RequestOut> {
-    let PromotionIn { subject, from, to, version, remarks } = body;
+pub async fn promote(call: Call, Body(body): Body<PromotionIn>) -> Created<ReviewOut> {
+    let PromotionIn { subject, from, to, version, remarks, force } = body;
     let promotion = NewPromotion {
         subject: &subject,
         from: &from,
         to: &to,
         version,
         remarks: &remarks.unwrap_or_default(),
+        force: reason(&force),
     };
-    created(call.workflow.promote(&call.actor, &promotion).await?)
+    filed(&call, call.workflow.promote(&call.actor, &promotion).await?).await
 }
 
 pub async fn revise(
@@ -231,60 +256,14 @@ pub async fn revise(
     };
     Ok(Json(
         call.workflow
-            .revise(&call.actor, id, revised, &body.remarks.unwrap_or_default(), None)
-            .await?
-            .into(),
-    ))
-}
-
-pub async fn approve(
-    call: Call,
-    Path(id): Path<RequestId>,
-    Body(body): Body<ApprovalIn>,
-) -> Answer<RequestOut> {
-    let seen = Seen { revision: body.revision, round: body.round };
-    Ok(Json(
-        call.workflow
-            .approve(&call.actor, id, seen, &body.comment.unwrap_or_default())
-            .await?
-            .into(),
-    ))
-}
-
-pub async fn ask_for_changes(
-    call: Call,
-    Path(id): Path<RequestId>,
-    Body(body): Body<ReasonIn>,
-) -> Answer<RequestOut> {
-    Ok(Json(
-        call.workflow.ask_for_changes(&call.actor, id, &body.reason, body.revision).await?.into(),
-    ))
-}
-
-pub async fn decline(
-    call: Call,
-    Path(id): Path<RequestId>,
-    Body(body): Body<ReasonIn>,
-) -> Answer<RequestOut> {
-    Ok(Json(call.workflow.decline(&call.actor, id, &body.reason, body.revision).await?.into()))
-}
-
-pub async fn withdraw(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOut> {
-    Ok(Json(call.workflow.withdraw(&call.actor, id).await?.into()))
-}
-
-pub async fn retry(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOut> {
-    Ok(Json(call.workflow.retry(&call.actor, id).await?.into()))
-}
-
-pub async fn comment(
-    call: Call,
-    Path(id): Path<RequestId>,
-    Body(comment): Body<CommentIn>,
-) -> Answer<RequestOut> {
-    Ok(Json(
-        call.workflow
-            .comment(&call.actor, id, comment.path.as_deref(), &comment.body)
+            .revise(
+                &call.actor,
+                id,
+                revised,
+                reason(&body.force),
+                &body.remarks.unwrap_or_default(),
+                None,
+            )
             .await?
             .into(),
     ))

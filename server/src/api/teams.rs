@@ -12,11 +12,12 @@ use super::{Answer, Created, Problem, created};
 pub struct TeamOut {
     name: String,
     email: Option<String>,
+    fallback: Option<String>,
 }
 
 impl From<Team> for TeamOut {
-    fn from(Team { name, email, .. }: Team) -> Self {
-        Self { name, email }
+    fn from(Team { name, email, fallback, .. }: Team) -> Self {
+        Self { name, email, fallback }
     }
 }
 
@@ -37,6 +38,12 @@ pub struct TeamIn {
 #[serde(deny_unknown_fields)]
 pub struct MemberIn {
     role: Role,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FallbackIn {
+    team: Option<String>,
 }
 
 pub async fn list(call: Call) -> Answer<Page<TeamOut>> {
@@ -75,4 +82,12 @@ pub async fn remove_member(
 ) -> Result<StatusCode, Problem> {
     call.workflow.remove_member(&call.actor, &team, &user).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+pub async fn set_fallback(
+    call: Call,
+    Path(team): Path<String>,
+    Body(body): Body<FallbackIn>,
+) -> Answer<TeamOut> {
+    Ok(Json(call.workflow.set_fallback(&call.actor, &team, body.team.as_deref()).await?.into()))
 }

@@ -1,5 +1,6 @@
 use axum::Json;
 use axum::extract::Path;
+use countersign_workflow::links::LinkRole;
 use countersign_workflow::subjects::Part;
 use countersign_workflow::topics::{NewTopic, Topic, TopicFilter};
 use countersign_workflow::{Page, Timestamp};
@@ -15,17 +16,19 @@ pub struct TopicOut {
     description: String,
     subject: String,
     key_subject: String,
+    centre: LinkRole,
     created_at: Timestamp,
 }
 
 impl From<Topic> for TopicOut {
-    fn from(Topic { name, team, description, created_at, .. }: Topic) -> Self {
+    fn from(Topic { name, team, description, centre, created_at, .. }: Topic) -> Self {
         Self {
             subject: Part::Value.of(&name),
             key_subject: Part::Key.of(&name),
             name,
             team,
             description,
+            centre,
             created_at,
         }
     }
@@ -37,6 +40,24 @@ pub struct TopicIn {
     name: String,
     team: String,
     description: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CentreIn {
+    centre: LinkRole,
+}
+
+#[derive(Serialize)]
+pub struct FieldUseOut {
+    fields: Vec<ReadersOut>,
+    without_contract: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct ReadersOut {
+    path: String,
+    teams: Vec<String>,
 }
 
 pub async fn list(call: Call) -> Answer<Page<TopicOut>> {
@@ -57,4 +78,25 @@ pub async fn add(call: Call, Body(body): Body<TopicIn>) -> Created<TopicOut> {
         description: &body.description.unwrap_or_default(),
     };
     created(call.workflow.add_topic(&call.actor, &topic).await?)
+}
+
+pub async fn set_centre(
+    call: Call,
+    Path(topic): Path<String>,
+    Body(body): Body<CentreIn>,
+) -> Answer<TopicOut> {
+    call.workflow.set_centre(&call.actor, &topic, body.centre).await?;
+    read(call, Path(topic)).await
+}
+
+pub async fn field_use(
+    call: Call,
+    Path((topic, environment)): Path<(String, String)>,
+) -> Answer<FieldUseOut> {
+    let (topic, environment) =
+        (call.workflow.topic(&topic).await?, call.workflow.environment(&environment).await?);
+    let used = call.workflow.field_use(&topic, &environment).await?;
+    let fields =
+        used.fields.into_iter().map(|(field, teams)| ReadersOut { path: field.path, teams });
+    Ok(Json(FieldUseOut { fields: fields.collect(), without_contract: used.unknown }))
 }

@@ -53,6 +53,7 @@ pub async fn run(options: Options) -> Result<()> {
         secret_key: SecretKey::parse(&SecretKey::generate()?)?,
         smtp: None,
         retries: Retries::default(),
+        webhook_ranges: Vec::new(),
     };
     let workflow = Workflow::new(options.storage.open_database().await?, settings);
     match options.task {

@@ -1,4 +1,5 @@
 use anyhow::{Context, Result};
+use countersign_workflow::webhooks::IpNet;
 use countersign_workflow::{Retries, SecretKey, Settings, Smtp, Workflow};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
@@ -36,6 +37,10 @@ pub struct Options {
     /// 64 hex digits that encrypt stored credentials [default: secret.key in the data folder]
     #[arg(long, env = "COUNTERSIGN_SECRET_KEY", hide_env_values = true, value_name = "KEY")]
     secret_key: Option<SecretString>,
+
+    /// Private ranges that webhooks may reach, such as 10.1.0.0/16, with commas between
+    #[arg(long, env = "COUNTERSIGN_WEBHOOK_ALLOW", value_delimiter = ',', value_name = "CIDR")]
+    webhook_allow: Vec<IpNet>,
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {
@@ -57,7 +62,13 @@ pub async fn run(options: Options) -> Result<()> {
     let public_url = options.public_url.unwrap_or_else(|| listener.url.clone());
     let workflow = Workflow::new(
         database,
-        Settings { public_url, secret_key, smtp, retries: Retries::default() },
+        Settings {
+            public_url,
+            secret_key,
+            smtp,
+            retries: Retries::default(),
+            webhook_ranges: options.webhook_allow,
+        },
     );
 
     let setup_link = workflow.issue_setup_link().await?;

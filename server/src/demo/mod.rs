@@ -34,7 +34,7 @@ static ACCOUNTS: [DemoAccount; 5] = [
     DemoAccount {
         user: "consumer",
         role: "Consumer",
-        about: "Works in Analytics. Is told when a schema changes.",
+        about: "Works in Analytics. A change waits for their sign-off.",
     },
     DemoAccount {
         user: "admin",
@@ -67,6 +67,7 @@ pub async fn run(Options { listen, data_dir }: Options) -> Result<()> {
         secret_key: storage.secret_key()?,
         smtp: None,
         retries: Retries::default(),
+        webhook_ranges: Vec::new(),
     };
     let workflow = Workflow::new(storage.open_database().await?, settings);
 

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use countersign_registry::{Connector, Credentials, Proposal};
 use countersign_schema::Format;
 use countersign_workflow::accounts::{Access, NewUser};
-use countersign_workflow::environments::{CredentialsChange, EnvironmentInput};
-use countersign_workflow::links::{LinkRole, NewLink};
+use countersign_workflow::environments::{CredentialsChange, EnvironmentInput, Policy};
+use countersign_workflow::links::{LinkRole, NewContract, NewLink, Scope};
 use countersign_workflow::requests::{NewPromotion, Request, Seen, State};
 use countersign_workflow::subjects::value_subject;
 use countersign_workflow::teams::Role;
@@ -67,6 +67,7 @@ pub async fn shop(workflow: &Workflow, registries: &Url) -> Result<()> {
     Timestamp::hours_ago(70 * DAY, founding).await?;
     Timestamp::hours_ago(66 * DAY, shop.share_schemas()).await?;
     shop.publish_history().await?;
+    Timestamp::hours_ago(7 * DAY, shop.agree_contracts()).await?;
     shop.leave_requests_waiting().await?;
     shop.change_shared_schemas().await
 }
@@ -136,7 +137,16 @@ impl Shop<'_> {
             for (team, role) in std::iter::once((owners, LinkRole::Producer)).chain(consumers) {
                 for environment in ENVIRONMENTS {
                     self.workflow
-                        .add_link(admin, &NewLink { topic, environment, team, role })
+                        .add_link(
+                            admin,
+                            &NewLink {
+                                scope: Scope::Topic(topic),
+                                environment,
+                                team,
+                                role,
+                                contract: None,
+                            },
+                        )
                         .await?;
                 }
             }
@@ -171,9 +181,29 @@ impl Shop<'_> {
                 Timestamp::hours_ago(hours - 3, self.approve(reviewer, request)).await?;
             }
         }
-        for reader in ["owner", "developer"] {
-            self.workflow.mark_read(&self.user(reader).await?, None).await?;
+        Ok(())
+    }
+
+    /// Analytics reads the coupon code, which a request will remove. Payments does not.
+    async fn agree_contracts(&self) -> Result<()> {
+        let (workflow, owner) = (self.workflow, self.user("owner").await?);
+        let fields = |paths: [&str; 3]| NewContract::Fields(paths.map(str::to_owned).into());
+        for link in workflow.links(&workflow.topic(ORDERS).await?).await? {
+            let (member, contract) = match link.team.as_str() {
+                "Analytics" => ("consumer", fields(["coupon_code", "placed_at", "total_cents"])),
+                "Payments" => {
+                    ("payments-developer", fields(["currency", "order_id", "total_cents"]))
+                }
+                _ => continue,
+            };
+            workflow.set_contract(&self.user(member).await?, link.id, Some(&contract)).await?;
+            workflow.accept_link(&owner, link.id, None).await?;
         }
+        for reader in ["owner", "developer", "consumer"] {
+            workflow.mark_read(&self.user(reader).await?, None).await?;
+        }
+        let policy = Policy { allows_emergencies: true, ..Policy::default() };
+        workflow.set_policy(&self.user("admin").await?, "PRD", &policy).await?;
         Ok(())
     }
 
@@ -227,8 +257,14 @@ impl Shop<'_> {
         remarks: &str,
     ) -> Result<Request> {
         let (from, to) = (ENVIRONMENTS[step - 1], ENVIRONMENTS[step]);
-        let promotion =
-            NewPromotion { subject: &value_subject(topic), from, to, version: None, remarks };
+        let promotion = NewPromotion {
+            subject: &value_subject(topic),
+            from,
+            to,
+            version: None,
+            remarks,
+            force: None,
+        };
         Ok(self.workflow.promote(&self.user(author).await?, &promotion).await?)
     }
 
@@ -237,7 +273,7 @@ impl Shop<'_> {
             .approve(
                 &self.user(reviewer).await?,
                 request.id,
-                Seen { revision: request.revision, round: None },
+                Seen { revision: request.revision, ..Seen::default() },
                 "",
             )
             .await?;

@@ -168,7 +168,13 @@ impl Shop<'_> {
     ) -> Result<Request> {
         let schema =
             SchemaFile { bytes: schema.as_bytes(), format: None, references: Some(references) };
-        let request = NewRequest { subject, environment: ENVIRONMENTS[0], schema, remarks };
+        let request = NewRequest {
+            subject,
+            environment: ENVIRONMENTS[0],
+            schema,
+            remarks,
+            ..NewRequest::default()
+        };
         Ok(self.workflow.submit(&self.user(author).await?, &request).await?)
     }
 

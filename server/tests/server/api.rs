@@ -1,12 +1,6 @@
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use crate::support::*;
-
-fn registry() -> Process {
-    Process::start(Path::new("."), "sandbox-registry")
-}
 
 #[tokio::test]
 async fn a_pipeline_takes_a_schema_from_request_to_promotion() {
@@ -104,7 +98,7 @@ async fn every_refusal_is_a_problem_with_a_stable_code() {
             "POST /promotions".into(),
             json!({ "subject": "orders-value", "from": "DEV", "to": "DEV" }),
         ),
-        ("422 invalid", "POST /requests".into(), with("force", json!({ "reason": "Now" }))),
+        ("422 invalid", "POST /requests".into(), with("force", json!({ "reason": " " }))),
         ("422 invalid", "POST /requests".into(), with("format", json!("xml"))),
         ("422 invalid", "POST /requests".into(), with("environment", json!("NOWHERE"))),
         (

@@ -6,4 +6,5 @@ mod api;
 mod check;
 mod messages;
 mod operating;
+mod sign_off;
 mod support;

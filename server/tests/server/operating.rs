@@ -53,7 +53,7 @@ async fn the_demo_keeps_its_data_and_its_waiting_requests_can_be_published_after
     let owner = User::with_new_token(folder.path(), &demo, "owner");
     let waiting = owner.get("/requests?state=pending").await;
     assert_eq!(waiting["items"].as_array().unwrap().len(), 5);
-    let id = &waiting["items"][0]["id"];
+    let id = &owner.get("/requests?state=pending&topic=payments.captured").await["items"][0]["id"];
     owner.ok(&format!("POST /requests/{id}/approve"), serde_json::json!({ "revision": 1 })).await;
     assert_eq!(owner.await_state(id, "published").await["version"], 2);
 }

@@ -170,3 +170,7 @@ impl Shop {
 pub fn proposal(schema: &str) -> Value {
     json!({ "subject": "orders-value", "environment": "DEV", "schema": schema })
 }
+
+pub fn registry() -> Process {
+    Process::start(Path::new("."), "sandbox-registry")
+}

@@ -53,13 +53,27 @@ pub async fn list(visit: Visit) -> Reply {
                 <td data-label="Direct requests">
                     {if environment.takes_direct_requests() { "Yes" } else { "No" }}
                 </td>
+                <td data-label="Policy">
+                    <a
+                        href=format!("{}/policy", paths::environment(&environment.name))
+                        title=environment.policy.in_words()
+                    >
+                        {count(environment.policy.approvals, "approval")}
+                    </a>
+                </td>
             </tr>
         }
     };
     visit
         .render("Environments", || {
-            let columns =
-                ["Name", "Registry", "Authentication", "Promotes from", "Direct requests"];
+            let columns = [
+                "Name",
+                "Registry",
+                "Authentication",
+                "Promotes from",
+                "Direct requests",
+                "Policy",
+            ];
             let list = table(&columns, environments.iter().map(row)).unwrap_or_else(|| {
                 empty("No environments yet", "Add one for each schema registry, the lowest first.")
             });

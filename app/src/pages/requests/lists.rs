@@ -1,21 +1,35 @@
 //! Lists of requests. None has a button to decide: that takes reading the change.
 
-use countersign_workflow::requests::{Kind, RequestFilter, StateFilter};
+use countersign_workflow::Paging;
+use countersign_workflow::requests::{Kind, Queue, RequestFilter, StateFilter};
 use leptos::prelude::*;
 
 use crate::components::{
-    Filters, Heading, Select, empty, hidden, labelled, link, pager, request_table, with_any,
+    Card, Filters, Heading, Select, empty, hidden, labelled, link, pager, request_table, with_any,
 };
 use crate::web::{Reply, Visit};
 
 pub async fn approvals(visit: Visit) -> Reply {
     let queue = visit.workflow().approvals_queue(&visit.actor, &visit.paging()).await?;
+    let sign_offs =
+        visit.workflow().queue(&visit.actor, Queue::SignOffs, &Paging::first(100)).await?;
     visit
         .render("Approvals", || {
+            let sign_offs = request_table(&sign_offs.items).map(|list| {
+                view! {
+                    <Card title="Waiting for your sign-off" flush=true>
+                        {list}
+                    </Card>
+                }
+            });
             let list = request_table(&queue.items).unwrap_or_else(|| {
                 let advice = "Other people's requests on your teams' topics appear here. ";
                 empty(
-                    "Nothing waits for you",
+                    if sign_offs.is_some() {
+                        "No review waits for you"
+                    } else {
+                        "Nothing waits for you"
+                    },
                     (advice, link("/requests?state=open", "See all open ones")),
                 )
             });
@@ -24,6 +38,7 @@ pub async fn approvals(visit: Visit) -> Reply {
                     title="Approvals"
                     about="Requests that you can decide, the longest waiting first.".into_any()
                 />
+                {sign_offs}
                 {list}
                 {pager(&visit, queue.next.as_deref())}
             }

@@ -5,5 +5,6 @@ pub mod lists;
 pub mod new;
 pub mod promote;
 pub mod revise;
+pub mod upkeep;
 
 pub use editor::check_as_typed;

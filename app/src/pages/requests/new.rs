@@ -1,12 +1,16 @@
 //! Request schema.
 
 use axum::extract::Path;
+use countersign_workflow::Error;
 use countersign_workflow::environments::Environment;
+use countersign_workflow::references::References;
 use countersign_workflow::requests::NewRequest;
+use countersign_workflow::subjects::Subject;
+use countersign_workflow::versions::Shelf;
 use leptos::prelude::*;
 
 use super::editor::{self, Preview, SchemaFields, Upload};
-use crate::components::{Button, Callout, Heading, Select, Tone, choices, empty};
+use crate::components::{Button, Callout, Choices, Field, Heading, Select, Tone, empty};
 use crate::web::{Reply, Visit};
 
 pub async fn page(Path(subject): Path<String>, visit: Visit) -> Reply {
@@ -21,7 +25,7 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
         .environments()
         .await?
         .into_iter()
-        .partition(Environment::takes_direct_requests);
+        .partition(|each| each.takes_direct_requests() || each.policy.allows_emergencies);
     let chosen =
         direct.iter().find(|each| each.name == visit.form.get("environment")).or(direct.first());
     let Some(chosen) = chosen.cloned() else {
@@ -32,19 +36,22 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
     let mut open_request = None;
     if visit.form.sent("schema").is_none() || visit.form.button() == "load" {
         let shelf = visit.workflow().shelf(&subject, chosen.clone()).await?;
-        let latest = shelf
-            .versions
-            .last()
-            .map(|latest| (editor::editable(latest), latest.references.clone()));
-        let (schema, references) = latest.unwrap_or_default();
+        let (schema, references) = match starting_point(&visit, &subject, &shelf).await {
+            Ok(start) => start.unwrap_or_default(),
+            Err(error) => visit.refuse(error).map(|()| Default::default())?,
+        };
         editor::start_from(&mut visit.form, schema, &references);
         open_request = shelf.open_request;
     }
+    let shortage = visit.workflow().reviewer_shortage(&visit.actor, &subject, &chosen).await?;
     let fields = SchemaFields::of(&mut visit, &subject, &chosen).await?;
-    let names = |environments: Vec<Environment>| {
-        environments.into_iter().map(|each| each.name).collect::<Vec<_>>()
+    let by_promotion: Vec<String> = by_promotion.into_iter().map(|each| each.name).collect();
+    let takes_emergencies = direct.iter().any(|each| !each.takes_direct_requests());
+    let choice = |each: Environment| {
+        let remark = if each.takes_direct_requests() { "" } else { " (emergency)" };
+        (each.name.clone(), format!("{}{remark}", each.name))
     };
-    let (direct, by_promotion) = (names(direct), names(by_promotion));
+    let direct: Choices = direct.into_iter().map(choice).collect();
     let about = format!("For {}. {} reviews it.", subject.name, subject.team);
 
     visit
@@ -73,11 +80,12 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
                             </Callout>
                         }
                     })}
+                {editor::shortage(shortage)}
                 {editor::outcome(preview)}
                 <form class="stack" method="post" enctype="multipart/form-data">
                     {editor::default_button()}
                     <div class="filters">
-                        <Select name="environment" label="Environment" choices=choices(direct) />
+                        <Select name="environment" label="Environment" choices=direct />
                         {several
                             .then(|| {
                                 view! { <Button label="Load its current version" does="load" /> }
@@ -93,11 +101,49 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
                     </div>
                     {fields.view()}
                     {editor::remarks_field()}
+                    {takes_emergencies.then(|| emergency_field(&visit))}
+                    {editor::force_field()}
                     {editor::buttons("Submit")}
                 </form>
             }
         })
         .await
+}
+
+/// The latest version, unless the address names one to restore, or an emergency to catch up with.
+async fn starting_point(
+    visit: &Visit,
+    subject: &Subject,
+    shelf: &Shelf,
+) -> Result<Option<(String, References)>, Error> {
+    let (workflow, form) = (visit.workflow(), &visit.form);
+    let wanted = |name| form.number(name).filter(|_| form.button().is_empty());
+    let version = match (wanted("restore"), wanted("copy")) {
+        (Some(number), _) => {
+            let version = workflow.version(subject, &shelf.environment.name, number).await?;
+            return workflow.restoration(subject, &version).await.map(Some);
+        }
+        (_, Some(number)) => Some(workflow.version(subject, form.get("from"), number).await?),
+        _ => shelf.versions.last().cloned(),
+    };
+    Ok(version.map(|version| (editor::editable(&version), version.references)))
+}
+
+fn emergency_field(visit: &Visit) -> AnyView {
+    let form = &visit.form;
+    let is_open = form.filled("emergency").is_some()
+        || form.refusal().is_some_and(|refusal| refusal.field == Some("environment"));
+    let hint = "It skips the lower environments and every say but one approval. Those whom it \
+        skips are told, and it stays flagged until the lower environments catch up.";
+    view! {
+        <details class="card" open=is_open>
+            <summary>"Declare an emergency"</summary>
+            <div class="body">
+                <Field name="emergency" label="What the emergency is" hint />
+            </div>
+        </details>
+    }
+    .into_any()
 }
 
 pub async fn act(Path(subject): Path<String>, mut visit: Visit) -> Reply {
@@ -108,6 +154,8 @@ pub async fn act(Path(subject): Path<String>, mut visit: Visit) -> Reply {
         environment: form.get("environment"),
         schema: upload.schema(),
         remarks: form.get("remarks"),
+        force: form.filled("force"),
+        emergency: form.filled("emergency"),
     };
     let outcome = match form.button() {
         button if button == "load" || editor::edits(button) => {

@@ -18,6 +18,7 @@ fn promotion<'a>(subject: &'a str, to: &'a Environment, form: &'a Form) -> NewPr
         to: &to.name,
         version: form.number("version"),
         remarks: form.get("remarks"),
+        force: form.filled("force"),
     }
 }
 
@@ -63,6 +64,7 @@ pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit)
         preview = Preview::of(&mut visit, outcome).await?;
     }
 
+    let shortage = visit.workflow().reviewer_shortage(&visit.actor, &subject, &to).await?;
     let title = format!("Promote {}", subject.name);
     let about = view! {
         {environment_badge(&from)}
@@ -78,11 +80,13 @@ pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit)
                     above=("Schemas".to_owned(), subject.path())
                     about=about.into_any()
                 />
+                {editor::shortage(shortage)}
                 {editor::outcome(preview)}
                 {promote_first(&visit.form, &to.name)}
                 <form class="stack narrow" method="post">
                     <Select name="version" label="Version" choices=versions />
                     {editor::remarks_field()}
+                    {to.policy.allows_force.then(editor::force_field)}
                     {editor::buttons("Submit promotion")}
                 </form>
             }

@@ -20,8 +20,11 @@ async fn render(id: RequestId, mut visit: Visit, preview: Option<Preview>) -> Re
         Err(error) if visit.form.refusal().is_none() => visit.refuse(error)?,
         _ => {}
     }
-    let Review { request, revision, reviewers, .. } = review;
-    let is_last_reviewer = reviewers == [visit.actor.name.as_str()];
+    let Review { request, revision, standing, .. } = review;
+    if let (None, Some(reason)) = (visit.form.sent("force"), &request.force_reason) {
+        visit.form.set("force", reason.clone());
+    }
+    let is_last_reviewer = standing.reviewers == [visit.actor.name.as_str()];
     let environment = visit.workflow().environment(&request.environment).await?;
     let (mut versions, mut fields) = (None, None);
     match &environment.promotes_from {
@@ -81,6 +84,7 @@ view! {
         {versions}
         {fields.map(SchemaFields::view)}
         {editor::remarks_field()}
+        {editor::force_field()}
         {editor::buttons("Submit revision")}
     </form>
 }
@@ -95,13 +99,20 @@ pub async fn act(Path(id): Path<RequestId>, mut visit: Visit) -> Reply {
     let outcome = match form.button() {
         button if editor::edits(button) => return render(id, visit, None).await,
         "submit" => match workflow
-            .revise(actor, id, revised, form.get("remarks"), form.number("revision"))
+            .revise(
+                actor,
+                id,
+                revised,
+                form.filled("force"),
+                form.get("remarks"),
+                form.number("revision"),
+            )
             .await
         {
             Ok(request) => return Ok(visit.done(&request.path(), "Your revision is submitted.")),
             Err(error) => Err(error),
         },
-        _ => workflow.validate_revision(actor, id, revised).await,
+        _ => workflow.validate_revision(actor, id, revised, form.filled("force")).await,
     };
     let preview = Preview::of(&mut visit, outcome).await?;
     render(id, visit, preview).await

@@ -4,7 +4,7 @@ use countersign_workflow::Actor;
 use countersign_workflow::requests::{Action, Review, State};
 use leptos::prelude::*;
 
-use crate::components::{Button, Card, Confirm, TextArea, hidden};
+use crate::components::{Button, Card, Confirm, TextArea, checkbox, hidden};
 
 pub fn author_actions(review: &Review, actor: &Actor) -> AnyView {
     let may = |action| review.check(actor, action).is_ok();
@@ -39,7 +39,8 @@ pub fn author_actions(review: &Review, actor: &Actor) -> AnyView {
     .into_any()
 }
 
-pub fn form(review: &Review, actor: &Actor) -> Option<AnyView> {
+/// `is_a_say` is whether what was sent came from a linked team's form, and not from this one.
+pub fn form(review: &Review, actor: &Actor, is_a_say: bool) -> Option<AnyView> {
     actor.must_not_be_auditor().ok()?;
     let request = &review.request;
     let may = |action| review.check(actor, action).is_ok();
@@ -50,11 +51,12 @@ pub fn form(review: &Review, actor: &Actor) -> Option<AnyView> {
         .err()
         .filter(|_| pending)
         .map(|refusal| refusal.to_string());
-    let waiting_for = (pending && !review.reviewers.is_empty()).then(|| {
-        format!(
-            "One approval is needed, from {}: {}.",
-            request.subject.team,
-            review.reviewers.join(", ")
+    let unheard = &review.standing.to_acknowledge;
+    let acknowledge = (pending && why_not.is_none() && !unheard.is_empty()).then(|| {
+        checkbox(
+            "acknowledge",
+            format!("I acknowledge that this breaks {}", unheard.join(", ")),
+            false,
         )
     });
     let (title, hint) = match may_decline {
@@ -64,13 +66,15 @@ pub fn form(review: &Review, actor: &Actor) -> Option<AnyView> {
         ),
         false => ("Add a comment", ""),
     };
+    let blamed: &[&str] = if is_a_say { &[] } else { &["reason", "body"] };
     let seen = (hidden("revision", request.revision), hidden("round", request.round));
 
     let card = view! {
         <Card title>
             <form class="stack" method="post">
                 {seen}
-                <TextArea name="comment" label="Comment" hint also_blamed_as=&["reason", "body"] />
+                <TextArea name="comment" label="Comment" hint also_blamed_as=blamed />
+                {acknowledge}
                 <div class="actions">
                     {pending
                         .then(|| {
@@ -88,18 +92,7 @@ pub fn form(review: &Review, actor: &Actor) -> Option<AnyView> {
                         .then(|| view! { <Button label="Decline" does="decline" look="danger" /> })}
                     <Button label="Add comment" does="comment" />
                 </div>
-                {pending
-                    .then(|| {
-                        view! {
-                            <p class="muted">
-                                {[why_not, waiting_for]
-                                    .into_iter()
-                                    .flatten()
-                                    .collect::<Vec<_>>()
-                                    .join(" ")}
-                            </p>
-                        }
-                    })}
+                {why_not.map(|why| view! { <p class="muted">{why}</p> })}
             </form>
         </Card>
     };

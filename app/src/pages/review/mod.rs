@@ -1,13 +1,16 @@
 //! A request's page: the verdict, the changes, who is affected, the conversation, the decision.
 
+mod affected;
 mod conversation;
 mod decision;
+mod policy;
 mod status;
 
 use axum::extract::Path;
 use countersign_schema::Change;
-use countersign_workflow::links::LinkRole;
-use countersign_workflow::requests::{Action, Request, RequestId, Review, Seen, State, Verdict};
+use countersign_workflow::requests::{
+    Action, Request, RequestId, Review, Say, Seen, State, Verdict, Word,
+};
 use countersign_workflow::{Actor, Code, Refusal};
 use leptos::prelude::*;
 
@@ -22,7 +25,13 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     let review = workflow.fresh_review(id).await?;
     let Review { request, revision, base, .. } = &review;
     let verdict = workflow.verdict_on_review(&review).await?;
-    let diff = TextDiff::against_version(base.as_ref(), &revision.schema).await?;
+    let diff = match &review.doomed {
+        _ if request.adds_a_schema() => {
+            Some(TextDiff::against_version(base.as_ref(), &revision.schema).await?)
+        }
+        Some(doomed) => Some(TextDiff::against_version(None, &doomed.schema).await?),
+        None => None,
+    };
     let tree = FieldTree::of(base.is_none().then(|| revision.source()).flatten()).await?;
     let last_read =
         workflow.note_visit(actor, request).await?.filter(|_| revision.author != actor.name);
@@ -41,30 +50,37 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
         .render(&title, || {
             let discussion =
                 |change: &Change| Some(conversation::on_change(&review, change, actor));
-            let test = format!("{}/test", request.path());
+            let test = request.adds_a_schema().then(|| format!("{}/test", request.path()));
             let actions = decision::author_actions(&review, actor);
             view! {
                 <Heading title=title.clone() above about=summary(request)>
-                    <a class="button" href=test>
-                        "Test a message"
-                    </a>
+                    {test
+                        .map(|test| {
+                            view! {
+                                <a class="button" href=test>
+                                    "Test a message"
+                                </a>
+                            }
+                        })}
                     {actions}
                 </Heading>
                 {status::callout(&review, &next_environments)}
+                {policy::exceptions(&review)}
                 {validation(&review, &verdict, actor)}
                 {last_read.map(|read| since_last_read(request, read))}
                 {remarks(&review)}
                 {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
+                {affected::card(&review, actor, &visit.form)}
                 {reference_list(
                     &request.environment,
                     &revision.references,
-                    base.as_ref().map(|base| &base.references),
+                    base.as_ref().filter(|_| request.adds_a_schema()).map(|base| &base.references),
                 )}
                 {tree.view()}
-                {diff.view()}
-                {affected(&review)}
+                {diff.map(TextDiff::view)}
                 {conversation::card(&review)}
-                {decision::form(&review, actor)}
+                {policy::needs(&review)}
+                {decision::form(&review, actor, visit.form.sent("team").is_some())}
             }
         })
         .await
@@ -82,7 +98,7 @@ fn summary(request: &Request) -> AnyView {
             " to"
         }
         .into_any(),
-        _ => " requested a new schema in".into_any(),
+        _ => format!(" requested a {} in", request.what()).into_any(),
     };
     view! {
         {state_badge(request.state)}
@@ -141,7 +157,9 @@ fn validation(review: &Review, found: &Verdict, actor: &Actor) -> AnyView {
     match review.request.objections() {
         // The cause of the failure stands above, and is newer than any verdict.
         _ if *state == State::Failed => ().into_any(),
-        reasons if reasons.is_empty() => verdict(environment, found),
+        reasons if reasons.is_empty() => {
+            review.request.adds_a_schema().then(|| verdict(environment, found)).into_any()
+        }
         _ if matches!(state, State::Declined | State::Withdrawn) => ().into_any(),
         reasons => {
             let message = format!(
@@ -166,7 +184,9 @@ fn since_last_read(request: &Request, read: i64) -> AnyView {
 }
 
 fn remarks(review: &Review) -> Option<AnyView> {
-    let event = review.latest_remarks()?;
+    let event = review
+        .latest_remarks()
+        .filter(|event| review.request.force_reason.as_ref() != Some(&event.body))?;
     let (title, body) =
         (format!("Remarks from {}", event.user.as_deref().unwrap_or_default()), event.body.clone());
     Some(
@@ -179,56 +199,24 @@ fn remarks(review: &Review) -> Option<AnyView> {
     )
 }
 
-fn affected(review: &Review) -> AnyView {
-    if review.request.subject.topic.is_none() {
-        let users = review.request.subject.path();
-        return view! {
-            <Card title="Who is affected">
-                <p>
-                    "Once it is published, each topic that follows it gets a request, and the \
-                     owners of schemas that refer to it are told. "
-                    <a href=users>"See who uses it"</a>
-                </p>
-            </Card>
-        }
-        .into_any();
-    }
-    let teams = |role: LinkRole| {
-        let linked = review.links.iter().filter(|link| link.role == role);
-        let teams: Vec<_> = linked
-            .map(|link| {
-                view! {
-                    <a class="chip" href=paths::team(&link.team)>
-                        {link.team.clone()}
-                    </a>
-                }
-            })
-            .collect();
-        match teams.is_empty() {
-            true => view! { <span class="muted">"None linked"</span> }.into_any(),
-            false => view! { <div class="inline">{teams}</div> }.into_any(),
-        }
-    };
-    let (producers, consumers) = (teams(LinkRole::Producer), teams(LinkRole::Consumer));
-    let aside = view! { <span class="muted">"Told when it is published"</span> }.into_any();
-    view! {
-        <Card title=format!("Linked teams in {}", review.request.environment) aside>
-            <dl class="facts">
-                <dt>"Producers"</dt>
-                <dd>{producers}</dd>
-                <dt>"Consumers"</dt>
-                <dd>{consumers}</dd>
-            </dl>
-        </Card>
-    }
-    .into_any()
-}
-
 pub async fn act(id: Path<RequestId>, visit: Visit) -> Reply {
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
     let comment = form.get("comment");
     let read = form.number("revision");
-    let seen = Seen { revision: read.unwrap_or_default(), round: form.number("round") };
+    let seen = Seen {
+        revision: read.unwrap_or_default(),
+        round: form.number("round"),
+        acknowledges: form.sent("acknowledge").is_some(),
+    };
+    let say = async |word| {
+        let say = Say {
+            team: form.get("team"),
+            word,
+            revision: seen.revision,
+            reason: form.get("reason"),
+        };
+        workflow.say(actor, *id, say).await
+    };
     let outcome = match form.button() {
         "approve" => {
             workflow.approve(actor, *id, seen, comment).await.map(|_| "You approved the request.")
@@ -239,6 +227,11 @@ pub async fn act(id: Path<RequestId>, visit: Visit) -> Reply {
             .map(|_| "You asked for changes."),
         "decline" => {
             workflow.decline(actor, *id, comment, read).await.map(|_| "You declined the request.")
+        }
+        "signed_off" => say(Word::SignedOff).await.map(|_| "You signed off."),
+        "objected" => say(Word::Objected).await.map(|_| "Your objection is sent."),
+        "overridden" => {
+            say(Word::Overridden).await.map(|_| "You overrode the sign-off, and the team is told.")
         }
         "rebase" => workflow.rebase(actor, *id).await.map(|_| "This is the up-to-date comparison."),
         "withdraw" => workflow.withdraw(actor, *id).await.map(|_| "You withdrew the request."),

@@ -15,16 +15,36 @@ pub fn callout(review: &Review, next_environments: &[Environment]) -> Option<Any
     let ours = |text: &str| view! { <p>{rich(text)}</p> }.into_any();
     let theirs = || view! { <p class="prose">{reason.map(str::to_owned)}</p> }.into_any();
 
+    let approved = match review.standing.approvers.as_slice() {
+        [] => format!("The policy of {environment} asked for no approval."),
+        names => format!("Approved by {} for {}.", names.join(", "), subject.team),
+    };
     let (tone, title, body) = match request.state {
-        State::Pending if review.reviewers.is_empty() => {
-            let advice = format!(
-                "{} has no member who is not an author of it. A lead or a superadmin can add one.",
-                subject.team
-            );
-            (Tone::Warning, "Nobody can approve this request".to_owned(), ours(&advice))
-        }
         State::Pending => {
-            (Tone::Warning, "Not published: it needs a new review".to_owned(), ours(reason?))
+            let standing = &review.standing;
+            let awaited: Vec<&str> = standing
+                .affected
+                .iter()
+                .filter(|each| each.is_awaited())
+                .map(|each| each.impact.team.as_str())
+                .collect();
+            match (&standing.shortage, reason) {
+                (Some(why), _) => {
+                    (Tone::Warning, "Nobody can approve this request".to_owned(), ours(why))
+                }
+                (_, Some(why)) => {
+                    (Tone::Warning, "Not published: it needs a new review".to_owned(), ours(why))
+                }
+                _ if awaited.is_empty() => return None,
+                _ => (
+                    Tone::Warning,
+                    format!("Waits for sign-off from {}", awaited.join(", ")),
+                    ours("It breaks an accepted contract, so approval alone does not publish it."),
+                ),
+            }
+        }
+        State::Published if !request.adds_a_schema() => {
+            (Tone::Good, format!("Carried out in {environment}"), ours(&approved))
         }
         State::ChangesRequested => (Tone::Warning, "Changes were requested".to_owned(), theirs()),
         State::Declined => (Tone::Neutral, "Declined".to_owned(), theirs()),
@@ -71,9 +91,7 @@ pub fn callout(review: &Review, next_environments: &[Environment]) -> Option<Any
                 }
             };
             let body = view! {
-                <p>
-                    {format!("Approved by {} for {}.", review.approvers.join(", "), subject.team)}
-                </p>
+                <p>{approved}</p>
                 <div class="actions">
                     {next_environments.iter().map(promote).collect_view()}
                     <a class="button" href=paths::version(&subject.name, environment, version)>

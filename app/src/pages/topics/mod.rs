@@ -1,6 +1,8 @@
 //! The list of topics, and a topic's four tabs.
 
 pub mod add;
+mod claims;
+mod flow;
 pub mod links;
 pub mod list;
 pub mod overview;

@@ -1,13 +1,13 @@
 use axum::extract::Path;
 use countersign_workflow::Paging;
-use countersign_workflow::links::{Link, LinkRole};
+use countersign_workflow::links::{FieldUse, LinkRole};
 use countersign_workflow::requests::RequestFilter;
-use countersign_workflow::topics::Topic;
+use countersign_workflow::topics::{ClaimId, Topic};
 use leptos::prelude::*;
 
-use super::{latest_versions, render_tab};
+use super::{claims, flow, latest_versions, render_tab};
 use crate::components::{
-    Button, Card, Choices, Confirm, Select, TextArea, link, note, request_table,
+    Button, Card, Choices, Confirm, Select, TextArea, choices, labelled, link, note, request_table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -22,7 +22,34 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let new_owners =
         if visit.actor.is_superadmin() { Some(visit.team_choices().await?) } else { None };
 
+    let asked_for = environments.iter().find(|(name, _)| name == visit.form.get("environment"));
+    let chosen = asked_for.or(environments.first()).map(|(name, _)| name.clone());
+    let field_use = match &chosen {
+        Some(chosen) if topic.centre == LinkRole::Producer => {
+            workflow.field_use(&topic, &workflow.environment(chosen).await?).await?
+        }
+        _ => FieldUse::default(),
+    };
+    let open_claims = workflow.claims(Some(&topic.name)).await?;
+    let claimants = visit
+        .actor
+        .teams
+        .iter()
+        .filter(|each| each.team != topic.team && visit.actor.must_not_be_auditor().is_ok());
+    let claimants = choices(claimants.map(|each| &each.team));
+    let (watch_label, watch) = match workflow.is_watching(&visit.actor, &topic).await? {
+        true => ("Stop watching", "unwatch"),
+        false => ("Watch this topic", "watch"),
+    };
+
     render_tab(&visit, &topic, "Overview", || {
+        let flow = chosen.map(|chosen| {
+            (
+                flow::diagram(&topic, &links, &environments, &chosen),
+                flow::field_use(field_use, &chosen),
+            )
+        });
+        let (diagram, field_use) = flow.unzip();
         let facts = view! {
             <dl class="facts">
                 <dt>"Description"</dt>
@@ -35,10 +62,14 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                 </dd>
                 <dt>"Latest versions"</dt>
                 <dd>{latest_versions(&topic, &environments)}</dd>
-                <dt>"Producers"</dt>
-                <dd>{teams_in(&topic, &links, LinkRole::Producer)}</dd>
-                <dt>"Consumers"</dt>
-                <dd>{teams_in(&topic, &links, LinkRole::Consumer)}</dd>
+                <dt>"Kind"</dt>
+                <dd>{kind(topic.centre)}</dd>
+                <dt>"Notifications"</dt>
+                <dd>
+                    <form method="post">
+                        <Button label=watch_label does=watch look="small" />
+                    </form>
+                </dd>
             </dl>
         };
         let recent = request_table(&requests)
@@ -48,28 +79,51 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         let settings =
             may_edit.then(|| settings(&topic, new_owners, unused, visit.form.refusal().is_some()));
         view! {
+            {open_claims.iter().map(|claim| claims::open(claim, &visit.actor)).collect_view()}
             <Card title="About">{facts}</Card>
+            {diagram}
+            {field_use}
             <Card title="Requests" aside=all flush=true>
                 {recent}
             </Card>
             {settings}
+            {claims::form(claimants, visit.form.button() == "claim")}
         }
     })
     .await
 }
 
-fn teams_in(topic: &Topic, links: &[Link], role: LinkRole) -> AnyView {
-    let mut teams: Vec<&str> =
-        links.iter().filter(|link| link.role == role).map(|link| link.team.as_str()).collect();
-    teams.dedup();
-    match teams.is_empty() {
-        true => view! {
-            "None linked. "
-            <a href=format!("{}/links", paths::topic(&topic.name))>"Link your team"</a>
-        }
-        .into_any(),
-        false => teams.join(", ").into_any(),
+fn kind(centre: LinkRole) -> &'static str {
+    match centre {
+        LinkRole::Producer => "Producer-centric: consumers sign off",
+        LinkRole::Consumer => "Consumer-centric: producers sign off",
     }
+}
+
+fn centre_form(topic: &Topic) -> AnyView {
+    let choices =
+        labelled([("producer", kind(LinkRole::Producer)), ("consumer", kind(LinkRole::Consumer))]);
+    let hint = "Most topics are producer-centric: the producer defines a broad schema, and each \
+        consumer reads what it needs. \
+        Choose consumer-centric when many producers write the shape that one consumer dictates, \
+        as for commands or an audit feed. \
+        A change can then break the producers, and a producer's contract is the schema that it \
+        writes.";
+    view! {
+        <form class="stack narrow" method="post">
+            <Select
+                name="centre"
+                label="Kind of topic"
+                choices
+                value=topic.centre.to_string()
+                hint
+            />
+            <div class="actions">
+                <Button label="Save kind" does="centre" />
+            </div>
+        </form>
+    }
+    .into_any()
 }
 
 fn settings(topic: &Topic, new_owners: Option<Choices>, unused: bool, open: bool) -> AnyView {
@@ -103,6 +157,7 @@ fn settings(topic: &Topic, new_owners: Option<Choices>, unused: bool, open: bool
                         <Button label="Save description" does="describe" />
                     </div>
                 </form>
+                {centre_form(topic)}
                 {assign}
                 {unused
                     .then(|| {
@@ -122,7 +177,28 @@ fn settings(topic: &Topic, new_owners: Option<Choices>, unused: bool, open: bool
 
 pub async fn act(topic: Path<String>, visit: Visit) -> Reply {
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
+    let claim = ClaimId(form.number("claim").unwrap_or_default());
     let outcome = match form.button() {
+        "watch" => workflow
+            .watch(actor, &topic, true)
+            .await
+            .map(|()| "You will hear of each request here."),
+        "unwatch" => {
+            workflow.watch(actor, &topic, false).await.map(|()| "You no longer watch this topic.")
+        }
+        "centre" => workflow
+            .set_centre(actor, &topic, form.choice("centre")?)
+            .await
+            .map(|()| "The kind of topic is saved."),
+        "claim" => workflow
+            .claim_topic(actor, &topic, form.get("claimant"), form.get("reason"))
+            .await
+            .map(|_| "Your claim is sent to the owners."),
+        "grant" => workflow.grant_claim(actor, claim).await.map(|()| "The topic is handed over."),
+        "decline" => workflow
+            .decline_claim(actor, claim, form.get("why_not"))
+            .await
+            .map(|()| "The claim is declined."),
         "remove" => match workflow.remove_topic(actor, &topic).await {
             Ok(()) => return Ok(visit.done("/topics", "The topic is removed.")),
             Err(error) => Err(error),

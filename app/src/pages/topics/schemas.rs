@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use super::render_tab;
 use crate::components::{Button, Choices, Select, choices, link, with_any};
-use crate::pages::shelves;
+use crate::pages::{emergencies, shelves};
 use crate::web::{Form, Reply, Visit, paths};
 
 pub(super) fn part(form: &Form) -> Part {
@@ -19,6 +19,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let topic = workflow.topic(&name).await?;
     let subject = workflow.subject(&shown.of(&topic.name)).await?;
     let all = workflow.shelves(&subject).await?;
+    let open = workflow.open_emergencies(Some(&subject.name)).await?;
     let standard = workflow.standard_of(&subject).await?;
     let mut standards = Vec::new();
     if visit.actor.must_act_for(topic.team_id, &topic.team).is_ok() {
@@ -54,6 +55,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                     ". Each registry has its own numbers."{follows}
                 </p>
             </div>
+            {emergencies::flags(open)}
             {shelves::board(&subject, &all, &visit.actor)}
             {(!standards.is_empty()).then(|| standard_form(&subject, standards, standard.clone()))}
         }

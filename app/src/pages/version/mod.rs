@@ -47,6 +47,21 @@ pub async fn page(
     };
     let diff = TextDiff::against_version(old, &version.schema).await?;
 
+    let may_propose = visit.actor.must_be_in_a_team().is_ok() && version.gone_at.is_none();
+    let here = workflow.environment(&version.environment).await?;
+    let is_superseded =
+        others.iter().any(|(environment, other)| *environment == here.name && *other > number);
+    let restore = (may_propose
+        && is_superseded
+        && (here.takes_direct_requests() || here.policy.allows_emergencies))
+        .then(|| {
+            format!(
+                "{}?environment={}&restore={number}",
+                paths::request_schema(&subject.name),
+                paths::encode(&here.name)
+            )
+        });
+    let delete = (may_propose && here.policy.allows_force).then(|| format!("{path}/delete"));
     let title = format!("{} version {number}", subject.name);
     let about = view! {
         {environment_badge(&version.environment)}
@@ -91,6 +106,22 @@ pub async fn page(
                     <a class="button" href=format!("{path}/download")>
                         "Download"
                     </a>
+                    {restore
+                        .map(|href| {
+                            view! {
+                                <a class="button" href=href>
+                                    "Restore this version"
+                                </a>
+                            }
+                        })}
+                    {delete
+                        .map(|href| {
+                            view! {
+                                <a class="button danger" href=href>
+                                    "Delete"
+                                </a>
+                            }
+                        })}
                 </Heading>
                 <form class="filters">
                     <Select name="against" label="Compare with" choices value=chosen />

@@ -106,7 +106,7 @@ impl Client {
         self.call(Method::POST, path, Some(body)).await
     }
 
-    async fn call(
+    pub(super) async fn call(
         &self,
         method: Method,
         path: &str,

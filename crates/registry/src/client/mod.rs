@@ -4,6 +4,7 @@
 mod http;
 mod imports;
 mod reply;
+mod upkeep;
 
 use std::time::Duration;
 
@@ -132,24 +133,6 @@ impl Client {
             self.get(&format!("/subjects/{}/versions/{number}", segment(subject))).await?.parse()
         };
         stream::iter(numbers.to_vec()).map(read).buffered(CALLS_AT_ONCE).try_collect().await
-    }
-
-    /// The level in force for `subject`, or `None` if these credentials may not read it.
-    pub async fn level(&self, subject: &str) -> Result<Option<Level>> {
-        #[derive(Deserialize)]
-        struct Config {
-            #[serde(rename = "compatibilityLevel")]
-            level: Option<Level>,
-        }
-        for path in [&format!("/config/{}?defaultToGlobal=true", segment(subject)), "/config"] {
-            let reply = self.get(path).await?;
-            if !matches!(reply.status.as_u16(), 403 | 404)
-                && let Some(level) = reply.parse::<Config>()?.level
-            {
-                return Ok(Some(level));
-            }
-        }
-        Ok(None)
     }
 
     /// The live version that holds `proposal`, however the registry has reprinted it.

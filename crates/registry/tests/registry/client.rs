@@ -102,3 +102,27 @@ async fn a_deleted_subject_is_not_taken_for_a_denial() {
         assert_eq!(registry.confirm_deleted(&subject).await, Ok(()));
     }
 }
+
+#[tokio::test]
+async fn a_subject_s_own_level_is_set_and_then_inherited_again() {
+    let (_, registry, subject) = subject_at("own-level", None).await;
+    registry.register(&subject, &stock("")).await.unwrap();
+    // Taking away a level that is not there is no error, since a restore may be repeated.
+    for level in [Some(Level::None), None, None] {
+        registry.set_level(&subject, level).await.unwrap();
+        assert_eq!(registry.own_level(&subject).await.unwrap(), level);
+    }
+    assert_eq!(registry.level(&subject).await, registry.global_level().await);
+}
+
+#[tokio::test]
+async fn deleting_a_version_is_soft_and_can_be_repeated() {
+    let (_, registry, subject) = subject_at("delete", None).await;
+    let first = registry.register(&subject, &stock("")).await.unwrap().version;
+    assert!(registry.referring_to(&subject, first).await.unwrap().is_empty());
+    for _ in 0..2 {
+        registry.delete_version(&subject, first).await.unwrap();
+    }
+    assert!(registry.version_numbers(&subject).await.unwrap().is_empty());
+    assert_eq!(registry.register(&subject, &stock(OPTIONAL)).await.unwrap().version, 2);
+}

@@ -47,12 +47,24 @@ impl Model {
                             .map(|value| format!("default {}", shorten(value))),
                         wants_doc: field.at.is_some() && doc.as_ref().is_none_or(String::is_empty),
                         doc,
+                        declared_in: named.name.full().to_owned(),
                         ..row
                     };
                     Entry { field: row, owner: id, ty: field.ty }
                 }));
             }
             Type::Primitive(_) => {}
+        }
+    }
+
+    fn innermost_name(&self, id: TypeId) -> Option<String> {
+        match &self[id] {
+            Type::Named(named) => Some(named.name.full().to_owned()),
+            Type::Array(inner) | Type::Map(inner) => self.innermost_name(*inner),
+            Type::Union(branches) => {
+                branches.iter().find_map(|&branch| self.innermost_name(branch))
+            }
+            Type::Primitive(_) => None,
         }
     }
 
@@ -65,6 +77,13 @@ impl Model {
             ty = format!("{ty} ({})", values(symbols.iter().map(String::as_str)));
         }
         let doc = self.notes_on(id).doc.as_deref().map(doc);
-        Field { path: join(path, name), name: name.to_owned(), ty, doc, ..Field::default() }
+        Field {
+            path: join(path, name),
+            name: name.to_owned(),
+            ty,
+            doc,
+            named_type: self.innermost_name(id),
+            ..Field::default()
+        }
     }
 }

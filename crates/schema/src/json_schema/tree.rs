@@ -87,8 +87,15 @@ impl Model {
             ty = format!("{ty} as {}", shorten(format));
         }
         let doc = self.note(id, "description").map(crate::tree::doc);
-        let field =
-            Field { path: join(path, name), name: shorten(name), ty, doc, ..Field::default() };
+        let field = Field {
+            path: join(path, name),
+            name: shorten(name),
+            ty,
+            doc,
+            declared_in: owner.0.to_string(),
+            named_type: Some(self.resolve(id).0.to_string()),
+            ..Field::default()
+        };
         Entry { field, owner, ty: id }
     }
 }

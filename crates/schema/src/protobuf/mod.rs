@@ -9,7 +9,7 @@ mod parse;
 pub mod text;
 mod tree;
 
-pub use changes::differences;
+pub use changes::{differences, differences_of_events};
 pub use message::{test_binary, test_json};
 pub use model::Model;
 pub use parse::parse;

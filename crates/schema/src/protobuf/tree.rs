@@ -58,6 +58,8 @@ impl Outline for Model {
                 name: field.name().to_owned(),
                 ty,
                 remark: Some(format!("number {}{choice}", field.number())),
+                declared_in: message.full_name().to_owned(),
+                named_type: kind.as_enum().map(|symbols| symbols.full_name().to_owned()),
                 wants_doc: doc.is_none() && is_own(&field.parent_file()),
                 doc,
                 ..Field::default()

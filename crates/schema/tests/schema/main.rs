@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod changes;
+mod contracts;
 mod corpus;
 mod decoding;
 mod drafts;

@@ -47,6 +47,11 @@ impl Actor {
         (self.access != Access::Auditor).then_some(membership.role)
     }
 
+    /// The user whose queues are meant, which an auditor has none of.
+    pub(crate) fn voter(&self) -> Option<UserId> {
+        (self.access != Access::Auditor).then_some(self.id)
+    }
+
     pub fn must_be_superadmin(&self) -> Result<()> {
         require(self.is_superadmin(), "Only a superadmin can do this.")
     }

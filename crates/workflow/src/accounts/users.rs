@@ -165,6 +165,12 @@ impl Workflow {
         if !change.active {
             sessions::end_all_with_tokens(&mut tx, before.id).await?;
         }
+        for team in sql!("SELECT team_id FROM members WHERE user_id = $1", before.id)
+            .values(&mut tx)
+            .await?
+        {
+            self.recount(&mut tx, team).await?;
+        }
         let detail = format!("{}; was {}", find(&mut tx, name).await?.summary(), before.summary());
         tx.commit(Entry::new(&actor.name, "user.changed", detail)).await
     }

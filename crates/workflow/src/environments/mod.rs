@@ -1,15 +1,18 @@
 //! Environments: each a registry, and a place in the order of promotion.
 
 mod connection;
+mod policy;
 mod save;
 
 pub use connection::{Authentication, CredentialsChange};
 pub use countersign_registry::Credentials;
+pub use policy::Policy;
 pub use save::EnvironmentInput;
 
 pub(crate) use connection::{RemoteSubject, unable_to_validate};
 
 use crate::db::Conn;
+use crate::teams::TeamId;
 use crate::{Error, Result, Workflow};
 
 id!(EnvironmentId);
@@ -29,6 +32,9 @@ pub struct Environment {
     pub registry_url: String,
     pub subject_prefix: String,
     pub promotes_from: Option<String>,
+    #[sqlx(flatten)]
+    pub policy: Policy,
+    pub(crate) further_team_id: Option<TeamId>,
     parent_id: Option<EnvironmentId>,
     direct_requests: Option<i64>,
     sealed_credentials: Option<String>,
@@ -57,8 +63,9 @@ impl Environment {
 /// Each environment comes straight after its parent or an earlier sibling's descendants.
 pub(crate) async fn all(conn: &mut Conn) -> Result<Vec<Environment>> {
     let mut rest: Vec<Environment> = sql!(
-        "SELECT e.*, p.name AS promotes_from
-         FROM environments e LEFT JOIN environments p ON p.id = e.parent_id ORDER BY e.id DESC"
+        "SELECT e.*, p.name AS promotes_from, t.name AS further_team
+         FROM environments e LEFT JOIN environments p ON p.id = e.parent_id
+         LEFT JOIN teams t ON t.id = e.further_team_id ORDER BY e.id DESC"
     )
     .all(conn)
     .await?;

@@ -168,6 +168,13 @@ impl Workflow {
         let before = find(&mut tx, name).await?;
         let (url, sealed) = self.connection(input, Some(&before))?;
         let prefix = checked_prefix(input.subject_prefix)?;
+        let moves = (url.as_str(), prefix) != (&before.registry_url, &before.subject_prefix);
+        if moves && crate::requests::is_any_lifted(&mut tx, before.id).await? {
+            return Err(Error::invalid(
+                "url",
+                "A forced request has yet to restore a level in this registry. Wait until it has.",
+            ));
+        }
         let parent = checked_parent(&mut tx, &before.name, input.promotes_from).await?;
         sql!(
             "UPDATE environments SET registry_url = $2, subject_prefix = $3,

@@ -77,8 +77,7 @@ impl Workflow {
         let state = if self.sends_mail() { MailState::Queued } else { MailState::Unsent };
         sql!(
             "INSERT INTO mails (id, message_id, recipient, title, body, link_label, path,
-             sealed_path,
-                                state, attempts, created_at)
+                                sealed_path, state, attempts, created_at)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $10)",
             id,
             format!("<{}@{host}>", unique_id()?),
@@ -122,8 +121,8 @@ impl Workflow {
             _ => job.finish(&mut tx).await?,
         }
         sql!(
-            "UPDATE mails SET state = $2, last_error = $3, sent_at = $4,
-             attempts = attempts + 1 WHERE id = $1",
+            "UPDATE mails SET state = $2, last_error = $3, sent_at = $4, attempts = attempts + 1
+             WHERE id = $1",
             mail.id,
             state,
             error,

@@ -1,15 +1,19 @@
-//! Telling people: in their inbox, and by mail.
+//! Telling people: in their inbox, by mail, and through their teams' webhooks.
 
 mod inbox;
 mod letter;
 mod mails;
+mod preferences;
 mod smtp;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use inbox::Notification;
 pub use mails::{Mail, MailState};
+pub use preferences::{Category, Channel};
 pub use smtp::Smtp;
+
+pub(crate) use preferences::watchers;
 
 use crate::accounts::UserId;
 use crate::db::Tx;
@@ -30,6 +34,28 @@ pub(crate) struct Audience {
     pub teams: Vec<TeamId>,
     /// Nobody is told what they have just done.
     pub except: Option<UserId>,
+    /// Those of them who are no other way in the audience hear as they chose for watched topics.
+    pub watchers: Vec<UserId>,
+    /// Only this team's webhooks hear, unless it is among `teams`.
+    pub owners: Option<TeamId>,
+    pub category: Category,
+    /// A webhook's `type`, such as `request.published`.
+    pub event: String,
+}
+
+impl Audience {
+    /// Nobody yet.
+    pub fn of(category: Category, event: impl Into<String>) -> Self {
+        Self {
+            users: Vec::new(),
+            teams: Vec::new(),
+            except: None,
+            watchers: Vec::new(),
+            owners: None,
+            category,
+            event: event.into(),
+        }
+    }
 }
 
 impl Workflow {
@@ -40,38 +66,49 @@ impl Workflow {
         audience: &Audience,
         notice: &Notice,
     ) -> Result<()> {
-        let mut users: Vec<(UserId, String)> = Vec::new();
-        let mut mailboxes: Vec<String> = Vec::new();
-        for user in &audience.users {
-            users.extend(
-                sql!("SELECT id, email FROM users WHERE id = $1 AND active = 1", user)
-                    .all(tx)
+        let teams: BTreeSet<TeamId> = audience.teams.iter().copied().collect();
+        let mut users: BTreeMap<UserId, Category> =
+            audience.watchers.iter().map(|&user| (user, Category::Watched)).collect();
+        let (mut direct, mut mailboxes) = (audience.users.clone(), Vec::<String>::new());
+        for team in &teams {
+            direct.extend(
+                sql!("SELECT user_id FROM members WHERE team_id = $1", team)
+                    .values::<UserId>(tx)
                     .await?,
             );
-        }
-        for team in &audience.teams {
-            let members = sql!(
-                "SELECT u.id, u.email FROM members m JOIN users u ON u.id = m.user_id
-                 WHERE m.team_id = $1 AND u.active = 1",
-                team
-            );
-            users.extend(members.all(tx).await?);
             mailboxes.extend(
                 sql!("SELECT email FROM teams WHERE id = $1 AND email IS NOT NULL", team)
                     .values::<String>(tx)
                     .await?,
             );
         }
-        users.retain(|(id, _)| Some(*id) != audience.except);
+        users.extend(direct.into_iter().map(|user| (user, audience.category)));
+        users.retain(|id, _| Some(*id) != audience.except);
 
-        for user in users.iter().map(|(id, _)| *id).collect::<BTreeSet<_>>() {
+        let mut addresses = Vec::new();
+        for (user, category) in users {
+            let email: Option<Option<String>> =
+                sql!("SELECT email FROM users WHERE id = $1 AND active = 1", user)
+                    .values(tx)
+                    .await?
+                    .pop();
+            let (Some(email), channel @ (Channel::Mail | Channel::Inbox)) =
+                (email, preferences::channel(tx, user, category).await?)
+            else {
+                continue;
+            };
             inbox::add(tx, user, notice).await?;
+            addresses.extend(email.filter(|_| channel == Channel::Mail));
         }
-        let addresses = users.iter().map(|(_, email)| email).chain(&mailboxes);
         let distinct: BTreeMap<String, &String> =
-            addresses.map(|email| (email.to_lowercase(), email)).collect();
+            addresses.iter().chain(&mailboxes).map(|email| (email.to_lowercase(), email)).collect();
         for address in distinct.into_values() {
             self.queue_mail(tx, address, notice).await?;
+        }
+        for &team in
+            teams.iter().chain(audience.owners.iter().filter(|owners| !teams.contains(owners)))
+        {
+            self.queue_webhooks(tx, team, &audience.event, notice).await?;
         }
         Ok(())
     }

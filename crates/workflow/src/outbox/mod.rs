@@ -19,6 +19,7 @@ word_enum! {
         Publish,
         Rollout,
         Mail,
+Webhook,
     }
 }
 
@@ -58,7 +59,7 @@ impl Retries {
 pub(crate) struct Job {
     id: i64,
     kind: JobKind,
-    /// The request, the rollout or the mail.
+    /// The request, the rollout, the mail or the delivery.
     pub target_id: i64,
     /// This one included.
     pub attempts: i64,
@@ -128,6 +129,13 @@ impl Job {
             run_at
         );
         self.still_held(update.run(tx).await?)
+    }
+
+    /// The tries that this takes never use up the last one.
+    pub async fn postpone_without_end(&self, tx: &mut Tx, retries: &Retries) -> Result<()> {
+        let counted = self.attempts.min(retries.attempts / 2);
+        sql!("UPDATE outbox SET attempts = $2 WHERE id = $1", self.id, counted).run(tx).await?;
+        self.postpone(tx, retries.wait_for(self)).await
     }
 
     /// Extends the lease, or fails if it is lost.

@@ -7,13 +7,15 @@ use tokio::time::sleep;
 use super::{Job, JobKind, LEASE, claim};
 use crate::{Result, Timestamp, Workflow};
 
-const KINDS: [JobKind; 3] = [JobKind::Publish, JobKind::Rollout, JobKind::Mail];
+const KINDS: [JobKind; 4] = [JobKind::Publish, JobKind::Rollout, JobKind::Mail, JobKind::Webhook];
 
 const JOBS_AT_ONCE: usize = 8;
 
 /// A commit in this process wakes the worker at once. The poll finds retries, and what other
 /// processes wrote.
 const POLL: Duration = Duration::from_millis(500);
+
+const REMINDER_POLL: Duration = Duration::from_secs(5 * 60);
 
 impl Workflow {
     /// Works through the outbox until dropped. Dropping it at any point loses nothing.
@@ -22,7 +24,16 @@ impl Workflow {
             tracing::error!(%fault, "could not resume waiting jobs");
         }
         // Apart, so that a mail server that hangs cannot hold up publishing.
-        join_all(KINDS.map(|kind| self.run_lane(kind))).await;
+        tokio::join!(join_all(KINDS.map(|kind| self.run_lane(kind))), self.keep_reminding());
+    }
+
+    async fn keep_reminding(&self) {
+        loop {
+            sleep(REMINDER_POLL).await;
+            if let Err(fault) = self.send_reminders().await {
+                tracing::error!(%fault, "could not send reminders");
+            }
+        }
     }
 
     /// Gives each job that is due one try, and returns how many there were.
@@ -68,6 +79,7 @@ impl Workflow {
             match job.kind {
                 JobKind::Publish => self.publish(&job).await,
                 JobKind::Rollout => self.roll_out(&job).await,
+                JobKind::Webhook => self.deliver_webhook(&job).await,
                 JobKind::Mail => self.deliver(&job).await,
             }
         };

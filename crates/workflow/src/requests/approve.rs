@@ -1,14 +1,16 @@
-use super::{Action, EventKind, Request, RequestId, State, reviewers};
+use super::{Action, EventKind, Request, RequestId, Standing, State, exceptions};
 use crate::db::Tx;
 use crate::outbox::{self, JobKind};
-use crate::{Actor, Code, Result, Timestamp, Workflow, input};
+use crate::{Actor, Code, Error, Result, Timestamp, Workflow, environments, input};
 
 /// What a reviewer read.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Seen {
     pub revision: i64,
     /// With this, the approval is also refused if the version compared with has changed since.
     pub round: Option<i64>,
+    /// That it breaks teams that cannot hold it up.
+    pub acknowledges: bool,
 }
 
 impl Request {
@@ -18,7 +20,54 @@ impl Request {
     }
 }
 
+impl Standing {
+    /// Approving again is only of use if all is met and nothing has set it going.
+    pub(super) fn must_await(&self, actor: &Actor) -> Result<()> {
+        if self.approvers.contains(&actor.name) && !self.is_met() {
+            return Err(Code::Duplicate
+                .because("You have approved this revision. Each person counts once.")
+                .into());
+        }
+        Ok(())
+    }
+}
+
 impl Workflow {
+    /// Voids the approvals if it has since come to break a team that cannot hold it up, since
+    /// nothing else would make anyone look. Returns whether it did.
+    pub(super) async fn void_if_unaware(
+        &self,
+        tx: &mut Tx,
+        request: &mut Request,
+        standing: &Standing,
+    ) -> Result<bool> {
+        if request.state != State::Pending || standing.approvers.is_empty() {
+            return Ok(false);
+        }
+        let known: Vec<String> = sql!(
+            "SELECT t.name FROM acknowledgements k JOIN teams t ON t.id = k.team_id
+             WHERE k.request_id = $1 AND k.round = $2",
+            request.id,
+            request.round
+        )
+        .values(tx)
+        .await?;
+        let Some(team) = standing.to_acknowledge.iter().find(|team| !known.contains(team)) else {
+            return Ok(false);
+        };
+        request.round += 1;
+        sql!("UPDATE requests SET round = $2 WHERE id = $1", request.id, request.round)
+            .run(tx)
+            .await?;
+        let reason = format!("It breaks {team}, which its approvers have not acknowledged.");
+        request.move_to(tx, State::Pending, Some(&reason)).await?;
+        self.record(tx, request, None, EventKind::SentBack, (None, &reason))
+            .await?
+            .write(tx)
+            .await?;
+        Ok(true)
+    }
+
     pub async fn approve(
         &self,
         actor: &Actor,
@@ -27,13 +76,44 @@ impl Workflow {
         comment: &str,
     ) -> Result<Request> {
         let mut tx = self.db.write().await?;
-        let mut request = Action::Approve.permit(&mut tx, actor, id).await?;
+        let request = Action::Approve.permit(&mut tx, actor, id).await?;
         request.must_be_at(Some(seen.revision))?;
         if seen.round.is_some_and(|round| round != request.round) {
             let message = "The subject changed after you opened this request. Read it again.";
             return Err(Code::StaleRevision.because(message).into());
         }
-        let comment = input::prose("comment", comment)?;
+        if let Some(obstacle) = exceptions::obstacle(
+            &request,
+            &environments::find(&mut tx, &request.environment).await?,
+        ) {
+            return Err(obstacle);
+        }
+        let mut comment = input::prose("comment", comment)?;
+        let standing = Standing::of(&mut tx, &request).await?;
+        standing.must_await(actor)?;
+        if !standing.to_acknowledge.is_empty() {
+            let teams = standing.to_acknowledge.join(", ");
+            if !seen.acknowledges {
+                return Err(Error::invalid(
+                    "acknowledge",
+                    format!("This breaks {teams}. Acknowledge that to approve."),
+                ));
+            }
+            for team in &standing.to_acknowledge {
+                sql!(
+                    "INSERT INTO acknowledgements (request_id, round, team_id)
+                     VALUES ($1, $2, (SELECT id FROM teams
+                     WHERE name = $3)) ON CONFLICT DO NOTHING",
+                    id,
+                    request.round,
+                    team
+                )
+                .run(&mut tx)
+                .await?;
+            }
+            comment =
+                format!("Acknowledges that it breaks {teams}. {comment}").trim_end().to_owned();
+        }
         sql!(
             "INSERT INTO approvals (request_id, round, user_id, team_id, revision, created_at)
              VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
@@ -46,9 +126,6 @@ impl Workflow {
         )
         .run(&mut tx)
         .await?;
-        if reviewers::policy_is_met(&mut tx, &request).await? {
-            request.start_publishing(&mut tx).await?;
-        }
         self.conclude(tx, request, Some(actor), EventKind::Approved, &comment).await
     }
 }

@@ -4,9 +4,10 @@
 use countersign_registry::{DryRun, RegistryError};
 use countersign_schema::{Explanation, Level};
 
+use super::upkeep::Upkeep;
 use super::validate::Answer;
 use super::{Action, Content, EventKind, Request, RequestId, Revision, State};
-use crate::db::Tx;
+use crate::db::{Conn, Database, Tx};
 use crate::environments::{Environment, unable_to_validate};
 use crate::subjects::Subject;
 use crate::versions::{self, Version};
@@ -17,16 +18,46 @@ pub(super) struct Basis {
     pub registry_address: String,
     /// The subject's latest version.
     pub base: Option<Version>,
+    /// A version after that one which was deleted. Its data is still on the topic.
+    pub deleted: Option<Version>,
     pub level: Option<Level>,
     pub explanation: Option<Explanation>,
     /// Why the registry would not add the content after it.
     pub objections: Vec<String>,
+    /// Whether it is forced, and the level would refuse it.
+    pub needs_lifting: bool,
+}
+
+/// What a request does to its subject.
+pub(super) enum Deed {
+    Add(Box<Content>),
+    Upkeep(Upkeep),
+}
+
+impl Deed {
+    pub async fn of(conn: &mut Conn, request: &Request) -> Result<Self> {
+        Ok(match request.upkeep() {
+            Some(upkeep) => Self::Upkeep(upkeep),
+            None => Self::Add(Box::new(
+                Revision::find(conn, request.id, request.revision).await?.into_content()?,
+            )),
+        })
+    }
 }
 
 /// Keeps a registry's errors, which may pass, apart from our own.
 pub(super) enum Trouble {
     Registry(RegistryError),
     Ours(Error),
+}
+
+impl Trouble {
+    pub fn in_validating(self, environment: &Environment) -> Error {
+        match self {
+            Self::Registry(error) => unable_to_validate(environment, &error),
+            Self::Ours(error) => error,
+        }
+    }
 }
 
 impl From<RegistryError> for Trouble {
@@ -53,7 +84,7 @@ impl Request {
         sql!(
             "UPDATE requests SET round = round + 1, revision = $2, base_version_id = $3,
                  registry_address = $4, level = $5, objections_json = $6,
-                 explanation_json = $7, maybe_landed = 0
+                 explanation_json = $7, compared_version_id = $8, maybe_landed = 0
              WHERE id = $1",
             self.id,
             revision,
@@ -62,6 +93,7 @@ impl Request {
             basis.level.map(<&str>::from),
             serde_json::to_string(&basis.objections).map_err(Error::fault)?,
             basis.explanation_json()?,
+            basis.deleted.as_ref().map(|deleted| deleted.id),
         )
         .run(tx)
         .await?;
@@ -70,26 +102,49 @@ impl Request {
 }
 
 impl Basis {
-    /// `history` is the subject's live versions, and `dry_run` the registry's word on `content`.
-    pub async fn new(
+    pub fn without_schema(
         environment: &Environment,
-        history: Vec<Version>,
+        base: Option<Version>,
+        level: Option<Level>,
+    ) -> Self {
+        let registry_address = environment.registry_address();
+        Self {
+            registry_address,
+            base,
+            deleted: None,
+            level,
+            explanation: None,
+            objections: Vec::new(),
+            needs_lifting: false,
+        }
+    }
+
+    /// Against the subject's versions as last read. `dry_run` is the registry's word on `content`.
+    pub async fn new(
+        db: &Database,
+        (subject, environment): (&Subject, &Environment),
         level: Option<Level>,
         content: &Content,
         dry_run: DryRun,
     ) -> Result<Self> {
-        let base = history.last().cloned();
+        let mut conn = db.read().await?;
+        let mut history = versions::live(&mut conn, subject.id, environment.id).await?;
+        let deleted = versions::deleted_last(&mut conn, subject.id, environment.id).await?;
+        drop(conn);
+        let bare = Self::without_schema(environment, history.last().cloned(), level);
+        history.extend(deleted.clone());
         let explanation = versions::explain(content.to_source(), history, level).await?;
+        let needs_lifting = content.force.is_some() && dry_run != DryRun::Passes;
         let ours = explanation.as_ref().map(Explanation::conflicts).unwrap_or_default();
         // Our reasons where we have any, since they name the field and the fix.
         let objections = match dry_run {
             DryRun::Passes => Vec::new(),
+            DryRun::Fails(_) if needs_lifting => Vec::new(),
             DryRun::Fails(_) if !ours.is_empty() => ours,
             DryRun::Fails(theirs) if !theirs.is_empty() => theirs,
             DryRun::Fails(_) => vec!["The registry gives no reason.".to_owned()],
         };
-        let registry_address = environment.registry_address();
-        Ok(Self { registry_address, base, level, explanation, objections })
+        Ok(Self { deleted, explanation, objections, needs_lifting, ..bare })
     }
 
     pub fn explanation_json(&self) -> Result<String> {
@@ -105,14 +160,28 @@ impl Basis {
 }
 
 impl Workflow {
-    /// Reads the subject afresh, and asks the registry about `content`.
+    /// Reads the subject afresh, and asks the registry about `deed`.
     pub(super) async fn read_basis(
         &self,
         subject: &Subject,
         environment: &Environment,
-        content: &Content,
+        deed: &Deed,
     ) -> Result<Basis, Trouble> {
         let reading = self.take_reading(subject, environment).await??;
+        let record = async || {
+            let mut tx = self.db.write().await?;
+            reading.record(&mut tx, subject, environment).await?;
+            let latest = versions::latest(&mut tx, subject.id, environment.id).await?;
+            tx.commit_bookkeeping().await.map(|()| latest)
+        };
+        let content = match deed {
+            Deed::Add(content) => content,
+            &Deed::Upkeep(upkeep) => {
+                let basis = Basis::without_schema(environment, record().await?, reading.level);
+                let objections = self.objection_to(upkeep, subject, environment).await?;
+                return Ok(Basis { objections: objections.into_iter().collect(), ..basis });
+            }
+        };
         let (dry_run, objection) =
             match self.changed_references(subject, environment, content).await? {
                 Some(objection) => (DryRun::Passes, Some(objection)),
@@ -128,12 +197,9 @@ impl Workflow {
                 },
             };
 
-        let mut tx = self.db.write().await?;
-        reading.record(&mut tx, subject, environment).await?;
-        let history = versions::live(&mut tx, subject.id, environment.id).await?;
-        tx.commit_bookkeeping().await?;
-
-        let mut basis = Basis::new(environment, history, reading.level, content, dry_run).await?;
+        record().await?;
+        let mut basis =
+            Basis::new(&self.db, (subject, environment), reading.level, content, dry_run).await?;
         basis.objections.extend(objection);
         Ok(basis)
     }
@@ -164,15 +230,11 @@ impl Workflow {
     pub async fn rebase(&self, actor: &Actor, id: RequestId) -> Result<Request> {
         let read = Action::Rebase.permit(&mut *self.db.read().await?, actor, id).await?;
         let environment = self.environment(&read.environment).await?;
-        let content =
-            Revision::find(&mut *self.db.read().await?, id, read.revision).await?.into_content()?;
-        let basis =
-            self.read_basis(&read.subject, &environment, &content).await.map_err(|trouble| {
-                match trouble {
-                    Trouble::Registry(error) => unable_to_validate(&environment, &error),
-                    Trouble::Ours(error) => error,
-                }
-            })?;
+        let deed = Deed::of(&mut *self.db.read().await?, &read).await?;
+        let basis = self
+            .read_basis(&read.subject, &environment, &deed)
+            .await
+            .map_err(|trouble| trouble.in_validating(&environment))?;
 
         let mut tx = self.db.write().await?;
         let mut request = Action::Rebase.permit(&mut tx, actor, id).await?;

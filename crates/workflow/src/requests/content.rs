@@ -30,6 +30,8 @@ pub(crate) struct Content {
     pub source: Option<VersionId>,
     /// For a standard's version, who wrote it.
     pub co_authors: Vec<UserId>,
+    /// Why it is to go in even if the level forbids it.
+    pub force: Option<String>,
 }
 
 impl Content {
@@ -53,6 +55,7 @@ impl Content {
             fingerprint,
             source,
             co_authors: Vec::new(),
+            force: None,
         };
         let source = content.to_source();
         compute(move || source.parse(Reading::Stored).map(drop)).await??;
@@ -115,6 +118,7 @@ impl Workflow {
                 references,
                 source: None,
                 co_authors: Vec::new(),
+                force: None,
             })
         })
         .await?

@@ -5,6 +5,7 @@ use countersign_schema::{Advice, Edit, Explanation, Format, Level, Reading, Sour
 
 use super::SchemaFile;
 use crate::environments::Environment;
+use crate::links::{self, Impact};
 use crate::subjects::Subject;
 use crate::versions::{self, Known};
 use crate::{Result, Workflow, compute, references};
@@ -18,6 +19,7 @@ pub struct Opinion {
     pub base: Option<i64>,
     pub explanation: Option<Explanation>,
     pub advice: Vec<Advice>,
+    pub impact: Vec<Impact>,
     text: String,
 }
 
@@ -51,9 +53,14 @@ impl Workflow {
             file.references.unwrap_or_default(),
         )
         .await?;
-        let Known { versions, level, .. } = Known::load(&mut conn, subject, environment).await?;
-        drop(conn);
+        let Known { mut versions, level, .. } =
+            Known::load(&mut conn, subject, environment).await?;
+        versions.extend(versions::deleted_last(&mut conn, subject.id, environment.id).await?);
         let source = Source { format, text, imports: references.imports };
+        let before = versions.last().and_then(versions::Version::source);
+        let impact =
+            links::assess(&mut conn, subject, environment.id, before, Some(source.clone())).await?;
+        drop(conn);
         compute(move || {
             let schema = source.parse(Reading::New)?;
             let explanation = versions::explain_parsed(&schema, &versions, level);
@@ -65,6 +72,7 @@ impl Workflow {
                 base: versions.last().map(|base| base.number),
                 explanation,
                 advice,
+                impact,
                 text: source.text,
             })
         })

@@ -1,5 +1,5 @@
 use super::{Kind, Request, State, is_open, select_requests};
-use crate::accounts::{Access, UserId};
+use crate::accounts::UserId;
 use crate::{Actor, Error, Page, Paging, Result, Workflow, teams};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,21 +41,44 @@ pub struct RequestFilter {
 /// The badges in the navigation.
 #[derive(Clone, Copy, Debug, Default, sqlx::FromRow)]
 pub struct Counts {
+    /// Sign-offs included.
     pub approvals: i64,
     pub unread: i64,
 }
 
-/// The requests that user `$1` could approve now.
-macro_rules! awaits_user {
+/// What a user is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Queue {
+    Reviews,
+    SignOffs,
+    /// Those that the user wrote, or whose subject their teams own.
+    FailedPushes,
+}
+
+/// The requests that lack an approval that user `$1` could give.
+macro_rules! awaits_review {
     () => {
-        "r.state = 'pending'
-         AND o.id IN (SELECT team_id FROM members WHERE user_id = $1)
-         AND NOT EXISTS (SELECT 1 FROM authors w WHERE w.request_id = r.id AND w.user_id = $1)"
+        "EXISTS (SELECT 1 FROM members m WHERE m.user_id = $1
+                 AND ((r.awaits_owners = 1 AND m.team_id IN (o.id, o.fallback_team_id))
+                      OR (r.awaits_further = 1 AND m.team_id = e.further_team_id)))
+         AND NOT EXISTS (SELECT 1 FROM approvals a WHERE a.request_id = r.id AND a.round = r.round
+                         AND a.user_id = $1 AND a.team_id = o.id)"
     };
 }
 
-fn reviewer(actor: &Actor) -> Option<UserId> {
-    (actor.access != Access::Auditor).then_some(actor.id)
+macro_rules! awaits_sign_off {
+    () => {
+        "r.id IN (SELECT i.request_id FROM impacts i JOIN members m ON m.team_id = i.team_id
+                  WHERE i.awaits = 1 AND m.user_id = $1)"
+    };
+}
+
+macro_rules! is_pending_by_others {
+    () => {
+        "r.state = 'pending'
+         AND NOT EXISTS (SELECT 1 FROM authors w
+         WHERE w.request_id = r.id AND w.user_id = $1) AND "
+    };
 }
 
 impl Workflow {
@@ -98,11 +121,33 @@ impl Workflow {
 
     /// What `actor` could approve now, oldest first.
     pub async fn approvals_queue(&self, actor: &Actor, paging: &Paging) -> Result<Page<Request>> {
-        let query =
-            select_requests!("WHERE ", awaits_user!(), " AND r.id > $2 ORDER BY r.id LIMIT $3");
+        self.queue(actor, Queue::Reviews, paging).await
+    }
+
+    /// Oldest first.
+    pub async fn queue(
+        &self,
+        actor: &Actor,
+        queue: Queue,
+        paging: &Paging,
+    ) -> Result<Page<Request>> {
+        macro_rules! paged {
+            ($($filter:expr),+) => {
+                select_requests!("WHERE ", $($filter),+, " AND r.id > $2 ORDER BY r.id LIMIT $3")
+            };
+        }
+        let query = match queue {
+            Queue::Reviews => paged!(is_pending_by_others!(), awaits_review!()),
+            Queue::SignOffs => paged!(is_pending_by_others!(), awaits_sign_off!()),
+            Queue::FailedPushes => paged!(
+                "r.state = 'failed'
+                 AND (o.id IN (SELECT team_id FROM members WHERE user_id = $1)
+                      OR r.id IN (SELECT request_id FROM authors WHERE user_id = $1))"
+            ),
+        };
         let mut conn = self.db.read().await?;
         let requests =
-            sql!(query, reviewer(actor), paging.id_or(0)?, paging.rows()).all(&mut conn).await?;
+            sql!(query, actor.voter(), paging.id_or(0)?, paging.rows()).all(&mut conn).await?;
         Ok(paging.page(requests, |request: &Request| request.id.to_string()))
     }
 
@@ -110,11 +155,15 @@ impl Workflow {
         let query = concat!(
             "SELECT (SELECT COUNT(*) FROM requests r JOIN subjects s ON s.id = r.subject_id",
             crate::subjects::join_owner!(),
-            "WHERE ",
-            awaits_user!(),
-            ") AS approvals,
+            "JOIN environments e ON e.id = r.environment_id WHERE ",
+            is_pending_by_others!(),
+            "((",
+            awaits_review!(),
+            ") OR ",
+            awaits_sign_off!(),
+            ")) AS approvals,
              (SELECT COUNT(*) FROM notifications WHERE user_id = $2 AND read_at IS NULL) AS unread"
         );
-        sql!(query, reviewer(actor), actor.id).one(&mut *self.db.read().await?).await
+        sql!(query, actor.voter(), actor.id).one(&mut *self.db.read().await?).await
     }
 }

@@ -6,17 +6,26 @@ mod comment;
 mod content;
 mod decide;
 mod editing;
+mod exceptions;
+mod lift;
 mod lists;
 mod notices;
+mod pace;
 mod permit;
 mod promote;
 mod publish;
 mod push;
+mod reassess;
+mod reminders;
+mod restore;
 mod review;
 mod reviewers;
 mod revise;
+mod sign_off;
+mod standing;
 mod submit;
 mod timeline;
+mod upkeep;
 mod validate;
 mod verdict;
 mod visits;
@@ -24,27 +33,33 @@ mod visits;
 pub use approve::Seen;
 pub use content::SchemaFile;
 pub use editing::Opinion;
-pub use lists::{Counts, RequestFilter, StateFilter};
+pub use lists::{Counts, Queue, RequestFilter, StateFilter};
+pub use pace::Week;
 pub use permit::Action;
 pub use promote::{NewPromotion, why_not_promotable};
 pub use review::{Review, Revision};
 pub use revise::Revised;
+pub use sign_off::{Affected, Say, Word};
+pub use standing::{Need, Standing};
 pub use submit::NewRequest;
 pub use timeline::{Event, EventKind};
+pub use upkeep::NewUpkeep;
 pub use validate::Validated;
 pub use verdict::Verdict;
 
 pub(crate) use content::Content;
+pub(crate) use lift::is_any_lifted;
 pub(crate) use reviewers::authors;
 pub(crate) use submit::must_take_direct_requests;
 
-use countersign_schema::Level;
+use countersign_schema::{Level, Source};
 
 use crate::accounts::UserId;
 use crate::audit::Entry;
 use crate::db::{Conn, Flag, Tx};
 use crate::environments::EnvironmentId;
 use crate::subjects::{Subject, SubjectId};
+use crate::teams::TeamId;
 use crate::versions::VersionId;
 use crate::{Code, Error, Result, Timestamp, Workflow, standards};
 
@@ -54,6 +69,8 @@ word_enum! {
     pub enum Kind {
         Register,
         Promote,
+ChangeLevel,
+Delete,
     }
 }
 
@@ -106,9 +123,22 @@ pub struct Request {
     /// For a promotion, where its current revision came from.
     pub source_environment: Option<String>,
     pub source_version: Option<i64>,
+    /// Also the reason for a deletion or a weaker level.
+    pub force_reason: Option<String>,
+    pub emergency_reason: Option<String>,
+    /// For a deletion, the version's number.
+    pub target_version: Option<i64>,
+    /// For a change of level, whether it is to the registry's global one.
+    #[sqlx(try_from = "Flag")]
+    pub target_is_inherited: bool,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     base_version_id: Option<VersionId>,
+    compared_version_id: Option<VersionId>,
+    target_version_id: Option<VersionId>,
+    target_level: Option<String>,
+    fallback_team_id: Option<TeamId>,
+    further_team_id: Option<TeamId>,
     registry_address: String,
     level: Option<String>,
     objections_json: String,
@@ -123,7 +153,10 @@ macro_rules! select_requests {
                     r.requester_id, u.name AS requester, r.revision, r.round, p.number AS version,
                     fe.name AS source_environment, f.number AS source_version, r.created_at,
                     r.updated_at, r.base_version_id, r.registry_address, r.level,
-                    r.objections_json, r.maybe_landed, ",
+                    r.objections_json, r.maybe_landed, c.force_reason, r.emergency_reason,
+                    d.number AS target_version, r.target_version_id, r.target_level,
+                    r.target_is_inherited, r.compared_version_id, o.fallback_team_id,
+                    e.further_team_id, ",
             $crate::subjects::subject_columns!(),
             " FROM requests r JOIN subjects s ON s.id = r.subject_id",
             $crate::subjects::join_owner!(),
@@ -131,6 +164,7 @@ macro_rules! select_requests {
              JOIN users u ON u.id = r.requester_id
              JOIN revisions c ON c.request_id = r.id AND c.number = r.revision
              LEFT JOIN versions p ON p.id = r.published_version_id
+             LEFT JOIN versions d ON d.id = r.target_version_id
              LEFT JOIN versions f ON f.id = c.source_version_id
              LEFT JOIN environments fe ON fe.id = f.environment_id ",
             $($rest),+
@@ -144,7 +178,7 @@ macro_rules! is_open {
         "r.state NOT IN ('published', 'declined', 'withdrawn')"
     };
 }
-use {is_open, select_requests};
+pub(crate) use {is_open, select_requests};
 
 async fn find(conn: &mut Conn, id: RequestId) -> Result<Request> {
     sql!(select_requests!("WHERE r.id = $1"), id)
@@ -178,6 +212,18 @@ pub(crate) async fn is_open_for(
     }
 }
 
+/// The schema that the open request proposes.
+pub(crate) async fn proposed_on(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: EnvironmentId,
+) -> Result<Option<Source>> {
+    match open_on(conn, subject, environment).await? {
+        Some(open) => Ok(Revision::find(conn, open.id, open.revision).await?.source()),
+        None => Ok(None),
+    }
+}
+
 pub(crate) async fn is_publishing(
     conn: &mut Conn,
     subject: SubjectId,
@@ -192,6 +238,36 @@ impl Request {
     /// Its page.
     pub fn path(&self) -> String {
         format!("/requests/{}", self.id)
+    }
+
+    /// What it asks for, such as "new schema" or "deletion of version 2".
+    pub fn what(&self) -> String {
+        let what = match (self.kind, self.source_environment.as_ref().zip(self.source_version)) {
+            (Kind::Delete, _) => {
+                return format!("deletion of version {}", self.target_version.unwrap_or_default());
+            }
+            (Kind::ChangeLevel, _) => {
+                let inherited = if self.target_is_inherited { "the inherited " } else { "" };
+                return format!(
+                    "change of level to {inherited}{}",
+                    self.target_level.as_deref().unwrap_or_default()
+                );
+            }
+            (_, Some((from, version))) => format!("promotion of v{version} from {from}"),
+            (_, None) => "new schema".to_owned(),
+        };
+        if self.force_reason.is_some() { format!("forced {what}") } else { what }
+    }
+
+    pub fn adds_a_schema(&self) -> bool {
+        matches!(self.kind, Kind::Register | Kind::Promote)
+    }
+
+    /// The teams whose members decide it: the owners, their fallback and the further team.
+    fn reviewing_teams(&self) -> impl Iterator<Item = TeamId> {
+        [Some(self.subject.team_id), self.fallback_team_id, self.further_team_id]
+            .into_iter()
+            .flatten()
     }
 
     /// The level that the registry validated it under, if it let us read that.

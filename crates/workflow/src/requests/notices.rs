@@ -1,10 +1,10 @@
 //! Who is told of each event, and in which words.
 
 use super::verdict::stored_explanation;
-use super::{EventKind, Kind, Request, reviewers};
+use super::{EventKind, Kind, Request, State, reviewers};
 use crate::accounts::UserId;
 use crate::db::Conn;
-use crate::notifications::{Audience, Notice};
+use crate::notifications::{Audience, Category, Notice, watchers};
 use crate::{Actor, Result, links, standards};
 
 const CHANGES_SHOWN: usize = 10;
@@ -21,23 +21,54 @@ pub(super) async fn of_event(
     let who = by.map_or("Countersign", |actor| &actor.name);
     let mut audience = Audience {
         users: reviewers::authors(conn, *id).await?,
-        teams: Vec::new(),
         except: by.map(|actor| actor.id),
+        owners: Some(subject.team_id),
+        ..Audience::of(Category::MyRequests, format!("request.{kind}"))
     };
+    if matches!(
+        kind,
+        EventKind::Submitted | EventKind::Published | EventKind::Declined | EventKind::Withdrawn
+    ) {
+        audience.watchers = watchers(conn, subject.topic_id).await?;
+    }
+    let is_emergency = request.emergency_reason.is_some();
     let mut link_label = "Open the request";
 
     let (title, opening) = match kind {
-        EventKind::Delayed | EventKind::Rebased | EventKind::Retried => return Ok(None),
+        EventKind::Delayed | EventKind::Rebased | EventKind::Retried | EventKind::Released => {
+            return Ok(None);
+        }
+        EventKind::Submitted | EventKind::Revised if request.state == State::Publishing => {
+            return Ok(None);
+        }
+        EventKind::SignedOff | EventKind::Objected | EventKind::Overridden => {
+            let (title, deed) = match kind {
+                EventKind::SignedOff => ("Signed off", "signed off on"),
+                EventKind::Objected => ("Objection", "objects to"),
+                _ => ("Sign-off overridden", "overrode a sign-off on"),
+            };
+            audience.teams.extend((kind == EventKind::Objected).then_some(subject.team_id));
+            (
+                format!("{title}: {what}"),
+                format!("{who} {deed} revision {revision} of request #{id}."),
+            )
+        }
         EventKind::Submitted | EventKind::Revised => {
-            audience.teams.push(subject.team_id);
+            audience.teams.extend(request.reviewing_teams());
+            audience.category = Category::Reviews;
             link_label = "Review the change";
             let deed = match (kind, request.kind) {
                 (EventKind::Revised, _) => format!("sent revision {revision} of request #{id}"),
-                (_, Kind::Register) => format!("asks for a new schema in request #{id}"),
-                (_, Kind::Promote) => format!("asks for a promotion in request #{id}"),
+                (_, Kind::Promote) if request.force_reason.is_none() => {
+                    format!("asks for a promotion in request #{id}")
+                }
+                _ => format!("asks for a {} in request #{id}", request.what()),
             };
             (
-                format!("Review requested: {what}"),
+                format!(
+                    "{} requested: {what}",
+                    if is_emergency { "Emergency review" } else { "Review" }
+                ),
                 format!("{who} {deed}. {} decides.", subject.team),
             )
         }
@@ -62,7 +93,8 @@ pub(super) async fn of_event(
             (format!("Declined: {what}"), format!("{who} declined request #{id}."))
         }
         EventKind::SentBack => {
-            audience.teams.push(subject.team_id);
+            audience.teams.extend(request.reviewing_teams());
+            audience.category = Category::Reviews;
             link_label = "Review the change";
             (
                 format!("Review needed again: {what}"),
@@ -81,18 +113,43 @@ pub(super) async fn of_event(
             audience.teams.extend(linked.iter().map(|link| link.team_id));
             audience.teams.extend(standards::referring_teams(conn, subject, environment).await?);
             link_label = "See what changed";
-            let version = request.version.unwrap_or_default();
-            let approvers = reviewers::approvers(conn, request).await?.join(", ");
+            audience.category = if is_emergency { Category::Alerts } else { Category::Published };
+            audience.teams.extend(request.reviewing_teams().filter(|_| is_emergency));
+            let title = match request.version {
+                Some(version) => {
+                    format!("Published: {} version {version} in {environment}", subject.name)
+                }
+                None => format!("Published: {} of {what}", request.what()),
+            };
+            let approval = match reviewers::approvers(conn, request).await?.join(", ").as_str() {
+                "" => "the policy needed no approval".to_owned(),
+                approvers => format!("{approvers} approved it for {}", subject.team),
+            };
             (
-                format!("Published: {} version {version} in {environment}", subject.name),
+                title,
                 format!(
-                    "{} asked for this change in request #{id}, and {approvers} approved it for \
-                     {}.",
-                    request.requester, subject.team
+                    "{} asked for this change in request #{id}, and {approval}.",
+                    request.requester
                 ),
             )
         }
     };
+    let mut exceptions = Vec::new();
+    if matches!(kind, EventKind::Submitted | EventKind::Revised | EventKind::Published) {
+        exceptions.extend(request.emergency_reason.as_ref().map(|reason| {
+            format!(
+                "It is an emergency, which skips the lower environments, sign-offs and all \
+                approvals but one: {reason}"
+            )
+        }));
+        exceptions.extend(
+            request
+                .force_reason
+                .as_ref()
+                .filter(|reason| *reason != body)
+                .map(|reason| format!("It counts as breaking: {reason}")),
+        );
+    }
     let explanation = match kind {
         EventKind::Submitted | EventKind::Revised | EventKind::SentBack | EventKind::Published => {
             stored_explanation(conn, request).await?
@@ -101,7 +158,7 @@ pub(super) async fn of_event(
     };
     let changes =
         explanation.map(|explanation| format!("{explanation:.CHANGES_SHOWN$}")).unwrap_or_default();
-    let paragraphs = [opening.as_str(), body, &changes];
+    let paragraphs = [opening.as_str(), body, &exceptions.join("\n\n"), &changes];
     let body =
         paragraphs.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n");
     Ok(Some((audience, Notice { title, body, link_label, path: request.path() })))

@@ -16,6 +16,8 @@ pub enum Action {
     Retry,
     /// Compare with the subject as it is now.
     Rebase,
+    /// For a linked team. Who may is up to that team's impact.
+    Speak,
 }
 
 impl Action {
@@ -27,6 +29,7 @@ impl Action {
                 matches!(state, Pending | ChangesRequested | Failed)
             }
             Self::Retry => state == Failed,
+            Self::Speak => true,
         }
     }
 
@@ -39,22 +42,31 @@ impl Action {
             Self::Withdraw => "withdrawn",
             Self::Retry => "tried again",
             Self::Rebase => "compared again",
+            Self::Speak => "signed off",
         }
     }
 
     pub(super) fn check(self, actor: &Actor, request: &Request, authors: &[UserId]) -> Result<()> {
         actor.must_not_be_auditor()?;
         let (owners, requester) = (&request.subject.team, &request.requester);
-        let is_reviewer = actor.role_in(request.subject.team_id).is_some();
+        let is_owner = actor.role_in(request.subject.team_id).is_some();
+        let is_reviewer = request.reviewing_teams().any(|team| actor.role_in(team).is_some());
         let is_requester = actor.id == request.requester_id;
         let refusal = match self {
-            Self::Approve if authors.contains(&actor.id) => Some(format!(
-                "You are an author of this request, so another member of {owners} must approve it."
+            Self::Approve if authors.contains(&actor.id) => Some(
+                "You are an author of this request, so someone else must approve it.".to_owned(),
+            ),
+            Self::Approve | Self::AskForChanges | Self::Decline if !is_reviewer => Some(format!(
+                "Only members of {owners}, who own the subject, and of a team that reviews with \
+                 them can decide."
             )),
-            Self::Approve | Self::AskForChanges | Self::Decline if !is_reviewer => {
-                Some(format!("Only members of {owners}, who own the subject, can decide."))
-            }
-            Self::Revise | Self::Retry | Self::Rebase if !is_requester && !is_reviewer => {
+            Self::Revise | Self::AskForChanges if !request.adds_a_schema() => Some(
+                "This has no schema to revise. Decline or withdraw it, and file another."
+                    .to_owned(),
+            ),
+            Self::Revise | Self::Retry | Self::Rebase
+                if !(is_requester || is_owner || (is_reviewer && self != Self::Revise)) =>
+            {
                 Some(format!("Only {requester} and members of {owners} can do this."))
             }
             Self::Withdraw if !is_requester => {

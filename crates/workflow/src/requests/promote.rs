@@ -2,14 +2,14 @@
 
 use countersign_schema::Format;
 
-use super::{Content, Kind, Request, Validated};
+use super::{Content, Kind, Request, Validated, exceptions};
 use crate::environments::{self, Environment, unable_to_validate};
 use crate::error::Explain;
 use crate::subjects::Subject;
 use crate::versions::{self, Origin, Version, claims};
 use crate::{Actor, Code, Error, Result, Workflow};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct NewPromotion<'a> {
     pub subject: &'a str,
     pub from: &'a str,
@@ -17,6 +17,8 @@ pub struct NewPromotion<'a> {
     /// The latest, unless named.
     pub version: Option<i64>,
     pub remarks: &'a str,
+    /// The reason to register it even if the level forbids it.
+    pub force: Option<&'a str>,
 }
 
 fn against_the_order(field: &'static str, message: String) -> Error {
@@ -55,7 +57,11 @@ impl Workflow {
         target: Environment,
         new: &NewPromotion<'_>,
     ) -> Result<Validated> {
-        let content = self.content_to_promote(&subject, new.from, &target, new.version).await?;
+        let force = exceptions::force(&target, new.force)?;
+        let content = Content {
+            force,
+            ..self.content_to_promote(&subject, new.from, &target, new.version).await?
+        };
         self.must_be_free(&subject, &target).await?;
         self.validate(subject, target, content).await
     }

@@ -3,8 +3,10 @@
 use anyhow::anyhow;
 use countersign_registry::RegistryError;
 
-use super::basis::Trouble;
+use super::basis::{Deed, Trouble};
+use super::lift::Lift;
 use super::push::{Outcome, Push};
+use super::upkeep::Upkeep;
 use super::{EventKind, RequestId, State};
 use crate::outbox::Job;
 use crate::{Error, Result, Workflow, standards, versions};
@@ -13,10 +15,18 @@ impl Workflow {
     pub(crate) async fn publish(&self, job: &Job) -> Result<()> {
         let retries = &self.settings.retries;
         let push = Push::load(&mut *self.db.read().await?, RequestId(job.target_id)).await?;
-        let tried = match retries.are_overrun_by(job) {
+        let lift = async || Lift::of(&mut *self.db.read().await?, push.request.id).await;
+        let tried = match retries.are_overrun_by(job) && lift().await?.is_none() {
             true => Err(Trouble::Ours(Error::Fault(anyhow!("no try ever recorded an outcome")))),
             false => self.push(&push, job).await,
         };
+        match (lift().await?, &tried) {
+            (Some(lift), Err(Trouble::Registry(error))) => {
+                return self.keep_restoring(push.request, lift, job, &error.to_string()).await;
+            }
+            (Some(lift), _) => return self.keep_restoring(push.request, lift, job, "").await,
+            (None, _) => {}
+        }
         let outcome = match tried {
             Ok(outcome) => outcome,
             Err(Trouble::Registry(error @ RegistryError::Unavailable { .. }))
@@ -40,12 +50,25 @@ impl Workflow {
     }
 
     async fn record_outcome(&self, push: Push, job: &Job, outcome: Outcome) -> Result<()> {
-        let Push { mut request, content, environment, .. } = push;
+        let Push { mut request, deed, environment, .. } = push;
+        let place = (request.subject.id, environment.id);
         let mut tx = self.db.write().await?;
         job.finish(&mut tx).await?;
         let (kind, body) = match outcome {
+            Outcome::Done(upkeep) => {
+                let body = match upkeep {
+        Upkeep::Level { level, .. } => versions::note_level(&mut tx, place, level).await.map(|()| format!("The level in {} is {level}.", environment.name))?,
+        Upkeep::Delete { id, number } => versions::retire(&mut tx, id).await.map(|_| format!("{} no longer lists version {number}. Its schema id still resolves.", environment.name))?,
+    };
+                request.move_to(&mut tx, State::Published, None).await?;
+                (EventKind::Published, body)
+            }
             Outcome::Landed(stored) => {
-                let place = (request.subject.id, environment.id);
+                let Deed::Add(content) = deed else {
+                    return Err(Error::Fault(anyhow!(
+                        "a version landed for a request without a schema"
+                    )));
+                };
                 let version = versions::adopt(&mut tx, place, &stored, &content).await?;
                 sql!(
                     "UPDATE requests SET published_version_id = $2 WHERE id = $1",

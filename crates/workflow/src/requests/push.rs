@@ -1,11 +1,13 @@
-//! One try at putting exactly what was reviewed into the registry. It may be interrupted anywhere
-//! and run again.
+//! One try at doing to the registry exactly what was reviewed. It may be interrupted anywhere and
+//! run again.
 
 use countersign_registry::{RegistryError, StoredVersion};
+use countersign_schema::Level;
 
-use super::basis::{Basis, Trouble};
-use super::submit::must_take_direct_requests;
-use super::{Action, Content, Request, RequestId, Revision, find, reviewers};
+use super::basis::{Basis, Deed, Trouble};
+use super::lift::Lift;
+use super::upkeep::Upkeep;
+use super::{Action, Request, RequestId, Standing, exceptions, find};
 use crate::db::{Conn, Tx};
 use crate::environments::{self, Environment, RemoteSubject, unable_to_validate};
 use crate::outbox::Job;
@@ -13,7 +15,7 @@ use crate::{Actor, Code, Result, Workflow, versions};
 
 pub(super) struct Push {
     pub request: Request,
-    pub content: Content,
+    pub deed: Deed,
     pub environment: Environment,
     /// The number of the version that the reviewers compared with.
     base: Option<i64>,
@@ -21,6 +23,7 @@ pub(super) struct Push {
 
 pub(super) enum Outcome {
     Landed(StoredVersion),
+    Done(Upkeep),
     /// What was approved no longer holds.
     SentBack {
         reason: String,
@@ -33,36 +36,43 @@ impl Push {
     pub async fn load(conn: &mut Conn, id: RequestId) -> Result<Self> {
         let request = find(conn, id).await?;
         Ok(Self {
-            content: Revision::find(conn, id, request.revision).await?.into_content()?,
+            deed: Deed::of(conn, &request).await?,
             environment: environments::find(conn, &request.environment).await?,
             base: versions::by_id(conn, request.base_version_id).await?.map(|base| base.number),
             request,
         })
     }
 
-    /// The approved content, if the registry holds it where a push of ours would have put it.
-    /// Anywhere else, it is someone's unreviewed change that happens to be equal.
+    /// The approved change, if the registry has it where a push of ours would have put it. Anywhere
+    /// else, it is someone's unreviewed change that happens to be equal.
     async fn landed(
         &self,
         remote @ RemoteSubject { client, name, .. }: &RemoteSubject,
-    ) -> Result<Option<StoredVersion>, RegistryError> {
+    ) -> Result<Option<Outcome>, RegistryError> {
         if self.environment.registry_address() != self.request.registry_address {
             return Ok(None);
         }
+        let content = match &self.deed {
+            Deed::Add(content) => content,
+            &Deed::Upkeep(upkeep) => {
+                return Ok((self.request.maybe_landed && upkeep.is_done(remote).await?)
+                    .then_some(Outcome::Done(upkeep)));
+            }
+        };
         let is_later = |number: i64| self.base.is_none_or(|base| number > base);
         let Some(held) = client
-            .lookup(name, &self.content.proposal(remote))
+            .lookup(name, &content.proposal(remote))
             .await?
             .filter(|held| is_later(held.version))
         else {
             return Ok(None);
         };
         if self.request.maybe_landed {
-            return Ok(Some(held));
+            return Ok(Some(Outcome::Landed(held)));
         }
         let mut later = client.version_numbers(name).await?;
         later.retain(|&number| is_later(number));
-        Ok((later == [held.version]).then_some(held))
+        Ok((later == [held.version]).then_some(Outcome::Landed(held)))
     }
 }
 
@@ -71,33 +81,29 @@ async fn obstacle(tx: &mut Tx, id: RequestId, basis: Basis) -> Result<Option<Out
     let request = find(tx, id).await?;
     let environment = environments::find(tx, &request.environment).await?;
     let name = &environment.name;
-
-    let out_of_order = match &request.source_environment {
-        None => must_take_direct_requests(&environment).err().map(|refusal| refusal.to_string()),
-        from if *from != environment.promotes_from => {
-            Some(format!("{name} no longer promotes from where this version came from."))
-        }
-        Some(_) => None,
-    };
-    if let Some(reason) = out_of_order {
-        return Ok(Some(Outcome::Refused(reason)));
+    if let Some(refusal) = exceptions::obstacle(&request, &environment) {
+        return Ok(Some(Outcome::Refused(refusal.to_string())));
     }
     let reason = if environment.registry_address() != request.registry_address {
         format!("{name} now points at another registry or prefix than the one reviewed.")
     } else if basis.base.as_ref().map(|base| base.id) != request.base_version_id {
         format!("The subject has changed since the review: {name} {} now.", basis.standing())
-    } else if !reviewers::policy_is_met(tx, &request).await? {
+    } else if (request.target_level().is_some() || request.force_reason.is_some())
+        && basis.level != request.level()
+    {
+        format!("The subject's level in {name} has changed since the review.")
+    } else if let Some(need) =
+        Standing::of(tx, &request).await?.needs.iter().find(|need| !need.is_met)
+    {
         format!(
-            "The approval no longer counts. It must come from a present member of {}.",
-            request.subject.team
+            "The policy is no longer met, so the approval no longer counts. Missing: {}.",
+            need.what
         )
     } else if basis.objections.is_empty() {
         return Ok(None);
     } else {
-        return Ok(Some(Outcome::Refused(format!(
-            "{name} would not take it. {}",
-            basis.objections[..basis.objections.len().min(5)].join(" ")
-        ))));
+        let reasons = basis.objections[..basis.objections.len().min(5)].join(" ");
+        return Ok(Some(Outcome::Refused(format!("{name} would not take it. {reasons}"))));
     };
     Ok(Some(Outcome::SentBack { reason, basis: Box::new(basis) }))
 }
@@ -109,19 +115,29 @@ async fn set_maybe_landed(mut tx: Tx, id: RequestId, maybe: bool) -> Result<()> 
 
 impl Workflow {
     pub(super) async fn push(&self, push: &Push, job: &Job) -> Result<Outcome, Trouble> {
-        let Push { request, content, environment, .. } = push;
+        let Push { request, deed, environment, .. } = push;
         let remote = self.remote(environment, &request.subject.name)?;
+        self.restore_level(request.id, &remote, job).await?;
         // First, since an earlier try may have landed and would look like someone else's change.
-        if let Some(held) = push.landed(&remote).await? {
-            return Ok(Outcome::Landed(held));
+        match push.landed(&remote).await? {
+            // An inherited level can equal the subject's own, so only doing it again makes sure.
+            Some(Outcome::Done(upkeep)) => {
+                return Ok(upkeep.carry_out(&remote).await.map(|()| Outcome::Done(upkeep))?);
+            }
+            Some(landed) => return Ok(landed),
+            None => {}
         }
-        let basis = self.read_basis(&request.subject, environment, content).await?;
+        let basis = self.read_basis(&request.subject, environment, deed).await?;
+        let lift = match basis.needs_lifting {
+            true => Some(Lift(remote.client.own_level(&remote.name).await?)),
+            false => None,
+        };
 
         // An earlier try can become visible at any moment, also while the basis was being read.
         if request.maybe_landed
-            && let Some(held) = push.landed(&remote).await?
+            && let Some(landed) = push.landed(&remote).await?
         {
-            return Ok(Outcome::Landed(held));
+            return Ok(landed);
         }
 
         // Last before the push. A worker that has lost its job meanwhile stops here.
@@ -130,39 +146,70 @@ impl Workflow {
         if let Some(outcome) = obstacle(&mut tx, request.id, basis).await? {
             return Ok(outcome);
         }
+        if let Some(lift) = lift {
+            lift.journal(&mut tx, request.id).await?;
+        }
         set_maybe_landed(tx, request.id, true).await?;
 
-        let pushed = remote.client.register(&remote.name, &content.proposal(&remote)).await;
+        let lifted = match lift {
+            Some(_) => remote.client.set_level(&remote.name, Some(Level::None)).await,
+            None => Ok(()),
+        };
+        let may_lift_late = matches!(lifted, Err(RegistryError::Unavailable { .. }));
+        let pushed = async {
+            lifted?;
+            match deed {
+                Deed::Add(content) => remote
+                    .client
+                    .register(&remote.name, &content.proposal(&remote))
+                    .await
+                    .map(Outcome::Landed),
+                &Deed::Upkeep(upkeep) => {
+                    upkeep.carry_out(&remote).await.map(|()| Outcome::Done(upkeep))
+                }
+            }
+        };
+        let pushed = pushed.await;
+        // From memory, since a worker that took the job over may have closed the journal. A lift that
+        // got no answer may still land, so its entry stays for the next try.
+        if let Some(lift) = lift {
+            lift.put_back(&remote).await?;
+            if !may_lift_late {
+                self.forget_lift(request.id, job).await?;
+            }
+        }
         if pushed.as_ref().is_err_and(|error| !matches!(error, RegistryError::Unavailable { .. })) {
             set_maybe_landed(self.db.write().await?, request.id, request.maybe_landed).await?;
         }
-        Ok(Outcome::Landed(pushed?))
+        Ok(pushed?)
     }
 
     /// A push whose answer was lost may be live. Closing or revising its request would leave an
-    /// approved schema in the registry that nobody is told of.
+    /// approved change in the registry that nobody is told of.
     pub(super) async fn must_not_have_landed(
         &self,
         action: Action,
         actor: &Actor,
         id: RequestId,
     ) -> Result<()> {
-        if !action.permit(&mut *self.db.read().await?, actor, id).await?.maybe_landed {
+        let request = action.permit(&mut *self.db.read().await?, actor, id).await?;
+        // Pinning or inheriting the level in force looks done from the start, and changes no check.
+        let is_idle = request.target_level().is_some_and(|level| Some(level) == request.level());
+        if !request.maybe_landed || is_idle {
             return Ok(());
         }
         let push = Push::load(&mut *self.db.read().await?, id).await?;
         let look = async {
             push.landed(&self.remote(&push.environment, &push.request.subject.name)?).await
         };
-        match look.await.map_err(|error| unable_to_validate(&push.environment, &error))? {
-            None => Ok(()),
-            Some(held) => {
-                let message = format!(
-                    "It did reach the registry, as version {}. Retry, to finish publishing it.",
-                    held.version
-                );
-                Err(Code::WrongState.because(message).into())
-            }
-        }
+        let place =
+            match look.await.map_err(|error| unable_to_validate(&push.environment, &error))? {
+                None => return Ok(()),
+                Some(Outcome::Landed(held)) => format!(", as version {}", held.version),
+                Some(_) => String::new(),
+            };
+        Err(Code::WrongState
+            .because(format!("It did reach the registry{place}. Retry, to finish publishing it."))
+            .into())
     }
 }

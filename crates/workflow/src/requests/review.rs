@@ -3,12 +3,11 @@
 use countersign_schema::{Explanation, Source};
 
 use super::{
-    Action, Content, Event, EventKind, Request, RequestId, State, find, reviewers, timeline,
-    verdict,
+    Action, Affected, Content, Event, EventKind, Request, RequestId, Standing, State, Word,
+    exceptions, find, reviewers, timeline, verdict,
 };
 use crate::accounts::UserId;
 use crate::db::Conn;
-use crate::links::{self, Link};
 use crate::references::References;
 use crate::versions::{self, Version, VersionId};
 use crate::{Actor, Error, Result, Timestamp, Workflow};
@@ -24,6 +23,7 @@ pub struct Revision {
     pub references: References,
     pub fingerprint: String,
     pub remarks: String,
+    pub force_reason: Option<String>,
     pub created_at: Timestamp,
     pub(super) source_version_id: Option<VersionId>,
 }
@@ -52,6 +52,7 @@ impl Revision {
             fingerprint: self.fingerprint,
             source: self.source_version_id,
             co_authors: Vec::new(),
+            force: self.force_reason,
         })
     }
 }
@@ -61,18 +62,18 @@ pub struct Review {
     pub request: Request,
     /// The current one.
     pub revision: Revision,
-    /// The version that it follows, or `None` for a subject's first.
+    /// The version that it follows, even if deleted, or `None` for a subject's first.
     pub base: Option<Version>,
     /// `None` without a base, or with one that we cannot read.
     pub explanation: Option<Explanation>,
     /// The subject's latest version, where that is no longer `base` and the request is pending.
     pub overtaken_by: Option<i64>,
-    /// The producers and consumers in the request's environment.
-    pub links: Vec<Link>,
+    pub standing: Standing,
     pub events: Vec<Event>,
-    pub approvers: Vec<String>,
-    /// Who could approve.
-    pub reviewers: Vec<String>,
+    /// For a deletion, the version that would go.
+    pub doomed: Option<Version>,
+    /// For a published emergency, the lower environments that have not caught up.
+    pub lagging: Vec<String>,
     authors: Vec<UserId>,
 }
 
@@ -86,7 +87,13 @@ impl Review {
 
     /// The refusal that `actor` would meet.
     pub fn check(&self, actor: &Actor, action: Action) -> Result<()> {
-        action.check(actor, &self.request, &self.authors)
+        action.check(actor, &self.request, &self.authors)?;
+        if action == Action::Approve { self.standing.must_await(actor) } else { Ok(()) }
+    }
+
+    /// The same for a word on one linked team.
+    pub fn check_word(&self, actor: &Actor, affected: &Affected, word: Word) -> Result<()> {
+        affected.check(word, actor, &self.request, &self.authors)
     }
 }
 
@@ -98,17 +105,21 @@ impl Workflow {
             versions::latest(&mut conn, request.subject.id, request.environment_id).await?;
         Ok(Review {
             revision: Revision::find(&mut conn, id, request.revision).await?,
-            base: versions::by_id(&mut conn, request.base_version_id).await?,
+            base: versions::by_id(
+                &mut conn,
+                request.compared_version_id.or(request.base_version_id),
+            )
+            .await?,
             explanation: verdict::stored_explanation(&mut conn, &request).await?,
             overtaken_by: latest
                 .filter(|latest| {
                     request.state == State::Pending && Some(latest.id) != request.base_version_id
                 })
                 .map(|latest| latest.number),
-            links: links::of_subject(&mut conn, &request.subject, request.environment_id).await?,
+            standing: Standing::of(&mut conn, &request).await?,
             events: timeline::events(&mut conn, id).await?,
-            approvers: reviewers::approvers(&mut conn, &request).await?,
-            reviewers: reviewers::eligible(&mut conn, &request).await?,
+            doomed: versions::by_id(&mut conn, request.target_version_id).await?,
+            lagging: exceptions::lagging(&mut conn, &request).await?,
             authors: reviewers::authors(&mut conn, id).await?,
             request,
         })

@@ -1,11 +1,22 @@
-//! Whose approval counts, and when there is enough of it.
+//! Who wrote a request, and who may review it.
 
 use super::{Request, RequestId};
-use crate::Result;
 use crate::accounts::UserId;
-use crate::db::{Conn, Tx};
+use crate::db::{Conn, Flag, Tx};
+use crate::environments::{Environment, EnvironmentId};
+use crate::subjects::Subject;
+use crate::{Actor, Result, Workflow};
 
-const APPROVALS_NEEDED: usize = 1;
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub(super) struct Reviewer {
+    pub id: UserId,
+    pub name: String,
+    /// As a member of the owning team or of its fallback.
+    #[sqlx(try_from = "Flag")]
+    pub for_owners: bool,
+    #[sqlx(try_from = "Flag")]
+    pub for_further_team: bool,
+}
 
 pub(super) async fn add_author(tx: &mut Tx, request: RequestId, user: UserId) -> Result<()> {
     let query = "INSERT INTO authors (request_id, user_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
@@ -17,25 +28,36 @@ pub(crate) async fn authors(conn: &mut Conn, request: RequestId) -> Result<Vec<U
     sql!("SELECT user_id FROM authors WHERE request_id = $1", request).values(conn).await
 }
 
-/// The names of those who could approve now.
-pub(super) async fn eligible(conn: &mut Conn, request: &Request) -> Result<Vec<String>> {
-    sql!(
-        "SELECT u.name FROM members m JOIN users u ON u.id = m.user_id
-         WHERE m.team_id = $1 AND u.active = 1 AND u.access <> 'auditor'
-           AND u.id NOT IN (SELECT user_id FROM authors WHERE request_id = $2)
-         ORDER BY u.name",
-        request.subject.team_id,
-        request.id,
+/// Those who could approve now, by name.
+pub(super) async fn eligible(
+    conn: &mut Conn,
+    subject: &Subject,
+    environment: EnvironmentId,
+    authors: &[UserId],
+) -> Result<Vec<Reviewer>> {
+    let mut all: Vec<Reviewer> = sql!(
+        "SELECT u.id, u.name,
+                COUNT(CASE WHEN m.team_id IN (o.id, o.fallback_team_id) THEN 1 END) AS for_owners,
+                COUNT(CASE WHEN m.team_id = e.further_team_id THEN 1 END) AS for_further_team
+         FROM teams o JOIN environments e ON e.id = $2
+         JOIN members m ON m.team_id IN (o.id, o.fallback_team_id, e.further_team_id)
+         JOIN users u ON u.id = m.user_id
+         WHERE o.id = $1 AND u.active = 1 AND u.access <> 'auditor'
+         GROUP BY u.id, u.name ORDER BY u.name",
+        subject.team_id,
+        environment,
     )
-    .values(conn)
-    .await
+    .all(conn)
+    .await?;
+    all.retain(|reviewer| !authors.contains(&reviewer.id));
+    Ok(all)
 }
 
 /// The names of those who approved this round on behalf of today's owners.
 pub(super) async fn approvers(conn: &mut Conn, request: &Request) -> Result<Vec<String>> {
     sql!(
         "SELECT u.name FROM approvals a JOIN users u ON u.id = a.user_id
-         WHERE a.request_id = $1 AND a.round = $2 AND a.team_id = $3 ORDER BY a.created_at",
+         WHERE a.request_id = $1 AND a.round = $2 AND a.team_id = $3 ORDER BY a.created_at, u.id",
         request.id,
         request.round,
         request.subject.team_id,
@@ -44,9 +66,63 @@ pub(super) async fn approvers(conn: &mut Conn, request: &Request) -> Result<Vec<
     .await
 }
 
-/// An approval stops counting if its giver could no longer give it.
-pub(super) async fn policy_is_met(conn: &mut Conn, request: &Request) -> Result<bool> {
-    let eligible = eligible(conn, request).await?;
-    let approvers = approvers(conn, request).await?;
-    Ok(approvers.iter().filter(|name| eligible.contains(name)).count() >= APPROVALS_NEEDED)
+/// How many approvals it takes. Each person counts once, so the further team's is one more.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Quorum {
+    pub owners: usize,
+    pub further_team: bool,
+}
+
+impl Quorum {
+    pub fn new(owners: i64, subject: &Subject, environment: &Environment) -> Self {
+        let owners = usize::try_from(owners).unwrap_or(1);
+        match environment.further_team_id {
+            Some(team) if team == subject.team_id => {
+                Self { owners: owners.max(1), further_team: false }
+            }
+            team => Self { owners, further_team: team.is_some() },
+        }
+    }
+
+    /// What `people` leave open. One who is in both teams fills whichever place helps.
+    pub fn left_by<'a>(self, people: impl Iterator<Item = &'a Reviewer> + Clone) -> Self {
+        let owners = people.clone().filter(|each| each.for_owners).count();
+        let has_further = people
+            .clone()
+            .any(|each| each.for_further_team && (!each.for_owners || owners > self.owners));
+        Self {
+            owners: self.owners.saturating_sub(owners),
+            further_team: self.further_team && !has_further,
+        }
+    }
+
+    /// For what is left open even if everyone who can approves.
+    pub fn shortage(self, subject: &Subject, environment: &Environment) -> Option<String> {
+        let team = match self.owners {
+            0 => environment.policy.further_team.as_ref().filter(|_| self.further_team)?,
+            _ => &subject.team,
+        };
+        let remedy =
+            if self.owners > 0 { "add a member or name a fallback team" } else { "add a member" };
+        Some(format!(
+            "{team} has too few members who are not authors to approve this. Its lead or a \
+             superadmin can {remedy}."
+        ))
+    }
+}
+
+impl Workflow {
+    /// Why a request by `actor` could not get its approvals.
+    pub async fn reviewer_shortage(
+        &self,
+        actor: &Actor,
+        subject: &Subject,
+        environment: &Environment,
+    ) -> Result<Option<String>> {
+        let reviewers =
+            eligible(&mut *self.db.read().await?, subject, environment.id, &[actor.id]).await?;
+        let least = i64::from(actor.role_in(subject.team_id).is_none());
+        let quorum = Quorum::new(environment.policy.approvals.max(least), subject, environment);
+        Ok(quorum.left_by(reviewers.iter()).shortage(subject, environment))
+    }
 }

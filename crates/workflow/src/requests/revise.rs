@@ -1,7 +1,9 @@
 //! A new revision starts a new round, which voids every approval.
 
 use super::submit::{add_revision, must_take_direct_requests};
-use super::{Action, EventKind, Kind, Request, RequestId, SchemaFile, Validated};
+use super::{
+    Action, Content, EventKind, Kind, Request, RequestId, SchemaFile, Validated, exceptions,
+};
 use crate::{Actor, Code, Error, Result, Workflow, input};
 
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +20,7 @@ impl Workflow {
         actor: &Actor,
         id: RequestId,
         revised: Revised<'_>,
+        force: Option<&str>,
     ) -> Result<Validated> {
         self.must_not_have_landed(Action::Revise, actor, id).await?;
         let request = self.request(id).await?;
@@ -25,7 +28,10 @@ impl Workflow {
         let from = environment.promotes_from.as_deref().unwrap_or(&environment.name);
         let content = match (revised, request.kind) {
             (Revised::Schema(file), Kind::Register) => {
-                must_take_direct_requests(&environment)?;
+                match request.emergency_reason {
+                    Some(_) => exceptions::must_allow_emergencies(&environment)?,
+                    None => must_take_direct_requests(&environment)?,
+                }
                 let before = self.revision(id, request.revision).await?.references.as_wanted();
                 let file = SchemaFile { references: file.references.or(Some(&before)), ..file };
                 self.content_of(&request.subject, &environment, file).await?
@@ -38,10 +44,11 @@ impl Workflow {
                     format!("A promotion carries a version unchanged. Pick one of {from}.");
                 return Err(Code::PromotionOrder.because(message).at("schema").into());
             }
-            (Revised::Version(_), Kind::Register) => {
+            _ => {
                 return Err(Error::invalid("version", "This is no promotion. Send a schema."));
             }
         };
+        let content = Content { force: exceptions::force(&environment, force)?, ..content };
         self.validate(request.subject, environment, content).await
     }
 
@@ -51,11 +58,13 @@ impl Workflow {
         actor: &Actor,
         id: RequestId,
         revised: Revised<'_>,
+        force: Option<&str>,
         remarks: &str,
         started_from: Option<i64>,
     ) -> Result<Request> {
         let remarks = input::prose("remarks", remarks)?;
-        let Validated { basis, content, .. } = self.validate_revision(actor, id, revised).await?;
+        let Validated { basis, content, .. } =
+            self.validate_revision(actor, id, revised, force).await?;
         let mut tx = self.db.write().await?;
         let mut request = Action::Revise.permit(&mut tx, actor, id).await?;
         request.must_be_at(started_from)?;

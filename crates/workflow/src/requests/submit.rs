@@ -1,8 +1,9 @@
 //! Filing a request for a new schema.
 
+use super::basis::Basis;
 use super::{
-    Content, EventKind, Kind, Request, RequestId, SchemaFile, State, Validated, find, open_on,
-    reviewers,
+    Content, EventKind, Kind, Request, RequestId, SchemaFile, State, Validated, exceptions, find,
+    open_on, reviewers,
 };
 use crate::db::{Json, Tx};
 use crate::environments::{self, Environment};
@@ -10,12 +11,16 @@ use crate::error::Explain;
 use crate::subjects::{self, Subject};
 use crate::{Actor, Code, Refusal, Result, Timestamp, Workflow, input};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct NewRequest<'a> {
     pub subject: &'a str,
     pub environment: &'a str,
     pub schema: SchemaFile<'a>,
     pub remarks: &'a str,
+    /// The reason to register it even if the level forbids it.
+    pub force: Option<&'a str>,
+    /// The reason to go straight to an environment that takes only promotions.
+    pub emergency: Option<&'a str>,
 }
 
 pub(crate) fn must_take_direct_requests(environment: &Environment) -> Result<()> {
@@ -23,6 +28,9 @@ pub(crate) fn must_take_direct_requests(environment: &Environment) -> Result<()>
         return Ok(());
     }
     let advice = match &environment.promotes_from {
+        Some(parent) if environment.policy.allows_emergencies => {
+            format!("Publish the schema in {parent} and promote it, or declare an emergency.")
+        }
         Some(parent) => format!("Publish the schema in {parent}, then promote it."),
         None => "A superadmin can change that.".to_owned(),
     };
@@ -51,8 +59,8 @@ pub(super) async fn add_revision(
     sql!(
         "INSERT INTO revisions (request_id, number, author_id, format, schema_text, fingerprint,
                                 remarks, source_version_id, references_json, imports_json,
-                                created_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+                                force_reason, created_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
         request,
         number,
         author.id,
@@ -63,6 +71,7 @@ pub(super) async fn add_revision(
         content.source,
         Json(&content.references.direct),
         Json(&content.references.imports),
+        content.force,
         Timestamp::now(),
     )
     .run(tx)
@@ -70,30 +79,74 @@ pub(super) async fn add_revision(
     .map(drop)
 }
 
+/// What every kind of request starts with.
+pub(super) struct Filing<'a> {
+    pub subject: &'a Subject,
+    pub environment: &'a Environment,
+    pub basis: &'a Basis,
+    pub emergency: Option<&'a str>,
+}
+
+impl Filing<'_> {
+    pub async fn insert(self, tx: &mut Tx, actor: &Actor, kind: Kind) -> Result<RequestId> {
+        let Self { subject, environment, basis, emergency } = self;
+        let id = RequestId(tx.next_id("requests").await?);
+        sql!(
+            "INSERT INTO requests (id, subject_id, environment_id, kind, state, requester_id,
+                 revision, round, base_version_id, compared_version_id, registry_address, level,
+                 objections_json, explanation_json, emergency_reason, created_at, updated_at)
+             VALUES ($1, $2, $3, $4, $5, $6, 1, 1, $7, $8, $9, $10, '[]', $11, $12, $13, $13)",
+            id,
+            subject.id,
+            environment.id,
+            kind,
+            State::Pending,
+            actor.id,
+            basis.base.as_ref().map(|base| base.id),
+            basis.deleted.as_ref().map(|deleted| deleted.id),
+            basis.registry_address,
+            basis.level.map(<&str>::from),
+            basis.explanation_json()?,
+            emergency,
+            Timestamp::now(),
+        )
+        .run(tx)
+        .await
+        .on_duplicate(|| already_open(subject, environment, "Another request"))?;
+        Ok(id)
+    }
+}
+
 impl Workflow {
     /// Files nothing, and so also works while another request is open.
     pub async fn validate_request(&self, actor: &Actor, new: &NewRequest<'_>) -> Result<Validated> {
-        let (subject, environment, content) = self.read_request(actor, new).await?;
-        self.validate(subject, environment, content).await
+        self.validate_new(actor, new, false).await
     }
 
     pub async fn submit(&self, actor: &Actor, new: &NewRequest<'_>) -> Result<Request> {
-        let (subject, environment, content) = self.read_request(actor, new).await?;
-        self.must_be_free(&subject, &environment).await?;
-        let validated = self.validate(subject, environment, content).await?;
+        let validated = self.validate_new(actor, new, true).await?;
         self.file(actor, Kind::Register, &validated, new.remarks).await
     }
 
-    async fn read_request(
+    async fn validate_new(
         &self,
         actor: &Actor,
         new: &NewRequest<'_>,
-    ) -> Result<(Subject, Environment, Content)> {
+        is_to_be_filed: bool,
+    ) -> Result<Validated> {
         let (subject, environment) =
             self.target(actor, new.subject, new.environment, "environment").await?;
-        must_take_direct_requests(&environment)?;
-        let content = self.content_of(&subject, &environment, new.schema).await?;
-        Ok((subject, environment, content))
+        let emergency = exceptions::emergency(&environment, new.emergency)?;
+        if emergency.is_none() {
+            must_take_direct_requests(&environment)?;
+        }
+        let force = exceptions::force(&environment, new.force)?;
+        let content =
+            Content { force, ..self.content_of(&subject, &environment, new.schema).await? };
+        if is_to_be_filed {
+            self.must_be_free(&subject, &environment).await?;
+        }
+        Ok(Validated { emergency, ..self.validate(subject, environment, content).await? })
     }
 
     pub(super) async fn target(
@@ -136,29 +189,11 @@ impl Workflow {
         remarks: &str,
     ) -> Result<Request> {
         let remarks = input::prose("remarks", remarks)?;
-        let Validated { subject, environment, basis, content } = validated;
+        let Validated { subject, environment, basis, content, emergency } = validated;
         let mut tx = self.db.write().await?;
-        let id = RequestId(tx.next_id("requests").await?);
-        sql!(
-            "INSERT INTO requests (id, subject_id, environment_id, kind, state, requester_id,
-                 revision, round, base_version_id, registry_address, level, objections_json,
-                 explanation_json, created_at, updated_at)
-             VALUES ($1, $2, $3, $4, $5, $6, 1, 1, $7, $8, $9, '[]', $10, $11, $11)",
-            id,
-            subject.id,
-            environment.id,
-            kind,
-            State::Pending,
-            actor.id,
-            validated.base().map(|base| base.id),
-            basis.registry_address,
-            basis.level.map(<&str>::from),
-            basis.explanation_json()?,
-            Timestamp::now(),
-        )
-        .run(&mut tx)
-        .await
-        .on_duplicate(|| already_open(subject, environment, "Another request"))?;
+        let id = Filing { subject, environment, basis, emergency: emergency.as_deref() }
+            .insert(&mut tx, actor, kind)
+            .await?;
         add_revision(&mut tx, id, 1, actor, content, &remarks).await?;
         let request = find(&mut tx, id).await?;
         self.conclude(tx, request, Some(actor), EventKind::Submitted, &remarks).await

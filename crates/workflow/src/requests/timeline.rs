@@ -1,7 +1,7 @@
 //! What has happened to a request, in order.
 
 use super::{Request, RequestId, notices};
-use crate::audit::SYSTEM;
+use crate::audit::{Entry, SYSTEM};
 use crate::db::{Conn, Tx};
 use crate::{Actor, Result, Timestamp, Workflow};
 
@@ -12,6 +12,12 @@ word_enum! {
         Commented,
         ChangesRequested,
         Approved,
+SignedOff,
+Objected,
+/// The owners went ahead without a team's sign-off.
+Overridden,
+/// Publishing started with no decision on the request itself, as when a contract was updated.
+Released,
         Declined,
         Withdrawn,
         /// The registry was unreachable, and the push will be tried again.
@@ -67,11 +73,47 @@ impl Workflow {
     pub(super) async fn conclude_at(
         &self,
         mut tx: Tx,
-        request: Request,
+        mut request: Request,
+        by: Option<&Actor>,
+        kind: EventKind,
+        said: (Option<&str>, &str),
+    ) -> Result<Request> {
+        use EventKind::{
+            Approved, Objected, Overridden, Rebased, Revised, SentBack, SignedOff, Submitted,
+        };
+        let starts_a_round = matches!(kind, Submitted | Revised | Rebased | SentBack);
+        if starts_a_round {
+            self.assess(&mut tx, &request).await?;
+        }
+        let decides =
+            starts_a_round || matches!(kind, Approved | SignedOff | Objected | Overridden);
+        let is_released = decides && self.advance(&mut tx, &mut request, kind != SentBack).await?;
+        let mut entry = self.record(&mut tx, &request, by, kind, said).await?;
+        if is_released && starts_a_round {
+            entry.write(&mut tx).await?;
+            entry = self
+                .record(
+                    &mut tx,
+                    &request,
+                    None,
+                    EventKind::Released,
+                    (None, "The policy needs no approval for it."),
+                )
+                .await?;
+        }
+        tx.commit(entry).await?;
+        Ok(request)
+    }
+
+    /// Adds the event and its notifications, and returns its audit entry.
+    pub(super) async fn record(
+        &self,
+        tx: &mut Tx,
+        request: &Request,
         by: Option<&Actor>,
         kind: EventKind,
         (path, body): (Option<&str>, &str),
-    ) -> Result<Request> {
+    ) -> Result<Entry> {
         let id = tx.next_id("timeline").await?;
         sql!(
             "INSERT INTO timeline (id, request_id, kind, user_id, revision, body, path, created_at)
@@ -85,16 +127,13 @@ impl Workflow {
             path,
             Timestamp::now(),
         )
-        .run(&mut tx)
+        .run(tx)
         .await?;
         let place = path.filter(|path| !path.is_empty());
         let body = &place.map_or(body.to_owned(), |path| format!("On `{path}`: {body}"));
-        if let Some((audience, notice)) =
-            notices::of_event(&mut tx, &request, by, kind, body).await?
-        {
-            self.notify(&mut tx, &audience, &notice).await?;
+        if let Some((audience, notice)) = notices::of_event(tx, request, by, kind, body).await? {
+            self.notify(tx, &audience, &notice).await?;
         }
-        tx.commit(request.audit(by.map_or(SYSTEM, |actor| &actor.name), kind, body)).await?;
-        Ok(request)
+        Ok(request.audit(by.map_or(SYSTEM, |actor| &actor.name), kind, body))
     }
 }

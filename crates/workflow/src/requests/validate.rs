@@ -8,7 +8,7 @@ use super::basis::Basis;
 use crate::environments::{Environment, unable_to_validate};
 use crate::references::References;
 use crate::subjects::Subject;
-use crate::versions::{self, Reading, Version, claims};
+use crate::versions::{Reading, Version, claims};
 use crate::{Code, Error, Refusal, Result, Workflow};
 
 /// A schema that the registry would take now. Nothing else can be filed.
@@ -18,12 +18,13 @@ pub struct Validated {
     pub environment: Environment,
     pub(super) basis: Basis,
     pub(super) content: Content,
+    pub(super) emergency: Option<String>,
 }
 
 impl Validated {
-    /// The version that it would follow.
+    /// The version that it would follow, even if deleted.
     pub fn base(&self) -> Option<&Version> {
-        self.basis.base.as_ref()
+        self.basis.deleted.as_ref().or(self.basis.base.as_ref())
     }
 
     pub fn schema(&self) -> &str {
@@ -67,10 +68,7 @@ impl Workflow {
         self.must_stay_inside(&subject, &environment).await?;
         let unable = |error| unable_to_validate(&environment, &error);
         let reading = self.refresh(&subject, &environment).await?.map_err(unable)?;
-        let mut conn = self.db.read().await?;
-        claims::must_hold(&mut conn, &subject, &environment).await?;
-        let history = versions::live(&mut conn, subject.id, environment.id).await?;
-        drop(conn);
+        claims::must_hold(&mut *self.db.read().await?, &subject, &environment).await?;
 
         let dry_run = match self
             .ask_registry(&subject, &environment, &content, &reading)
@@ -82,7 +80,9 @@ impl Workflow {
             }
             Answer::New(dry_run) => dry_run,
         };
-        let basis = Basis::new(&environment, history, reading.level, &content, dry_run).await?;
+        let basis =
+            Basis::new(&self.db, (&subject, &environment), reading.level, &content, dry_run)
+                .await?;
         if !basis.objections.is_empty() {
             let reasons = basis.objections;
             let level = reading
@@ -95,12 +95,16 @@ impl Workflow {
             }
             .into());
         }
-        Ok(Validated { subject, environment, basis, content })
+        Ok(Validated { subject, environment, basis, content, emergency: None })
     }
 
     /// Where environments share a registry, a topic named `prd.orders` in one without a prefix
     /// would otherwise write to `orders` of the one whose prefix is `prd.`.
-    async fn must_stay_inside(&self, subject: &Subject, environment: &Environment) -> Result<()> {
+    pub(super) async fn must_stay_inside(
+        &self,
+        subject: &Subject,
+        environment: &Environment,
+    ) -> Result<()> {
         let full_name = format!("{}{}", environment.subject_prefix, subject.name);
         let trespassed = self.environments().await?.into_iter().find(|other| {
             other.registry_url == environment.registry_url

@@ -5,6 +5,7 @@ use countersign_schema::{Explanation, Level};
 
 use super::{Request, Review, Validated};
 use crate::db::Conn;
+use crate::links::{self, Impact};
 use crate::versions::{self, Version, VersionId};
 use crate::{Error, Result, Workflow};
 
@@ -12,6 +13,8 @@ use crate::{Error, Result, Workflow};
 pub struct Verdict {
     /// The number of the version that it follows, or `None` for a subject's first.
     pub base: Option<i64>,
+    pub is_base_deleted: bool,
+    pub is_forced: bool,
     pub level: Option<Level>,
     /// `None` without a version to follow, or with one that we cannot read.
     pub explanation: Option<Explanation>,
@@ -31,21 +34,46 @@ pub(super) async fn stored_explanation(
 impl Workflow {
     pub async fn verdict_on_review(&self, review: &Review) -> Result<Verdict> {
         let Review { request, revision, base, explanation, .. } = review;
-        self.verdict(
-            revision.source_version_id,
-            base.as_ref(),
-            request.level(),
-            explanation.clone(),
-        )
-        .await
+        let verdict = self
+            .verdict(
+                revision.source_version_id,
+                base.as_ref(),
+                request.level(),
+                explanation.clone(),
+            )
+            .await?;
+        Ok(Verdict {
+            is_forced: request.force_reason.is_some(),
+            is_base_deleted: request.compared_version_id.is_some(),
+            ..verdict
+        })
     }
 
     pub async fn verdict_on_draft(
         &self,
-        Validated { content, basis, .. }: &Validated,
+        draft @ Validated { content, basis, .. }: &Validated,
     ) -> Result<Verdict> {
-        self.verdict(content.source, basis.base.as_ref(), basis.level, basis.explanation.clone())
-            .await
+        let verdict = self
+            .verdict(content.source, draft.base(), basis.level, basis.explanation.clone())
+            .await?;
+        Ok(Verdict {
+            is_forced: content.force.is_some(),
+            is_base_deleted: basis.deleted.is_some(),
+            ..verdict
+        })
+    }
+
+    /// Whom it would break, before it is filed.
+    pub async fn impact_of_draft(&self, draft: &Validated) -> Result<Vec<Impact>> {
+        let (before, after) = (draft.base().and_then(Version::source), draft.content.to_source());
+        links::assess(
+            &mut *self.db.read().await?,
+            &draft.subject,
+            draft.environment.id,
+            before,
+            Some(after),
+        )
+        .await
     }
 
     async fn verdict(
@@ -58,6 +86,13 @@ impl Workflow {
         let later = versions::later_than(&mut *self.db.read().await?, source).await?;
         let undoes =
             later.into_iter().find(|later| base.is_some_and(|base| later.has_same_content(base)));
-        Ok(Verdict { base: base.map(|base| base.number), level, explanation, undoes })
+        Ok(Verdict {
+            base: base.map(|base| base.number),
+            is_base_deleted: false,
+            is_forced: false,
+            level,
+            explanation,
+            undoes,
+        })
     }
 }

@@ -5,7 +5,7 @@ use crate::accounts::UserId;
 use crate::audit::{Entry, SYSTEM};
 use crate::db::Tx;
 use crate::environments::{Environment, EnvironmentId, unable_to_validate};
-use crate::notifications::{Audience, Notice};
+use crate::notifications::{Audience, Category, Notice};
 use crate::outbox::{self, Job, JobKind};
 use crate::requests::{self, Content, Kind, NewPromotion, Request};
 use crate::subjects::{Subject, SubjectId, join_owner, subject_columns};
@@ -152,7 +152,10 @@ impl Workflow {
             .environment(&environment.name);
         let title = format!("Behind its standard: {} in {}", subject.name, environment.name);
         let notice = Notice { title, body, link_label: "See the schemas", path: subject.path() };
-        let owners = Audience { users: Vec::new(), teams: vec![subject.team_id], except: None };
+        let owners = Audience {
+            teams: vec![subject.team_id],
+            ..Audience::of(Category::Reviews, "subject.behind")
+        };
         self.notify(&mut tx, &owners, &notice).await?;
         tx.commit(entry).await
     }
@@ -223,6 +226,7 @@ impl Workflow {
             to: &environment.name,
             version: Some(source.number),
             remarks: &remarks,
+            force: None,
         };
         let validated =
             self.validate_promotion_of(subject.clone(), environment.clone(), &new).await?;

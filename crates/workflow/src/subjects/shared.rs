@@ -131,6 +131,7 @@ impl Workflow {
         sql!("UPDATE subjects SET team_id = $2, assigned = 1 WHERE id = $1", before.id, team.id)
             .run(&mut tx)
             .await?;
+        self.reassess_open(&mut tx, None, &before.name).await?;
         let detail = format!("Owned by {}; was {}", team.name, before.team);
         let subject = find(&mut tx, name).await?;
         tx.commit(Entry::new(&actor.name, "subject.assigned", detail).subject(&subject)).await?;

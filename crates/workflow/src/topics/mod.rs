@@ -2,10 +2,13 @@
 
 mod add;
 mod change;
+mod transfer;
 
 pub use add::NewTopic;
+pub use transfer::{Claim, ClaimId};
 
 use crate::db::Conn;
+use crate::links::LinkRole;
 use crate::teams::{self, TeamId};
 use crate::{Error, Page, Paging, Result, Timestamp, Workflow, input};
 
@@ -18,6 +21,8 @@ pub struct Topic {
     pub team_id: TeamId,
     pub team: String,
     pub description: String,
+    /// The side that dictates the schema. The other is the one that a change can break.
+    pub centre: LinkRole,
     pub created_at: Timestamp,
     /// The latest known version of its value subject, in each environment that has one.
     #[sqlx(skip)]

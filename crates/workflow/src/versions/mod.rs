@@ -12,7 +12,7 @@ pub use shelves::Shelf;
 
 pub(crate) use explain::{explain, explain_parsed};
 pub(crate) use reading::{Known, Reading, known_level};
-pub(crate) use store::adopt;
+pub(crate) use store::{adopt, note_level, retire};
 
 use crate::db::Conn;
 use crate::environments::{self, EnvironmentId};
@@ -50,6 +50,8 @@ pub struct Version {
     pub origin: Origin,
     pub request_id: Option<RequestId>,
     pub seen_at: Timestamp,
+    /// When it was found to be deleted.
+    pub gone_at: Option<Timestamp>,
     pub(crate) stored_fingerprint: String,
     #[sqlx(flatten)]
     pub references: References,
@@ -121,6 +123,19 @@ pub(crate) async fn numbered(
         Some(number) => sql!(query, subject, environment, number).optional(conn).await,
         None => latest(conn, subject, environment).await,
     }
+}
+
+/// The version that was last added, if it has been deleted since.
+pub(crate) async fn deleted_last(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: EnvironmentId,
+) -> Result<Option<Version>> {
+    let query = select_versions!(
+        "WHERE v.gone_at IS NOT NULL
+           AND v.id = (SELECT MAX(id) FROM versions WHERE subject_id = $1 AND environment_id = $2)"
+    );
+    sql!(query, subject, environment).optional(conn).await
 }
 
 /// The live versions that follow one in its environment.

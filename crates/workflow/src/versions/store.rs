@@ -1,7 +1,7 @@
 //! Writing version rows. A row is never deleted, since requests point at it.
 
 use countersign_registry::StoredVersion;
-use countersign_schema::{Source, text};
+use countersign_schema::{Level, Source, text};
 
 use super::{Origin, VersionId};
 use crate::db::{Json, Tx};
@@ -11,7 +11,17 @@ use crate::requests::Content;
 use crate::subjects::SubjectId;
 use crate::{Result, Timestamp};
 
-pub(super) async fn retire(tx: &mut Tx, id: VersionId) -> Result<bool> {
+/// After a request has set it, so that the next reading does not take it for drift.
+pub(crate) async fn note_level(
+    tx: &mut Tx,
+    (subject, environment): (SubjectId, EnvironmentId),
+    level: Level,
+) -> Result<()> {
+    let query = "UPDATE baselines SET level = $3 WHERE subject_id = $1 AND environment_id = $2";
+    sql!(query, subject, environment, <&str>::from(level)).run(tx).await.map(drop)
+}
+
+pub(crate) async fn retire(tx: &mut Tx, id: VersionId) -> Result<bool> {
     let changed = sql!(
         "UPDATE versions SET gone_at = $2 WHERE id = $1 AND gone_at IS NULL",
         id,

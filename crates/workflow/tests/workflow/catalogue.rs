@@ -169,7 +169,8 @@ async fn a_version_knows_its_request_and_compares_with_any_other() {
 async fn a_team_links_and_unlinks_only_itself() {
     let shop = Shop::open().await;
     let new = NewLink {
-        topic: "orders",
+        contract: None,
+        scope: countersign_workflow::links::Scope::Topic("orders"),
         environment: "PRD",
         team: "Analytics",
         role: LinkRole::Consumer,

@@ -5,11 +5,16 @@
 
 mod accounts;
 mod catalogue;
+mod consumers;
+mod dead_ends;
 mod environments;
+mod exceptions;
 mod explaining;
 mod formats;
 mod outages;
+mod policy;
 mod rules;
 mod sharing;
 mod support;
 mod upgrading;
+mod webhooks;

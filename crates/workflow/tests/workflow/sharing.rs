@@ -4,7 +4,9 @@ use countersign_registry::{Connector, Credentials, Proposal, Reference};
 use countersign_schema::Format;
 use countersign_workflow::environments::EnvironmentInput;
 use countersign_workflow::references::WantedReference;
-use countersign_workflow::requests::{Kind, NewPromotion, NewRequest, Request, SchemaFile, State};
+use countersign_workflow::requests::{
+    Kind, NewPromotion, NewRequest, NewUpkeep, Request, SchemaFile, State,
+};
 use countersign_workflow::subjects::NewSharedSubject;
 use countersign_workflow::{Code, Result};
 
@@ -44,7 +46,16 @@ impl Shop {
             .collect();
         let schema = SchemaFile { references: Some(&wanted), ..file(schema) };
         self.app
-            .submit(&self.author, &NewRequest { subject, environment: "DEV", schema, remarks: "" })
+            .submit(
+                &self.author,
+                &NewRequest {
+                    subject,
+                    environment: "DEV",
+                    schema,
+                    remarks: "",
+                    ..NewRequest::default()
+                },
+            )
             .await
     }
 
@@ -53,8 +64,14 @@ impl Shop {
     }
 
     async fn promote_shared(&self, subject: &str, version: i64) {
-        let new =
-            NewPromotion { subject, from: "DEV", to: "TST", version: Some(version), remarks: "" };
+        let new = NewPromotion {
+            subject,
+            from: "DEV",
+            to: "TST",
+            version: Some(version),
+            remarks: "",
+            force: None,
+        };
         self.see_through(self.app.promote(&self.author, &new).await.unwrap()).await;
     }
 
@@ -333,4 +350,16 @@ async fn a_waiting_version_of_a_standard_is_dropped_once_it_is_declined_or_delet
         shop.app.decline(&shop.owner, own.id, "No.", None).await.unwrap();
         assert!(shop.open_in("DEV").await.is_none());
     }
+}
+
+#[tokio::test]
+async fn a_version_is_not_deleted_while_a_request_or_a_schema_refers_to_it() {
+    let shop = Shop::open().await;
+    shop.share("money").await;
+    shop.see_through(shop.refer("money", &money("int"), &[]).await.unwrap()).await;
+    let deletion = NewUpkeep { subject: "money", environment: "DEV", reason: "Unused." };
+    let referring = shop.refer(SUBJECT, PRICED, &[("money", None)]).await.unwrap();
+    assert_eq!(shop.app.request_deletion(&shop.author, &deletion, 1).await.code(), Code::InUse);
+    shop.see_through(referring).await;
+    assert_eq!(shop.app.request_deletion(&shop.author, &deletion, 1).await.code(), Code::InUse);
 }

@@ -5,7 +5,7 @@ use countersign_workflow::topics::NewTopic;
 use crate::support::*;
 
 #[tokio::test]
-async fn a_topic_from_the_first_tables_keeps_its_version_and_gains_a_key_subject() {
+async fn a_topic_from_the_first_tables_keeps_its_version_and_link_and_gains_a_key_subject() {
     let installation = Installation::new().await;
     installation.migrate_to(1).await;
     installation
@@ -16,6 +16,7 @@ async fn a_topic_from_the_first_tables_keeps_its_version_and_gains_a_key_subject
              INSERT INTO environments VALUES (1, 'DEV', 'confluent', 'none', '', NULL, NULL, NULL);
              INSERT INTO topics VALUES (1, 'orders', 1, '', 0);
              INSERT INTO subjects VALUES (3, 'orders-value', 1, 0);
+             INSERT INTO links VALUES (1, 1, 1, 1, 'consumer', 0);
              INSERT INTO versions
              VALUES (1, 3, 1, 1, 7, 'avro', '\"int\"', '[]', 'a', 'a', 'request', 0, NULL)",
         )
@@ -26,6 +27,7 @@ async fn a_topic_from_the_first_tables_keeps_its_version_and_gains_a_key_subject
         "\"int\""
     );
     assert_eq!(app.subject("orders-key").await.unwrap().team, "Orders");
+    assert_eq!(app.links(&app.topic("orders").await.unwrap()).await.unwrap()[0].team, "Orders");
     let admin = app.operator_act_as("admin").await.unwrap();
     for name in ["a", "b"] {
         app.add_topic(&admin, &NewTopic { name, team: "Orders", description: "" }).await.unwrap();

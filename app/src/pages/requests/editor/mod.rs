@@ -7,19 +7,20 @@ use std::sync::Arc;
 
 use axum::body::Bytes;
 use countersign_schema::{Format, Position, intake, text};
-use countersign_workflow::Error;
 use countersign_workflow::environments::Environment;
+use countersign_workflow::links::Impact;
 use countersign_workflow::references::{Referable, References, WantedReference};
 use countersign_workflow::requests::{SchemaFile, Validated, Verdict};
 use countersign_workflow::subjects::Subject;
 use countersign_workflow::versions::{Origin, Version};
+use countersign_workflow::{Code, Error};
 use leptos::prelude::*;
 
 use self::opinion::{Assessment, assess, edit_button};
 pub use self::opinion::{check_as_typed, edits};
 use crate::components::{
-    Button, Select, TextArea, TextDiff, change_list, hidden, reference_list, refusal_callout,
-    verdict, with_any,
+    Button, Callout, Field, Select, TextArea, TextDiff, Tone, change_list, hidden, impact_card,
+    impact_row, reference_list, refusal_callout, verdict, with_any,
 };
 use crate::islands::{Editor, FileDrop};
 use crate::web::{Failure, Form, Visit};
@@ -28,6 +29,7 @@ use crate::web::{Failure, Form, Visit};
 pub struct Preview {
     environment: String,
     verdict: Verdict,
+    impact: Vec<Impact>,
     references: References,
     references_before: Option<References>,
     diff: Option<TextDiff>,
@@ -44,6 +46,7 @@ impl Preview {
             Err(error) => return visit.refuse(error).map(|()| None),
         };
         let verdict = visit.workflow().verdict_on_draft(&draft).await?;
+        let impact = visit.workflow().impact_of_draft(&draft).await?;
         let is_in_form = draft.base().is_none() && visit.form.sent("schema").is_some();
         let diff = match is_in_form {
             true => None,
@@ -54,6 +57,7 @@ impl Preview {
         Ok(Some(Self {
             environment: draft.environment.name,
             verdict,
+            impact,
             references,
             references_before,
             diff,
@@ -64,6 +68,7 @@ impl Preview {
         view! {
             {verdict(&self.environment, &self.verdict)}
             {self.verdict.explanation.and_then(|found| change_list(&found, |_| None))}
+            {impact_card(self.impact.iter().map(|each| impact_row(each, None)))}
             {reference_list(&self.environment, &self.references, self.references_before.as_ref())}
             {self.diff.map(TextDiff::view)}
         }
@@ -233,6 +238,35 @@ pub fn remarks_field() -> AnyView {
         />
     }
     .into_any()
+}
+
+/// Folded away until it is wanted, or the registry has refused the schema.
+pub fn force_field() -> AnyView {
+    let form: Arc<Form> = use_context().unwrap_or_default();
+    let is_open = form.filled("force").is_some()
+        || form.refusal().is_some_and(|refusal| refusal.code == Code::SchemaIncompatible);
+    let hint = "With a reason here it is registered even if the subject's level forbids it. It \
+        then counts as a breaking change.";
+    view! {
+        <details class="card" open=is_open>
+            <summary>"Force it"</summary>
+            <div class="body">
+                <Field name="force" label="Reason to force" hint />
+            </div>
+        </details>
+    }
+    .into_any()
+}
+
+pub fn shortage(why: Option<String>) -> Option<AnyView> {
+    why.map(|why| {
+        view! {
+            <Callout tone=Tone::Warning title="Nobody could approve this">
+                <p>{why}</p>
+            </Callout>
+        }
+        .into_any()
+    })
 }
 
 pub fn buttons(submit: &'static str) -> AnyView {

@@ -6,7 +6,7 @@ use countersign_workflow::{Code, Error, Refusal, Workflow, compute, messages};
 use leptos::prelude::*;
 
 use super::Upload;
-use crate::components::{Callout, Card, Tone, change_list, rich, summary};
+use crate::components::{Callout, Card, Tone, change_list, impact_card, impact_row, rich, summary};
 use crate::islands::Checked;
 use crate::web::Form;
 
@@ -136,7 +136,7 @@ impl Assessment {
 }
 
 fn valid(
-    Opinion { format, level, base, explanation, advice, .. }: &Opinion,
+    Opinion { format, level, base, explanation, advice, impact, .. }: &Opinion,
     is_said: bool,
 ) -> AnyView {
     let format = format.in_words();
@@ -179,6 +179,8 @@ fn valid(
     view! {
         {verdict}
         {changes}
+        {(!is_said && base.is_some())
+            .then(|| impact_card(impact.iter().map(|each| impact_row(each, None))))}
         {advice}
     }
     .into_any()

@@ -136,7 +136,10 @@ impl Walk<'_> {
         let cover = Cover::of(other_model, lacks, name);
         match cover {
             Cover::Open if model.allows_anything(*id) => drop(found.disputed(true)),
-            Cover::Open => *found.harm(direction) = Some(harm_in_open_object(direction)),
+            Cover::Open => {
+                *found.harm(direction) = Some(harm_in_open_object(direction));
+                found.theoretical = (!is_required).then_some(direction);
+            }
             Cover::Closed | Cover::Unmatched => {
                 let (cause, fix) = direction.pick(
                     (
@@ -308,6 +311,7 @@ fn as_rename(gone: Difference, come: Difference, [before, after]: [&str; 2]) -> 
         "This looks like a rename, so each side finds nothing under the name that it knows.",
         FIX,
     );
+    renamed.theoretical = gone.theoretical.filter(|_| come.forward.is_none());
     renamed.disputed(gone.registries_differ || come.registries_differ);
     renamed
 }

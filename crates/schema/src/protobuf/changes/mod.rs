@@ -29,32 +29,29 @@ pub fn differences<'a>(
     let held = (old_messages.iter().chain(&new_messages).flat_map(MessageDescriptor::fields))
         .filter_map(|field| field.kind().as_message().map(name))
         .collect();
-    let mut walk = Walk {
-        old,
-        new,
-        earlier,
-        held,
-        renames: HashMap::default(),
-        found: Vec::new(),
-        seen: HashSet::default(),
-        next: Vec::new(),
-        steps: 0,
-    };
+    let mut walk = Walk { earlier, held, ..Walk::new(old, new) };
     walk.file();
     let pairs = walk.match_messages(&old_messages, &new_messages);
     for (old, new) in pairs {
         let path = if Some(&new) == new_messages.first() { String::new() } else { name(&new) };
-        let mut stack = vec![(path, old, new)];
-        while let Some((path, old, new)) = stack.pop().filter(|_| walk.steps <= MAX_STEPS) {
-            if walk.seen.insert((old.full_name().to_owned(), new.full_name().to_owned())) {
-                walk.fields(&path, &old, &new);
-                stack.extend(walk.next.drain(..).rev());
-            }
-        }
+        walk.from(path, old, new);
     }
     walk.spare_enums();
-    walk.found.extend((walk.steps > MAX_STEPS).then(too_complex));
-    walk.found
+    walk.finish()
+}
+
+/// Only what the first message of `old` reaches, against its namesake in `new` or else the first.
+pub fn differences_of_events(new: &Model, old: &Model) -> Vec<Difference> {
+    let mut walk = Walk::new(old, new);
+    let before = old.file.messages().next();
+    let namesake = new
+        .file
+        .messages()
+        .find(|each| before.as_ref().is_some_and(|before| before.name() == each.name()));
+    if let Some((before, after)) = before.zip(namesake.or(new.file.messages().next())) {
+        walk.from(String::new(), before, after);
+    }
+    walk.finish()
 }
 
 fn name(message: &MessageDescriptor) -> String {
@@ -76,7 +73,36 @@ struct Walk<'a> {
     steps: usize,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(old: &'a Model, new: &'a Model) -> Self {
+        Self {
+            old,
+            new,
+            earlier: Vec::new(),
+            held: HashSet::default(),
+            renames: HashMap::default(),
+            found: Vec::new(),
+            seen: HashSet::default(),
+            next: Vec::new(),
+            steps: 0,
+        }
+    }
+
+    fn from(&mut self, path: String, old: MessageDescriptor, new: MessageDescriptor) {
+        let mut stack = vec![(path, old, new)];
+        while let Some((path, old, new)) = stack.pop().filter(|_| self.steps <= MAX_STEPS) {
+            if self.seen.insert((old.full_name().to_owned(), new.full_name().to_owned())) {
+                self.fields(&path, &old, &new);
+                stack.extend(self.next.drain(..).rev());
+            }
+        }
+    }
+
+    fn finish(mut self) -> Vec<Difference> {
+        self.found.extend((self.steps > MAX_STEPS).then(too_complex));
+        self.found
+    }
+
     fn report(
         &mut self,
         path: &str,

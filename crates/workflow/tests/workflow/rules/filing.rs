@@ -50,8 +50,11 @@ async fn rule_6_content_reaches_a_higher_environment_only_from_its_parent() {
 
     let promotion = shop.promote("DEV", "TST", Some(1)).await.unwrap();
     assert_eq!(shop.revise(&shop.author, &promotion, &order(7)).await.code(), Code::PromotionOrder);
-    let promotion =
-        shop.app.revise(&shop.author, promotion.id, Revised::Version(2), "", None).await.unwrap();
+    let promotion = shop
+        .app
+        .revise(&shop.author, promotion.id, Revised::Version(2), None, "", None)
+        .await
+        .unwrap();
     let promotion = shop.see_through(promotion).await;
     assert_eq!(promotion.source_environment.as_deref(), Some("DEV"));
     assert_eq!((promotion.source_version, promotion.version), (Some(2), Some(1)), "numbers differ");

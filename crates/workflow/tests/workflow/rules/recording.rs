@@ -99,7 +99,16 @@ async fn rule_9_every_team_linked_in_that_environment_is_told_once() {
     ];
     for (team, environment, role) in links {
         shop.app
-            .add_link(&shop.admin, &NewLink { topic: "orders", environment, team, role })
+            .add_link(
+                &shop.admin,
+                &NewLink {
+                    contract: None,
+                    scope: countersign_workflow::links::Scope::Topic("orders"),
+                    environment,
+                    team,
+                    role,
+                },
+            )
             .await
             .unwrap();
     }

@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use countersign_workflow::accounts::{Access, NewUser};
 use countersign_workflow::audit::{AuditFilter, Logged};
-use countersign_workflow::environments::{CredentialsChange, EnvironmentInput};
+use countersign_workflow::environments::{CredentialsChange, EnvironmentInput, Policy};
+use countersign_workflow::links::{Link, LinkRole, NewContract, NewLink, Scope};
 use countersign_workflow::notifications::Mail;
 use countersign_workflow::requests::{
-    NewPromotion, NewRequest, Request, Revised, SchemaFile, Seen, State,
+    NewPromotion, NewRequest, Queue, Request, RequestId, Revised, SchemaFile, Seen, State,
 };
 use countersign_workflow::teams::Role;
 use countersign_workflow::topics::NewTopic;
@@ -36,10 +37,14 @@ pub fn breaking_order() -> String {
     record(r#",{"name":"total","type":"long"}"#)
 }
 
-fn record(more: &str) -> String {
+pub fn record(more: &str) -> String {
     format!(
         r#"{{"type":"record","name":"Order","fields":[{{"name":"id","type":"string"}}{more}]}}"#
     )
+}
+
+pub fn fields(path: &str) -> NewContract<'static> {
+    NewContract::Fields(vec![path.to_owned()])
 }
 
 pub fn file(schema: &str) -> SchemaFile<'_> {
@@ -109,11 +114,16 @@ impl Installation {
 
     /// Each has connections and a key of its own, as another process would.
     pub async fn start(&self) -> Workflow {
+        self.start_allowing(&[]).await
+    }
+
+    pub async fn start_allowing(&self, webhook_ranges: &[&str]) -> Workflow {
         let settings = Settings {
             public_url: "https://countersign.example".parse().unwrap(),
             secret_key: SecretKey::parse(&SecretKey::generate().unwrap()).unwrap(),
             smtp: None,
             retries: Retries { attempts: 3, first_wait: Duration::ZERO },
+            webhook_ranges: webhook_ranges.iter().map(|range| range.parse().unwrap()).collect(),
         };
         Workflow::new(Database::open(&self.url).await.unwrap(), settings)
     }
@@ -204,6 +214,48 @@ impl Shop {
         }
     }
 
+    /// Adds the team if it is new.
+    pub async fn member(&self, name: &str, team: &str, role: Role) -> Actor {
+        if self.app.team(team).await.is_err() {
+            self.app.add_team(&self.admin, team, "").await.unwrap();
+        }
+        let user = NewUser { name, email: &format!("{name}@shop.example"), access: Access::Member };
+        self.app.operator_create_user(&user, None).await.unwrap();
+        self.app.set_member(&self.admin, team, name, role).await.unwrap();
+        self.app.operator_act_as(name).await.unwrap()
+    }
+
+    pub async fn set_policy(&self, environment: &str, policy: Policy) {
+        self.app.set_policy(&self.admin, environment, &policy).await.unwrap();
+    }
+
+    pub async fn link(
+        &self,
+        team: &str,
+        environment: &str,
+        role: LinkRole,
+        contract: Option<NewContract<'_>>,
+    ) -> Link {
+        let link = NewLink { scope: Scope::Topic("orders"), environment, team, role, contract };
+        self.app.add_link(&self.admin, &link).await.unwrap()
+    }
+
+    /// A consumer in DEV that reads `field`, accepted by the owners.
+    pub async fn reader_of(&self, team: &str, field: &str) -> Link {
+        let link = self.link(team, "DEV", LinkRole::Consumer, Some(fields(field))).await;
+        self.app.accept_link(&self.owner, link.id, None).await.unwrap()
+    }
+
+    pub async fn missing(&self, request: &Request) -> Vec<String> {
+        let needs = self.app.review(request.id).await.unwrap().standing.needs;
+        needs.into_iter().filter(|need| !need.is_met).map(|need| need.what).collect()
+    }
+
+    pub async fn queue(&self, actor: &Actor, queue: Queue) -> Vec<RequestId> {
+        let page = self.app.queue(actor, queue, &Paging::first(50)).await.unwrap();
+        page.items.iter().map(|request| request.id).collect()
+    }
+
     pub async fn submit_to(
         &self,
         actor: &Actor,
@@ -212,7 +264,16 @@ impl Shop {
         schema: &str,
     ) -> Result<Request> {
         self.app
-            .submit(actor, &NewRequest { subject, environment, schema: file(schema), remarks: "" })
+            .submit(
+                actor,
+                &NewRequest {
+                    subject,
+                    environment,
+                    schema: file(schema),
+                    remarks: "",
+                    ..NewRequest::default()
+                },
+            )
             .await
     }
 
@@ -228,19 +289,24 @@ impl Shop {
         self.app
             .promote(
                 &self.author,
-                &NewPromotion { subject: SUBJECT, from, to, version, remarks: "" },
+                &NewPromotion { subject: SUBJECT, from, to, version, remarks: "", force: None },
             )
             .await
     }
 
     pub async fn revise(&self, actor: &Actor, request: &Request, schema: &str) -> Result<Request> {
-        self.app.revise(actor, request.id, Revised::Schema(file(schema)), "", None).await
+        self.app.revise(actor, request.id, Revised::Schema(file(schema)), None, "", None).await
     }
 
     /// Approves the revision that `request` was read at.
     pub async fn approve(&self, actor: &Actor, request: &Request) -> Result<Request> {
         self.app
-            .approve(actor, request.id, Seen { revision: request.revision, round: None }, "")
+            .approve(
+                actor,
+                request.id,
+                Seen { revision: request.revision, round: None, acknowledges: false },
+                "",
+            )
             .await
     }
 

@@ -23,6 +23,8 @@ pub enum Mood {
     /// Says that it registered, and did not.
     Forgetful,
     ReadOnly,
+    /// Takes a level of NONE, and no other change of level.
+    StaysLifted,
     /// As Karapace does without rights on a subject.
     HidesSubjects,
     Wants(&'static str),
@@ -37,7 +39,7 @@ struct Script {
 pub struct Registry {
     pub url: String,
     script: Arc<Mutex<Script>>,
-    client: Client,
+    pub client: Client,
 }
 
 impl Registry {
@@ -105,6 +107,7 @@ async fn misbehave(
     }
     let mood = script.lock().unwrap().mood;
     let registers = request.method() == Method::POST && request.uri().path().ends_with("/versions");
+    let sets_level = request.method() != Method::GET && request.uri().path().starts_with("/config");
     let error = |status, code: u32| {
         (status, axum::Json(json!({ "error_code": code, "message": "No." }))).into_response()
     };
@@ -118,6 +121,14 @@ async fn misbehave(
         }
         Mood::Forgetful if registers => axum::Json(json!({ "id": 99 })).into_response(),
         Mood::ReadOnly if registers => error(StatusCode::UNPROCESSABLE_ENTITY, 42205),
+        Mood::StaysLifted if sets_level => {
+            let (parts, body) = request.into_parts();
+            let body = axum::body::to_bytes(body, 1000).await.unwrap();
+            match String::from_utf8_lossy(&body).contains("NONE") {
+                true => next.run(Request::from_parts(parts, body.into())).await,
+                false => down(),
+            }
+        }
         Mood::HidesSubjects => error(StatusCode::NOT_FOUND, 40401),
         Mood::Wants(header)
             if request.headers().get("authorization").is_none_or(|sent| sent != header) =>

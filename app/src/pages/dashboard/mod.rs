@@ -1,14 +1,34 @@
-use countersign_workflow::requests::{Request, RequestFilter, State, StateFilter};
-use countersign_workflow::topics::TopicFilter;
-use countersign_workflow::{Error, Paging};
+//! What needs me?
+
+mod charts;
+mod first_steps;
+
+use countersign_workflow::Paging;
+use countersign_workflow::links::Link;
+use countersign_workflow::requests::{Queue, Request, RequestFilter, State, StateFilter};
+use countersign_workflow::topics::Claim;
 use leptos::prelude::*;
 
-use crate::components::{Callout, Card, Heading, Icon, Tone, link, note, request_table};
-use crate::web::{Reply, Visit};
+use self::first_steps::{checklist, first_steps};
+use super::emergencies;
+use crate::components::{
+    Callout, Card, Heading, Tone, environment_badge, link, note, request_table,
+};
+use crate::web::{Reply, Visit, paths};
 
 pub async fn page(visit: Visit) -> Reply {
     let (workflow, actor, few) = (visit.workflow(), &visit.actor, Paging::first(6));
     let waiting = workflow.approvals_queue(actor, &few).await?.items;
+    let sign_offs = workflow.queue(actor, Queue::SignOffs, &few).await?.items;
+    let failed = workflow.queue(actor, Queue::FailedPushes, &few).await?.items;
+    let links = workflow.links_to_accept(actor).await?;
+    let mut claims = workflow.claims(None).await?;
+    claims.retain(|claim| claim.check(actor).is_ok());
+    let mut open = workflow.open_emergencies(None).await?;
+    open.retain(|(request, _)| {
+        actor.must_oversee().is_ok() || actor.role_in(request.subject.team_id).is_some()
+    });
+    let pace = workflow.pace().await?;
     let mine = RequestFilter {
         state: StateFilter::Open,
         author: Some(actor.id),
@@ -46,18 +66,25 @@ pub async fn page(visit: Visit) -> Reply {
                             </Callout>
                         }
                     })}
+                {emergencies::flags(open)}
+                {(!failed.is_empty())
+                    .then(|| panel("Failed to publish", "/requests?state=failed", &failed, ""))}
+                {(!sign_offs.is_empty())
+                    .then(|| panel("Waiting for your sign-off", "/approvals", &sign_offs, ""))}
                 {panel(
                     "Waiting for your review",
                     "/approvals",
                     &waiting,
                     "Nothing waits for you. Requests on your teams' topics appear here.",
                 )}
+                {other_decisions(links, claims)}
                 {panel(
                     "Your open requests",
                     "/my-requests?state=open",
                     &mine,
                     "You have none. Open a topic and choose Request schema.",
                 )}
+                {charts::view(&pace)}
                 {panel(
                     "Published",
                     "/requests?state=published",
@@ -84,60 +111,36 @@ fn panel(
     .into_any()
 }
 
-struct Step {
-    done: bool,
-    label: &'static str,
-    href: &'static str,
-    why: &'static str,
-}
-
-async fn first_steps(visit: &Visit) -> Result<Vec<Step>, Error> {
-    let workflow = visit.workflow();
-    let teams = workflow.teams().await?;
-    let topics = workflow.topics(&TopicFilter::default(), &Paging::first(1)).await?;
-    let step = |done, label, href, why| Step { done, label, href, why };
-    Ok(vec![
-        step(
-            !workflow.environments().await?.is_empty(),
-            "Add environments",
-            "/admin/environments",
-            "One for each registry, in the order of promotion.",
-        ),
-        step(!teams.is_empty(), "Add a team", "/teams", "Teams own topics."),
-        step(
-            teams.iter().any(|team| team.member_count > 1),
-            "Invite people",
-            "/admin/users",
-            "A team needs two members, since nobody approves their own request.",
-        ),
-        step(
-            !topics.items.is_empty(),
-            "Add a topic",
-            "/add-topic",
-            "Its existing versions are read from the registries.",
-        ),
-    ])
-}
-
-fn checklist(steps: Vec<Step>) -> AnyView {
-    let row = |step: Step| {
-        let (icon, state) =
-            if step.done { (Icon::Check, "Done") } else { (Icon::Promote, "To do") };
+fn other_decisions(links: Vec<Link>, claims: Vec<Claim>) -> Option<AnyView> {
+    let links = links.into_iter().map(|each| {
+        let text = format!(
+            "Accept {} as a {} of {}",
+            each.team,
+            each.role,
+            each.topic.as_deref().unwrap_or_default()
+        );
+        (link(each.path(), text), Some(environment_badge(&each.environment)))
+    });
+    let claims = claims.into_iter().map(|each| {
+        (link(paths::topic(&each.topic), format!("{} claims {}", each.team, each.topic)), None)
+    });
+    let rows: Vec<_> = claims
+        .chain(links)
+        .map(|(what, place)| {
+            view! {
+                <li>
+                    <div class="grow">{what}</div>
+                    {place}
+                </li>
+            }
+        })
+        .collect();
+    (!rows.is_empty()).then(|| {
         view! {
-            <li>
-                {icon.view()} <div class="grow">
-                    <a class="strong" href=step.href>
-                        {step.label}
-                    </a>
-                    <p class="muted">{step.why}</p>
-                </div> <span class="muted">{state}</span>
-            </li>
+            <Card title="Also for you to decide" flush=true>
+                <ul class="rows">{rows}</ul>
+            </Card>
         }
-    };
-    view! {
-        <Card title="Getting started" flush=true>
-            <ul class="rows">{steps.into_iter().map(row).collect_view()}</ul>
-        </Card>
-    }
-    .into_any()
+        .into_any()
+    })
 }

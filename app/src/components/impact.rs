@@ -1,0 +1,78 @@
+//! What a change does to each linked team.
+
+use countersign_workflow::links::{Impact, Status};
+use leptos::prelude::*;
+
+use super::{Card, Tone, count, rich};
+use crate::web::paths;
+
+const BREACHES_SHOWN: usize = 5;
+/// Beyond the teams that break, which are all shown.
+const OTHERS_SHOWN: usize = 8;
+
+/// `more` goes under the team's line.
+pub fn impact_row(impact: &Impact, more: Option<AnyView>) -> (Status, AnyView) {
+    let (tone, label, about) = match impact.status {
+        Status::Breaks if impact.binds => (Tone::Bad, "Breaks", "with an accepted contract"),
+        Status::Breaks => {
+            (Tone::Bad, "Breaks", "with a contract that the owners have not accepted")
+        }
+        Status::Safe => (Tone::Good, "Safe", "whose contract holds"),
+        Status::Unknown if impact.is_exposed => {
+            (Tone::Neutral, "Unknown", "with no contract that covers this")
+        }
+        Status::Unknown => (Tone::Neutral, "Unknown", "on the side that sets the schema"),
+    };
+    let breaches = impact
+        .breaches
+        .iter()
+        .take(BREACHES_SHOWN)
+        .map(|breach| view! { <p>{rich(&breach.to_string())}</p> })
+        .collect_view();
+    let unlisted = impact.breaches.len().saturating_sub(BREACHES_SHOWN);
+    let row = view! {
+        <li>
+            <span class=format!("badge {}", tone.class())>{tone.icon().view()}{label}</span>
+            <div class="grow">
+                <div class="inline">
+                    <a class="strong" href=paths::team(&impact.team)>
+                        {impact.team.clone()}
+                    </a>
+                    <span class="muted">{format!("{}, {about}", impact.role)}</span>
+                </div>
+                {breaches}
+                {(unlisted > 0)
+                    .then(|| view! { <p class="muted">{format!("And {unlisted} more.")}</p> })}
+                {more}
+            </div>
+        </li>
+    };
+    (impact.status, row.into_any())
+}
+
+/// `rows` come with the worst first. Nothing when no team is linked.
+pub fn impact_card(rows: impl IntoIterator<Item = (Status, AnyView)>) -> Option<AnyView> {
+    let (statuses, mut rows): (Vec<Status>, Vec<AnyView>) = rows.into_iter().unzip();
+    let broken = statuses.iter().filter(|status| **status == Status::Breaks).count();
+    let folded = rows.split_off(rows.len().min(broken + OTHERS_SHOWN));
+    let caveat = if statuses.contains(&Status::Unknown) { ", as far as is known" } else { "" };
+    let tally = format!("It breaks {broken} of {}{caveat}", count(statuses.len(), "linked team"));
+    let aside = view! { <span class="muted">{tally}</span> }.into_any();
+    let folded = (!folded.is_empty()).then(|| {
+        view! {
+            <details>
+                <summary>{format!("{} more", folded.len())}</summary>
+                <ul class="rows changes">{folded}</ul>
+            </details>
+        }
+    });
+    (!rows.is_empty()).then(|| {
+        view! {
+            <Card title="Who is affected" aside flush=true>
+                <ul class="rows changes impact">{rows}</ul>
+                {folded}
+            </Card>
+        }
+        .into_any()
+    })
+}

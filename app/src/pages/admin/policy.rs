@@ -1,0 +1,91 @@
+//! What an environment demands of a request.
+
+use axum::extract::Path;
+use countersign_workflow::environments::Policy;
+use leptos::prelude::*;
+
+use super::above;
+use crate::components::{Button, Heading, Select, checkbox, choices, with_any};
+use crate::web::{Reply, Visit};
+
+pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
+    visit.actor.must_oversee()?;
+    let environment = visit.workflow().environment(&name).await?;
+    let teams = with_any("None", visit.team_choices().await?);
+    let policy = if visit.form.refusal().is_some() { sent(&visit) } else { environment.policy };
+    let (title, may_save) =
+        (format!("Policy of {}", environment.name), visit.actor.is_superadmin());
+    let breaking = policy.breaking_approvals.map(|count| count.to_string()).unwrap_or_default();
+    visit
+        .render(&title, || {
+            view! {
+                <Heading
+                    title=title.clone()
+                    above=above("Environments", "/admin/environments")
+                    about="It also holds for the requests that are open.".into_any()
+                />
+                <form class="stack narrow" method="post">
+                    <Select
+                        name="approvals"
+                        label="Approvals needed"
+                        choices=choices(["0", "1", "2", "3"])
+                        value=policy.approvals.to_string()
+                        hint="With 0, the owning team's safe changes are published at once, and all others take one approval."
+                    />
+                    <Select
+                        name="breaking_approvals"
+                        label="Approvals for a breaking change"
+                        choices=with_any("The same, and at least 1", choices(["1", "2", "3"]))
+                        value=breaking
+                        hint="That is one that breaks a contract, is forced, weakens a level or deletes a version."
+                    />
+                    <Select
+                        name="further_team"
+                        label="A further team that must approve"
+                        choices=teams
+                        value=policy.further_team.unwrap_or_default()
+                        hint="Such as a platform team. Its approval comes on top of the owners'."
+                    />
+                    <div>
+                        {checkbox(
+                            "sign_off",
+                            "Require sign-off from teams whose accepted contract breaks",
+                            policy.sign_off,
+                        )}
+                        {checkbox(
+                            "allows_force",
+                            "Allow force, weaker levels and deletions",
+                            policy.allows_force,
+                        )}
+                        {checkbox(
+                            "allows_emergencies",
+                            "Allow emergencies, which skip promotion and all but one approval",
+                            policy.allows_emergencies,
+                        )}
+                    </div>
+                    <div class="actions">
+                        <Button label="Save policy" look="primary" disabled=!may_save />
+                    </div>
+                </form>
+            }
+        })
+        .await
+}
+
+fn sent(visit: &Visit) -> Policy {
+    let form = &visit.form;
+    let is_ticked = |name| form.sent(name).is_some();
+    Policy {
+        approvals: form.number("approvals").unwrap_or(Policy::default().approvals),
+        breaking_approvals: form.number("breaking_approvals"),
+        further_team: form.filled("further_team").map(str::to_owned),
+        sign_off: is_ticked("sign_off"),
+        allows_force: is_ticked("allows_force"),
+        allows_emergencies: is_ticked("allows_emergencies"),
+    }
+}
+
+pub async fn act(name: Path<String>, visit: Visit) -> Reply {
+    let outcome = visit.workflow().set_policy(&visit.actor, &name, &sent(&visit)).await;
+    visit.settle(outcome.map(|_| "The policy is saved."), |visit| page(name, visit)).await
+}

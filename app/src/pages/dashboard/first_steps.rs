@@ -1,0 +1,66 @@
+//! What a superadmin still has to set up.
+
+use countersign_workflow::topics::TopicFilter;
+use countersign_workflow::{Error, Paging};
+use leptos::prelude::*;
+
+use crate::components::{Card, Icon};
+use crate::web::Visit;
+
+pub struct Step {
+    pub done: bool,
+    label: &'static str,
+    href: &'static str,
+    why: &'static str,
+}
+
+pub async fn first_steps(visit: &Visit) -> Result<Vec<Step>, Error> {
+    let workflow = visit.workflow();
+    let teams = workflow.teams().await?;
+    let topics = workflow.topics(&TopicFilter::default(), &Paging::first(1)).await?;
+    let step = |done, label, href, why| Step { done, label, href, why };
+    Ok(vec![
+        step(
+            !workflow.environments().await?.is_empty(),
+            "Add environments",
+            "/admin/environments",
+            "One for each registry, in the order of promotion.",
+        ),
+        step(!teams.is_empty(), "Add a team", "/teams", "Teams own topics."),
+        step(
+            teams.iter().any(|team| team.member_count > 1),
+            "Invite people",
+            "/admin/users",
+            "A team needs two members, since nobody approves their own request.",
+        ),
+        step(
+            !topics.items.is_empty(),
+            "Add a topic",
+            "/add-topic",
+            "Its existing versions are read from the registries.",
+        ),
+    ])
+}
+
+pub fn checklist(steps: Vec<Step>) -> AnyView {
+    let row = |step: Step| {
+        let (icon, state) =
+            if step.done { (Icon::Check, "Done") } else { (Icon::Promote, "To do") };
+        view! {
+            <li>
+                {icon.view()} <div class="grow">
+                    <a class="strong" href=step.href>
+                        {step.label}
+                    </a>
+                    <p class="muted">{step.why}</p>
+                </div> <span class="muted">{state}</span>
+            </li>
+        }
+    };
+    view! {
+        <Card title="Getting started" flush=true>
+            <ul class="rows">{steps.into_iter().map(row).collect_view()}</ul>
+        </Card>
+    }
+    .into_any()
+}

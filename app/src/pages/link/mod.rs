@@ -1,0 +1,139 @@
+//! One team's link: its contract, whether the owners have accepted it, and the next environment.
+
+mod contract;
+
+use axum::extract::Path;
+use countersign_workflow::Error;
+use countersign_workflow::links::{Link, LinkId};
+use leptos::prelude::*;
+
+use self::contract::ContractForm;
+use crate::components::{
+    Button, Card, Confirm, FieldTree, Heading, Tone, badge, environment_badge, hidden, link, note,
+    table,
+};
+use crate::web::{Reply, Visit, paths};
+
+fn home(link: &Link) -> (String, String) {
+    match &link.topic {
+        Some(topic) => (topic.clone(), format!("{}/links", paths::topic(topic))),
+        None => ("Topics".to_owned(), "/topics".to_owned()),
+    }
+}
+
+pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
+    let (workflow, actor) = (visit.workflow(), &visit.actor);
+    let this = workflow.link(id).await?;
+    let is_theirs = actor.must_act_for(this.team_id, &this.team).is_ok();
+    let mut covered = Vec::new();
+    for each in workflow.link_by_topic(id).await? {
+        let topic = workflow.topic(each.topic.as_deref().unwrap_or_default()).await?;
+        covered.push((
+            each.is_accepted,
+            actor.must_act_for(topic.team_id, &topic.team).is_ok(),
+            topic,
+        ));
+    }
+    let form = match is_theirs {
+        true => Some(ContractForm::of(&visit, &this).await?),
+        false => None,
+    };
+    let tree =
+        FieldTree::of(this.contract.as_ref().and_then(|contract| contract.source()).cloned())
+            .await?;
+    let mut next = workflow.environments().await?;
+    next.retain(|each| is_theirs && each.promotes_from.as_ref() == Some(&this.environment));
+    let title = format!("{} as {} of {}", this.team, this.role, this.scope());
+    let contract = this.contract.as_ref().map_or(
+        "No contract, so nobody can tell what a change does to this team.".to_owned(),
+        |contract| format!("Its contract is {}.", contract.in_words()),
+    );
+    let about = view! {
+        {environment_badge(&this.environment)}
+        <span>{contract}</span>
+    }
+    .into_any();
+
+    visit
+        .render(&title, || {
+            let rows = covered.into_iter().map(|(is_accepted, may_accept, topic)| {
+                let state = match (is_accepted, may_accept) {
+                    (true, _) => badge(Tone::Good, "Accepted"),
+                    (_, false) => badge(Tone::Neutral, "Not accepted"),
+                    _ => view! {
+                        <form method="post">
+                            {hidden("topic", &topic.name)}
+                            <Button label="Accept link" does="accept" look="primary" />
+                        </form>
+                    }.into_any(),
+                };
+                view! {
+                    <tr>
+                        <td class="wide">{link(paths::topic(&topic.name), topic.name)}</td>
+                        <td class="fixed">{topic.team}</td>
+                        <td class="fixed">{state}</td>
+                    </tr>
+                }
+            });
+            let topics = table(&["Topic", "Owners", "State"], rows).unwrap_or_else(|| note("No topic has this prefix yet."));
+            let aside = view! {
+                <span class="muted">
+                    "Once accepted, a change that breaks the contract waits for this team"
+                </span>
+            }.into_any();
+            let copy = next.into_iter().map(|each| view! {
+                <form method="post">
+                    {hidden("to", &each.name)}<button class="button" name="do" value="copy">
+                        {format!("Copy to {}", each.name)}
+                    </button>
+                </form>
+            }).collect_view();
+            view! {
+                <Heading title=title.clone() above=home(&this) about>
+                    {copy}
+                    {is_theirs
+                        .then(|| {
+                            view! {
+                                <Confirm
+                                    label="Unlink"
+                                    does="unlink"
+                                    warning="Your team is no longer told of changes, and no longer has a say."
+                                />
+                            }
+                        })}
+                </Heading>
+                <Card title="Acceptance" aside flush=true>
+                    {topics}
+                </Card>
+                {form.map(ContractForm::view)}
+                {tree.view()}
+            }
+        })
+        .await
+}
+
+pub async fn act(id: Path<LinkId>, visit: Visit) -> Reply {
+    let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
+    let outcome: Result<&str, Error> = match form.button() {
+        "accept" => workflow
+            .accept_link(actor, *id, form.filled("topic"))
+            .await
+            .map(|_| "The link is accepted."),
+        "copy" => match workflow.copy_link(actor, *id, form.get("to")).await {
+            Ok(copy) => {
+                return Ok(visit.done(&copy.path(), "The link is copied, with its contract."));
+            }
+            Err(error) => Err(error),
+        },
+        "unlink" => {
+            let (_, path) = home(&workflow.link(*id).await?);
+            workflow.remove_link(actor, *id).await?;
+            return Ok(visit.done(&path, "The team is unlinked."));
+        }
+        _ => workflow
+            .set_contract(actor, *id, contract::sent(form).as_ref())
+            .await
+            .map(|_| "The contract is saved."),
+    };
+    visit.settle(outcome, |visit| page(id, visit)).await
+}

@@ -1,0 +1,112 @@
+//! Producers, the topic and its consumers in one environment, and who reads which field.
+
+use countersign_workflow::links::{FieldUse, Link, LinkRole};
+use countersign_workflow::topics::Topic;
+use leptos::prelude::*;
+
+use crate::components::{Card, Choices, Tone, badge, table};
+use crate::web::paths;
+
+pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &str) -> AnyView {
+    let side = |role: LinkRole| {
+        let node = |link: &Link| {
+            let (tone, state) = match &link.contract {
+                _ if role == topic.centre => (Tone::Info, "sets the schema"),
+                Some(_) if link.is_accepted => (Tone::Good, "accepted contract"),
+                Some(_) => (Tone::Warning, "contract to accept"),
+                None => (Tone::Neutral, "no contract"),
+            };
+            view! {
+                <li>
+                    <a class=format!("node {}", tone.class()) href=link.path()>
+                        <strong>{link.team.clone()}</strong>
+                        <small>{state}</small>
+                    </a>
+                </li>
+            }
+        };
+        let nodes: Vec<_> = links
+            .iter()
+            .filter(|link| link.role == role && link.environment == chosen)
+            .map(node)
+            .collect();
+        let none = nodes.is_empty().then(|| {
+            view! {
+                <li>
+                    <a class="node vacant" href=format!("{}/links", paths::topic(&topic.name))>
+                        {format!("Link a {role}")}
+                    </a>
+                </li>
+            }
+        });
+        view! { <ul aria-label=format!("The {role}s in {chosen}")>{nodes}{none}</ul> }
+    };
+    let version = topic
+        .latest
+        .iter()
+        .find(|(environment, _)| environment == chosen)
+        .map_or("no schema".to_owned(), |(_, number)| format!("version {number}"));
+    let tab = |(name, _): &(String, String)| {
+        view! {
+            <a
+                href=format!("{}?environment={}", paths::topic(&topic.name), paths::encode(name))
+                aria-current=(name == chosen).then_some("true")
+            >
+                {name.clone()}
+            </a>
+        }
+    };
+    let aside = view! {
+        <nav class="switch" aria-label="Environment">
+            {environments.iter().map(tab).collect_view()}
+        </nav>
+    }
+    .into_any();
+    let (producers, consumers, name) =
+        (side(LinkRole::Producer), side(LinkRole::Consumer), topic.name.clone());
+    view! {
+        <Card title="Flow" aside>
+            <div class="flow">
+                {producers} <span class="arrow"></span> <div class="node topic">
+                    <strong>{name}</strong>
+                    <small>{version}</small>
+                </div> <span class="arrow"></span> {consumers}
+            </div>
+        </Card>
+    }
+    .into_any()
+}
+
+pub fn field_use(FieldUse { fields, unknown }: FieldUse, environment: &str) -> Option<AnyView> {
+    let rows = fields.into_iter().map(|(field, teams)| {
+        let indent =
+            (0..field.depth).map(|_| view! { <span class="indent"></span> }).collect_view();
+        let readers = if teams.is_empty() {
+            badge(Tone::Neutral, "In no contract")
+        } else {
+            teams.join(", ").into_any()
+        };
+        view! {
+            <tr>
+                <td class="name">
+                    <div>{indent}<span>{field.name}</span></div>
+                </td>
+                <td class="doc">{readers}</td>
+            </tr>
+        }
+    });
+    let rows = table(&["Field", "Read by"], rows)?;
+    let caveat = (!unknown.is_empty())
+        .then(|| format!("Without a contract, and so may read any: {}", unknown.join(", ")));
+    let aside = view! { <span class="muted">{caveat}</span> }.into_any();
+    Some(
+        view! {
+            <Card title=format!("Who reads what in {environment}") aside flush=true>
+                <div class="tree" tabindex="0">
+                    {rows}
+                </div>
+            </Card>
+        }
+        .into_any(),
+    )
+}

@@ -1,0 +1,82 @@
+//! A subject's level, and deleting a version.
+
+use countersign_schema::Level;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::reply::{NO_SUBJECT, NO_VERSION};
+use super::{Client, Result, segment};
+
+const ALREADY_DELETED: i64 = 40406;
+const NO_LEVEL: i64 = 40408;
+
+#[derive(Deserialize)]
+struct Config {
+    #[serde(rename = "compatibilityLevel")]
+    level: Option<Level>,
+}
+
+impl Client {
+    /// The level in force for `subject`, or `None` if these credentials may not read it.
+    pub async fn level(&self, subject: &str) -> Result<Option<Level>> {
+        match self.level_at(&format!("/config/{}?defaultToGlobal=true", segment(subject))).await? {
+            None => self.global_level().await,
+            level => Ok(level),
+        }
+    }
+
+    pub async fn global_level(&self) -> Result<Option<Level>> {
+        self.level_at("/config").await
+    }
+
+    async fn level_at(&self, path: &str) -> Result<Option<Level>> {
+        let reply = self.get(path).await?;
+        match reply.status.as_u16() {
+            403 | 404 => Ok(None),
+            _ => Ok(reply.parse::<Config>()?.level),
+        }
+    }
+
+    /// `None` if the subject inherits its level. Apicurio cannot tell, and always names one.
+    pub async fn own_level(&self, subject: &str) -> Result<Option<Level>> {
+        let reply = self.get(&format!("/config/{}", segment(subject))).await?;
+        if reply.is_absent(&[NO_SUBJECT, NO_LEVEL]) {
+            return Ok(None);
+        }
+        Ok(reply.parse::<Config>()?.level)
+    }
+
+    /// With `None` the subject inherits its level.
+    pub async fn set_level(&self, subject: &str, level: Option<Level>) -> Result<()> {
+        let path = format!("/config/{}", segment(subject));
+        let reply = match level {
+            Some(level) => {
+                self.call(Method::PUT, &path, Some(&json!({ "compatibility": level }))).await?
+            }
+            None => self.call(Method::DELETE, &path, None).await?,
+        };
+        if level.is_none() && reply.is_absent(&[NO_SUBJECT, NO_LEVEL]) {
+            return Ok(());
+        }
+        reply.parse::<Value>().map(drop)
+    }
+
+    /// Softly: its id still resolves, so messages that were written with it stay readable.
+    pub async fn delete_version(&self, subject: &str, version: i64) -> Result<()> {
+        let path = format!("/subjects/{}/versions/{version}", segment(subject));
+        let reply = self.call(Method::DELETE, &path, None).await?;
+        if reply.is_absent(&[NO_SUBJECT, NO_VERSION, ALREADY_DELETED]) {
+            return Ok(());
+        }
+        reply.parse::<Value>().map(drop)
+    }
+
+    /// The ids of the schemas that refer to a version. None, if the registry has no such route.
+    pub async fn referring_to(&self, subject: &str, version: i64) -> Result<Vec<i64>> {
+        let reply = self
+            .get(&format!("/subjects/{}/versions/{version}/referencedby", segment(subject)))
+            .await?;
+        if reply.status == 404 { Ok(Vec::new()) } else { reply.parse() }
+    }
+}

@@ -1,0 +1,166 @@
+use super::{Contract, Link, LinkId, LinkRole, NewContract, find};
+use crate::db::Json;
+use crate::environments::{self, Environment};
+use crate::error::Explain;
+use crate::notifications::{Audience, Category, Notice};
+use crate::{Actor, Code, Error, Result, Timestamp, Workflow, input, teams, topics};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Scope<'a> {
+    Topic(&'a str),
+    /// Every topic whose name starts so, now or later.
+    Prefix(&'a str),
+}
+
+pub struct NewLink<'a> {
+    pub scope: Scope<'a>,
+    pub environment: &'a str,
+    pub team: &'a str,
+    pub role: LinkRole,
+    pub contract: Option<NewContract<'a>>,
+}
+
+impl Workflow {
+    pub async fn add_link(&self, actor: &Actor, new: &NewLink<'_>) -> Result<Link> {
+        let team = self.team(new.team).await.named_in("team")?;
+        actor.must_act_for(team.id, &team.name)?;
+        let environment = self.environment(new.environment).await.named_in("environment")?;
+        let contract = match &new.contract {
+            Some(contract) => {
+                Some(self.read_contract(new.scope, &environment, new.role, contract).await?)
+            }
+            None => None,
+        };
+        self.insert_link(actor, new, &environment, contract).await
+    }
+
+    /// With its contract, to an environment that promotes from the link's. A link of that team that
+    /// is there already takes the contract.
+    pub async fn copy_link(&self, actor: &Actor, id: LinkId, to: &str) -> Result<Link> {
+        let link = self.link(id).await?;
+        actor.must_act_for(link.team_id, &link.team)?;
+        let mut conn = self.db.read().await?;
+        let target = environments::find(&mut conn, to).await.named_in("to")?;
+        if target.promotes_from.as_ref() != Some(&link.environment) {
+            return Err(Error::invalid(
+                "to",
+                format!("Pick an environment that promotes from {}.", link.environment),
+            ));
+        }
+        let twin = sql!(
+            "SELECT n.id FROM links l JOIN links n ON n.team_id = l.team_id AND n.role = l.role
+                 AND (n.topic_id = l.topic_id OR n.prefix = l.prefix)
+             WHERE l.id = $1 AND n.environment_id = $2",
+            id,
+            target.id,
+        );
+        let twin = twin.values(&mut conn).await?.pop();
+        drop(conn);
+        if let Some(twin) = twin {
+            return self.store_contract(actor, twin, link.contract).await;
+        }
+        let new = NewLink {
+            scope: link.as_scope(),
+            environment: to,
+            team: &link.team,
+            role: link.role,
+            contract: None,
+        };
+        self.insert_link(actor, &new, &target, link.contract.clone()).await
+    }
+
+    async fn insert_link(
+        &self,
+        actor: &Actor,
+        new: &NewLink<'_>,
+        environment: &Environment,
+        contract: Option<Contract>,
+    ) -> Result<Link> {
+        let mut tx = self.db.write().await?;
+        let team = teams::find(&mut tx, new.team).await?;
+        let (topic, prefix) = match new.scope {
+            Scope::Topic(name) => (Some(topics::find(&mut tx, name).await?), None),
+            Scope::Prefix(prefix) => (
+                None,
+                Some(input::name("prefix", prefix.trim().trim_end_matches('*'), "._-", 249)?),
+            ),
+        };
+        let id = LinkId(tx.next_id("links").await?);
+        sql!(
+            "INSERT INTO links (id, topic_id, prefix, environment_id, team_id, role, contract_json,
+                                created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+            id,
+            topic.as_ref().map(|topic| topic.id),
+            prefix,
+            environment.id,
+            team.id,
+            new.role,
+            Json(&contract),
+            Timestamp::now(),
+        )
+        .run(&mut tx)
+        .await
+        .on_duplicate(|| {
+            Code::Duplicate
+                .because(format!(
+                    "{} is already a {} in {}.",
+                    team.name, new.role, environment.name
+                ))
+                .at("team")
+        })?;
+        // The owners need not accept themselves.
+        if let Some(topic) = topic.filter(|topic| topic.team_id == team.id) {
+            sql!("INSERT INTO acceptances (link_id, topic_id) VALUES ($1, $2)", id, topic.id)
+                .run(&mut tx)
+                .await?;
+        }
+        let link = find(&mut tx, id).await?;
+        self.ask_to_accept(&mut tx, actor, &link).await?;
+        self.reassess_under(&mut tx, &link).await?;
+        tx.commit(link.audit(actor, "link.added")).await?;
+        Ok(link)
+    }
+
+    /// Only once it has a contract, since without one there is nothing to hold the owners to.
+    pub(super) async fn ask_to_accept(
+        &self,
+        tx: &mut crate::db::Tx,
+        actor: &Actor,
+        link: &Link,
+    ) -> Result<()> {
+        let Some(contract) = &link.contract else { return Ok(()) };
+        let query = concat!(
+            "SELECT DISTINCT t.team_id FROM links l JOIN topics t ON ",
+            super::covers!(),
+            " WHERE l.id = $1
+                AND NOT EXISTS (SELECT 1 FROM acceptances a
+                                WHERE a.link_id = l.id AND a.topic_id = t.id)"
+        );
+        let teams = sql!(query, link.id).values(tx).await?;
+        let Link { team, role, environment, .. } = link;
+        let notice = Notice {
+            title: format!("Link to accept: {team} on {} in {environment}", link.scope()),
+            body: format!(
+                "{team} is a {role}, with {}. Once you accept the link, a change that breaks this contract waits for their sign-off.",
+                contract.in_words()
+            ),
+            link_label: "See the link",
+            path: link.path(),
+        };
+        let owners = Audience {
+            teams,
+            except: Some(actor.id),
+            ..Audience::of(Category::Reviews, "link.proposed")
+        };
+        self.notify(tx, &owners, &notice).await
+    }
+}
+
+impl Link {
+    pub(super) fn as_scope(&self) -> Scope<'_> {
+        self.prefix
+            .as_deref()
+            .map_or(Scope::Topic(self.topic.as_deref().unwrap_or_default()), Scope::Prefix)
+    }
+}

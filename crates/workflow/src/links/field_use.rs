@@ -1,0 +1,70 @@
+//! Which consumers read each field of a topic.
+
+use countersign_schema::contract::is_within;
+use countersign_schema::{Field, Reading};
+
+use super::{Contract, LinkRole, of_subject};
+use crate::environments::Environment;
+use crate::subjects::value_subject;
+use crate::topics::Topic;
+use crate::{Result, Workflow, compute, versions};
+
+#[derive(Clone, Debug, Default)]
+pub struct FieldUse {
+    /// Those of the latest version, each with the teams whose contracts have it.
+    pub fields: Vec<(Field, Vec<String>)>,
+    /// The consumers without a contract, who may read any field.
+    pub unknown: Vec<String>,
+}
+
+impl Workflow {
+    pub async fn field_use(&self, topic: &Topic, environment: &Environment) -> Result<FieldUse> {
+        let subject = self.subject(&value_subject(&topic.name)).await?;
+        let mut conn = self.db.read().await?;
+        let latest = versions::latest(&mut conn, subject.id, environment.id).await?;
+        let mut links = of_subject(&mut conn, &subject, environment.id).await?;
+        drop(conn);
+        links.retain(|link| link.role == LinkRole::Consumer);
+        compute(move || {
+            let fields = latest
+                .and_then(|latest| latest.parse())
+                .map_or(Vec::new(), |schema| schema.fields());
+            let mut used = FieldUse {
+                fields: fields.into_iter().map(|field| (field, Vec::new())).collect(),
+                unknown: Vec::new(),
+            };
+            for link in &links {
+                let Some(contract) = &link.contract else {
+                    let is_known = links
+                        .iter()
+                        .any(|other| other.team_id == link.team_id && other.contract.is_some());
+                    used.unknown.extend((!is_known).then(|| link.team.clone()));
+                    continue;
+                };
+                let schema =
+                    contract.source().and_then(|source| source.parse(Reading::Stored).ok());
+                let declared: std::collections::HashSet<String> = schema
+                    .iter()
+                    .flat_map(|schema| schema.fields())
+                    .map(|field| field.path)
+                    .collect();
+                let reads = |path: &str| match contract {
+                    Contract::Fields { paths } => paths
+                        .iter()
+                        .any(|ticked| is_within(path, ticked) || is_within(ticked, path)),
+                    _ => declared.contains(path),
+                };
+                for (_, teams) in used
+                    .fields
+                    .iter_mut()
+                    .filter(|(field, teams)| reads(&field.path) && teams.last() != Some(&link.team))
+                {
+                    teams.push(link.team.clone());
+                }
+            }
+            used.unknown.dedup();
+            used
+        })
+        .await
+    }
+}

@@ -1,0 +1,134 @@
+//! A forced schema gets in while its subject's level is lifted. That opens the subject to every
+//! writer, so the level is journalled first, and the request stays in publishing until it is back.
+
+use countersign_registry::RegistryError;
+use countersign_schema::Level;
+
+use super::basis::Trouble;
+use super::{EventKind, Request, RequestId, State};
+use crate::db::{Conn, Tx};
+use crate::environments::{EnvironmentId, RemoteSubject};
+use crate::notifications::{Audience, Category, Notice};
+use crate::outbox::Job;
+use crate::{Error, Result, Workflow};
+
+/// The subject's own level, where `None` is "inherited".
+#[derive(Clone, Copy)]
+pub(super) struct Lift(pub Option<Level>);
+
+impl Lift {
+    pub async fn of(conn: &mut Conn, request: RequestId) -> Result<Option<Self>> {
+        let level: Option<Option<String>> =
+            sql!("SELECT level FROM lifts WHERE request_id = $1", request)
+                .values(conn)
+                .await?
+                .pop();
+        level
+            .map(|level| {
+                level.map(|level| level.parse().map_err(Error::fault)).transpose().map(Self)
+            })
+            .transpose()
+    }
+
+    pub async fn journal(self, tx: &mut Tx, request: RequestId) -> Result<()> {
+        let query = "INSERT INTO lifts (request_id, level) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        sql!(query, request, self.0.map(<&str>::from)).run(tx).await.map(drop)
+    }
+
+    pub async fn put_back(
+        self,
+        RemoteSubject { client, name, .. }: &RemoteSubject,
+    ) -> Result<(), RegistryError> {
+        // Always written, since a follower that lags may not show the lift yet. A plain refusal is
+        // no matter if the level is right: then the lift was refused too.
+        let written = client.set_level(name, self.0).await;
+        if matches!(written, Err(RegistryError::Unavailable { .. })) {
+            return written;
+        }
+        if client.own_level(name).await? == self.0 {
+            return Ok(());
+        }
+        written.and(Err(RegistryError::unavailable("it does not show the level yet")))
+    }
+
+    fn in_words(self) -> String {
+        self.0.map_or("the inherited one".to_owned(), |level| level.to_string())
+    }
+}
+
+/// Not one whose restoring has failed, since the cure may be the registry's new address.
+pub(crate) async fn is_any_lifted(conn: &mut Conn, environment: EnvironmentId) -> Result<bool> {
+    let query = "SELECT r.id FROM lifts l JOIN requests r ON r.id = l.request_id 
+        WHERE r.environment_id = $1 AND l.alerted = 0";
+    sql!(query, environment).exists(conn).await
+}
+
+impl Workflow {
+    /// Does nothing without a journal entry.
+    pub(super) async fn restore_level(
+        &self,
+        request: RequestId,
+        remote: &RemoteSubject,
+        job: &Job,
+    ) -> Result<(), Trouble> {
+        let Some(lift) = Lift::of(&mut *self.db.read().await?, request).await? else {
+            return Ok(());
+        };
+        lift.put_back(remote).await?;
+        self.forget_lift(request, job).await
+    }
+
+    pub(super) async fn forget_lift(&self, request: RequestId, job: &Job) -> Result<(), Trouble> {
+        let mut tx = self.db.write().await?;
+        job.renew(&mut tx).await?;
+        sql!("DELETE FROM lifts WHERE request_id = $1", request).run(&mut tx).await?;
+        Ok(tx.commit_bookkeeping().await?)
+    }
+
+    /// There is no giving up on this. The superadmins are told once.
+    pub(super) async fn keep_restoring(
+        &self,
+        mut request: Request,
+        lift: Lift,
+        job: &Job,
+        cause: &str,
+    ) -> Result<()> {
+        let reason = format!(
+            "The level of `{}` in {} may still be NONE, and must go back to {}. {cause}",
+            request.subject.name,
+            request.environment,
+            lift.in_words()
+        );
+        tracing::error!(request = %request.id, "{reason}");
+        let mut tx = self.db.write().await?;
+        job.postpone_without_end(&mut tx, &self.settings.retries).await?;
+        request.move_to(&mut tx, State::Publishing, Some(&reason)).await?;
+        if sql!("UPDATE lifts SET alerted = 1 WHERE request_id = $1 AND alerted = 0", request.id)
+            .run(&mut tx)
+            .await?
+            == 0
+        {
+            return tx.commit_bookkeeping().await;
+        }
+        let notice = Notice {
+            title: format!(
+                "Level not restored: {} in {}",
+                request.subject.name, request.environment
+            ),
+            body: format!(
+                "{reason}\n\nUntil then the registry takes any schema there. Countersign keeps trying."
+            ),
+            link_label: "Open the request",
+            path: request.path(),
+        };
+        let users =
+            sql!("SELECT id FROM users WHERE access = 'superadmin'").values(&mut tx).await?;
+        self.notify(
+            &mut tx,
+            &Audience { users, ..Audience::of(Category::Alerts, "level.not_restored") },
+            &notice,
+        )
+        .await?;
+        self.conclude(tx, request, None, EventKind::Delayed, &reason).await.map(drop)
+    }
+}

@@ -1,0 +1,206 @@
+//! Keeps an open request's impact and queues up to date, and starts publishing once nothing is missing.
+
+use super::{EventKind, Kind, Request, Revision, Standing, State, is_open, select_requests};
+use crate::db::{Json, Tx};
+use crate::environments::EnvironmentId;
+use crate::links::{self, Link, Status};
+use crate::notifications::{Audience, Category, Notice};
+use crate::teams::TeamId;
+use crate::versions::{self, Version};
+use crate::{Result, Workflow};
+
+const BREACHES_SHOWN: usize = 10;
+
+impl Workflow {
+    /// After `link` has changed.
+    pub(crate) async fn reassess_under(&self, tx: &mut Tx, link: &Link) -> Result<()> {
+        let start = link.prefix.as_ref().or(link.topic.as_ref());
+        self.reassess_open(tx, Some(link.environment_id), start.map_or("", String::as_str)).await
+    }
+
+    /// The open requests on the subjects whose names start so, in one environment or in all.
+    pub(crate) async fn reassess_open(
+        &self,
+        tx: &mut Tx,
+        environment: Option<EnvironmentId>,
+        start: &str,
+    ) -> Result<()> {
+        let query = select_requests!(
+            "WHERE ",
+            is_open!(),
+            " AND ($1 IS NULL OR r.environment_id = $1)
+               AND SUBSTR(s.name, 1, LENGTH($2)) = $2 ORDER BY r.id"
+        );
+        for mut request in sql!(query, environment, start).all::<Request>(tx).await? {
+            self.assess(tx, &request).await?;
+            self.release_if_ready(tx, &mut request).await?;
+        }
+        Ok(())
+    }
+
+    /// After a change in who reviews with or for `team`.
+    pub(crate) async fn recount(&self, tx: &mut Tx, team: TeamId) -> Result<()> {
+        let query = select_requests!(
+            "WHERE r.state = 'pending'
+                 AND $1 IN (o.id, o.fallback_team_id, e.further_team_id)
+                 AND r.id IN (SELECT request_id FROM approvals) ORDER BY r.id"
+        );
+        for mut request in sql!(query, team).all::<Request>(tx).await? {
+            self.release_if_ready(tx, &mut request).await?;
+        }
+        Ok(())
+    }
+
+    /// For when nobody's decision on the request itself was the last thing missing.
+    pub(super) async fn release_if_ready(&self, tx: &mut Tx, request: &mut Request) -> Result<()> {
+        if self.advance(tx, request, true).await? {
+            let body = "The policy of its environment is met.";
+            self.record(tx, request, None, EventKind::Released, (None, body))
+                .await?
+                .write(tx)
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Stores what the request does to each linked team.
+    pub(super) async fn assess(&self, tx: &mut Tx, request: &Request) -> Result<()> {
+        let before =
+            versions::by_id(tx, request.compared_version_id.or(request.base_version_id)).await?;
+        let after = match request.kind {
+            Kind::Register | Kind::Promote => {
+                Revision::find(tx, request.id, request.revision).await?.source()
+            }
+            // Only deleting the latest version changes what is written from now on.
+            Kind::Delete if request.target_version_id == request.base_version_id => {
+                let live = versions::live(tx, request.subject.id, request.environment_id).await?;
+                live.iter()
+                    .rfind(|each| Some(each.id) != request.target_version_id)
+                    .and_then(Version::source)
+            }
+            Kind::Delete | Kind::ChangeLevel => None,
+        };
+        let impacts = links::assess(
+            tx,
+            &request.subject,
+            request.environment_id,
+            before.and_then(|before| before.source()),
+            after,
+        )
+        .await?;
+        let told: Vec<(TeamId, i64)> =
+            sql!("DELETE FROM impacts WHERE request_id = $1 RETURNING team_id, told", request.id)
+                .all(tx)
+                .await?;
+        for each in impacts {
+            sql!(
+                "INSERT INTO impacts (request_id, team_id, role, status, breaches_json, is_exposed,
+                                      binds, told)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+                request.id,
+                each.team_id,
+                each.role,
+                each.status,
+                Json(&each.breaches),
+                each.is_exposed,
+                each.binds,
+                told.iter()
+                    .find(|(team, _)| *team == each.team_id)
+                    .map_or(0, |(_, revision)| *revision),
+            )
+            .run(tx)
+            .await?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether it started publishing.
+    pub(super) async fn advance(
+        &self,
+        tx: &mut Tx,
+        request: &mut Request,
+        may_publish: bool,
+    ) -> Result<bool> {
+        let mut standing = Standing::of(tx, request).await?;
+        if self.void_if_unaware(tx, request, &standing).await? {
+            standing = Standing::of(tx, request).await?;
+        }
+        let missing = standing.missing;
+        sql!(
+            "UPDATE requests SET awaits_owners = $2, awaits_further = $3 WHERE id = $1",
+            request.id,
+            missing.owners > 0,
+            missing.further_team || (request.emergency_reason.is_some() && missing.owners > 0)
+        )
+        .run(tx)
+        .await?;
+        for each in standing.affected.iter().filter(|each| each.impact.status == Status::Breaks) {
+            let (id, team) = (request.id, each.impact.team_id);
+            sql!(
+                "UPDATE impacts SET awaits = $3 WHERE request_id = $1 AND team_id = $2",
+                id,
+                team,
+                each.is_awaited()
+            )
+            .run(tx)
+            .await?;
+            // Twice the revision, and one more once its sign-off is needed, which is news again.
+            let news = 2 * request.revision + i64::from(each.must_sign_off);
+            let untold = sql!(
+                "UPDATE impacts SET told = $3 WHERE request_id = $1 AND team_id = $2 AND told < $3",
+                id,
+                team,
+                news
+            );
+            if untold.run(tx).await? > 0 {
+                self.warn(tx, request, each).await?;
+            }
+        }
+        let is_ready = may_publish && request.state == State::Pending && standing.is_met()
+// With no approval to stand for it, nothing starts that is known to fail.
+ && (request.objections().is_empty() || !standing.approvers.is_empty());
+        if is_ready {
+            request.start_publishing(tx).await?;
+        }
+        Ok(is_ready)
+    }
+
+    async fn warn(&self, tx: &mut Tx, request: &Request, affected: &super::Affected) -> Result<()> {
+        let Request { id, subject, environment, requester, .. } = request;
+        let (title, next) = match (affected.must_sign_off, &request.emergency_reason) {
+            (true, _) => (
+                "Sign-off needed",
+                "It waits until one of you signs off, or you update your contract so that it holds.",
+            ),
+            (false, Some(_)) => {
+                ("An emergency breaks your contract", "As an emergency, it does not wait for you.")
+            }
+            (false, None) => (
+                "A change breaks your contract",
+                "It does not wait for you, so object or comment soon.",
+            ),
+        };
+        let breaches: Vec<String> = affected
+            .impact
+            .breaches
+            .iter()
+            .take(BREACHES_SHOWN)
+            .map(|breach| format!("- {breach}"))
+            .collect();
+        let notice = Notice {
+            title: format!("{title}: {} in {environment}", subject.name),
+            body: format!(
+                "Request #{id} by {requester} would break the contract of {}. {next}\n\n{}",
+                affected.impact.team,
+                breaches.join("\n")
+            ),
+            link_label: "See what breaks",
+            path: request.path(),
+        };
+        let team = Audience {
+            teams: vec![affected.impact.team_id],
+            ..Audience::of(Category::SignOffs, "request.breaks_contract")
+        };
+        self.notify(tx, &team, &notice).await
+    }
+}

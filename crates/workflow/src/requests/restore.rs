@@ -1,0 +1,63 @@
+//! "Restore this version": its content, as a version that the registry will really add.
+
+use countersign_schema::{restore, text};
+
+use super::{NewRequest, Request, SchemaFile};
+use crate::references::References;
+use crate::subjects::Subject;
+use crate::versions::{self, Version};
+use crate::{Actor, Error, Result, Workflow};
+
+impl Workflow {
+    /// The text with a note in its doc, and what it refers to.
+    pub async fn restoration(
+        &self,
+        subject: &Subject,
+        version: &Version,
+    ) -> Result<(String, References)> {
+        let (number, environment) = (version.number, self.environment(&version.environment).await?);
+        let latest =
+            versions::latest(&mut *self.db.read().await?, subject.id, environment.id).await?;
+        let Some(latest) = latest.filter(|latest| latest.number != number) else {
+            return Err(Error::invalid(
+                "version",
+                format!("Version {number} is the latest already."),
+            ));
+        };
+        let note = format!("Restores version {number} after version {}.", latest.number);
+        let schema = if version.schema.trim().contains('\n') {
+            version.schema.clone()
+        } else {
+            text::formatted(&version.schema)
+        };
+        let marked = version
+            .format
+            .parse()
+            .ok()
+            .and_then(|format| restore::with_note(format, &schema, &note));
+        let marked = marked.ok_or_else(|| {
+            Error::invalid("version", format!("A registry never adds a schema that the subject has held, and this one has no doc in which to differ. Delete the versions after {number} instead."))
+        })?;
+        Ok((marked, version.references.clone()))
+    }
+
+    /// `new` says all but the schema.
+    pub async fn restore(
+        &self,
+        actor: &Actor,
+        new: &NewRequest<'_>,
+        number: i64,
+    ) -> Result<Request> {
+        let (subject, environment) =
+            self.target(actor, new.subject, new.environment, "environment").await?;
+        self.refresh_briefly(&subject, &environment).await?;
+        let version = self.version(&subject, &environment.name, number).await?;
+        let (text, references) = self.restoration(&subject, &version).await?;
+        let schema = SchemaFile {
+            bytes: text.as_bytes(),
+            format: Some(&version.format),
+            references: Some(&references.as_wanted()),
+        };
+        self.submit(actor, &NewRequest { schema, ..*new }).await
+    }
+}

@@ -1,0 +1,240 @@
+//! A linked team's say on a change that breaks its contract.
+
+use super::standing::Need;
+use super::{Action, EventKind, Request, RequestId, Standing, State, reviewers};
+use crate::accounts::UserId;
+use crate::db::Conn;
+use crate::error::Explain;
+use crate::links::{Impact, Status};
+use crate::notifications::{Audience, Category, Notice};
+use crate::teams::{self, Role, TeamId};
+use crate::{Actor, Code, Error, Result, Workflow, input};
+
+word_enum! {
+    pub enum Word {
+        SignedOff,
+        Objected,
+        /// By a lead of the owning team.
+        Overridden,
+    }
+}
+
+/// A linked team, and the last word on it for the current revision.
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Affected {
+    #[sqlx(flatten)]
+    pub impact: Impact,
+    pub word: Option<Word>,
+    /// Who gave the word.
+    #[sqlx(rename = "user_name")]
+    pub user: Option<String>,
+    pub reason: Option<String>,
+    #[sqlx(skip)]
+    pub must_sign_off: bool,
+}
+
+/// The worst first.
+pub(super) async fn affected(
+    conn: &mut Conn,
+    request: &Request,
+    is_required: bool,
+) -> Result<Vec<Affected>> {
+    let mut all: Vec<Affected> = sql!(
+        "SELECT i.*, t.name AS team, w.word, u.name AS user_name, w.reason
+         FROM impacts i JOIN teams t ON t.id = i.team_id
+         LEFT JOIN sign_offs w
+             ON w.request_id = i.request_id AND w.team_id = i.team_id AND w.revision = $2
+         LEFT JOIN users u ON u.id = w.user_id
+         WHERE i.request_id = $1 ORDER BY t.name_key",
+        request.id,
+        request.revision,
+    )
+    .all(conn)
+    .await?;
+    all.iter_mut().for_each(|each| each.must_sign_off = is_required && each.impact.binds);
+    all.sort_by_key(|each| each.impact.status);
+    Ok(all)
+}
+
+/// Why a sign-off can be neither given nor overridden.
+pub(super) async fn shortage(
+    conn: &mut Conn,
+    request: &Request,
+    affected: &[Affected],
+) -> Result<Option<String>> {
+    if !affected.iter().any(Affected::is_awaited) {
+        return Ok(None);
+    }
+    let voices: Vec<(TeamId, Role)> = sql!(
+        "SELECT DISTINCT m.team_id, m.role FROM members m JOIN users u ON u.id = m.user_id
+         WHERE u.active = 1 AND u.access <> 'auditor'
+             AND u.id NOT IN (SELECT user_id FROM authors WHERE request_id = $1)
+             AND (m.team_id = $2 OR m.team_id IN (SELECT team_id FROM impacts WHERE request_id = $1))",
+        request.id,
+        request.subject.team_id,
+    ).all(conn).await?;
+    let can_override = voices.contains(&(request.subject.team_id, Role::Lead));
+    let is_mute = |each: &&Affected| {
+        !can_override
+            && each.is_awaited()
+            && voices.iter().all(|(team, _)| *team != each.impact.team_id)
+    };
+    Ok(affected.iter().find(is_mute).map(|each| format!("{} has no member to sign off, and {} no lead to override, who is not an author. A superadmin can add one.", each.impact.team, request.subject.team)))
+}
+
+impl Affected {
+    pub fn has_released(&self) -> bool {
+        matches!(self.word, Some(Word::SignedOff | Word::Overridden))
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        self.must_sign_off && !self.has_released()
+    }
+
+    /// Such as "Signed off by consumer."
+    pub fn last_word(&self) -> Option<String> {
+        let deed = match self.word? {
+            Word::SignedOff => "Signed off by",
+            Word::Objected => "Objection from",
+            Word::Overridden => "Overridden by",
+        };
+        Some(format!("{deed} {}.", self.user.as_deref()?))
+    }
+
+    pub(super) fn need(&self) -> Need {
+        let open =
+            || "Or they update their contract, or a lead of the owners overrides.".to_owned();
+        Need {
+            what: format!("Sign-off from {}", self.impact.team),
+            is_met: self.has_released(),
+            detail: self.last_word().unwrap_or_else(open),
+        }
+    }
+
+    /// The refusal that `actor` would meet in giving `word` for this team.
+    pub(super) fn check(
+        &self,
+        word: Word,
+        actor: &Actor,
+        request: &Request,
+        authors: &[UserId],
+    ) -> Result<()> {
+        actor.must_not_be_auditor()?;
+        let (Impact { team, team_id, status, .. }, owners) = (&self.impact, &request.subject);
+        let forbidden = match word {
+            Word::Overridden if actor.role_in(owners.team_id) != Some(Role::Lead) => {
+                Some(format!("Only a lead of {} can override.", owners.team))
+            }
+            Word::SignedOff | Word::Objected if actor.role_in(*team_id).is_none() => {
+                Some(format!("Only members of {team} speak for it."))
+            }
+            Word::SignedOff | Word::Overridden if authors.contains(&actor.id) => {
+                Some("You are an author of this request, so someone else must do this.".to_owned())
+            }
+            _ => None,
+        };
+        if let Some(message) = forbidden {
+            return Err(Error::forbidden(message));
+        }
+        let untimely = match word {
+            _ if request.state != State::Pending => {
+                format!("Request #{} is {}.", request.id, request.state.in_words())
+            }
+            Word::SignedOff if *status != Status::Breaks => {
+                format!("It breaks no contract of {team}, so it needs no sign-off.")
+            }
+            Word::SignedOff | Word::Overridden if self.has_released() => {
+                format!("It no longer waits for {team}.")
+            }
+            Word::Overridden if !self.must_sign_off => format!("It does not wait for {team}."),
+            Word::Objected if self.word == Some(Word::Overridden) => {
+                format!("{} has overridden. Add a comment instead.", owners.team)
+            }
+            _ => return Ok(()),
+        };
+        Err(Code::WrongState.because(untimely).into())
+    }
+}
+
+/// `revision` is the one that was read.
+#[derive(Clone, Copy, Debug)]
+pub struct Say<'a> {
+    pub team: &'a str,
+    pub word: Word,
+    pub revision: i64,
+    pub reason: &'a str,
+}
+
+impl Workflow {
+    /// Signs off, objects or overrides. An objection takes back an earlier sign-off.
+    pub async fn say(
+        &self,
+        actor: &Actor,
+        id: RequestId,
+        Say { team, word, revision, reason }: Say<'_>,
+    ) -> Result<Request> {
+        let mut tx = self.db.write().await?;
+        let request = Action::Speak.permit(&mut tx, actor, id).await?;
+        let team = teams::find(&mut tx, team).await.named_in("team")?;
+        let standing = Standing::of(&mut tx, &request).await?;
+        let affected = standing.affected.iter().find(|each| each.impact.team_id == team.id);
+        let affected = affected.ok_or_else(|| {
+            Error::forbidden(format!(
+                "{} is not linked to this topic in {}.",
+                team.name, request.environment
+            ))
+        })?;
+        affected.check(word, actor, &request, &reviewers::authors(&mut tx, id).await?)?;
+        request.must_be_at(Some(revision))?;
+        let (kind, reason) = match word {
+            Word::SignedOff => (EventKind::SignedOff, input::prose("reason", reason)?),
+            Word::Objected => (
+                EventKind::Objected,
+                input::required_prose(
+                    "reason",
+                    reason,
+                    "Say what this would break, and what you need.",
+                )?,
+            ),
+            Word::Overridden => (
+                EventKind::Overridden,
+                input::required_prose(
+                    "reason",
+                    reason,
+                    "Say why it cannot wait. The team is sent the reason.",
+                )?,
+            ),
+        };
+        sql!(
+            "INSERT INTO sign_offs (request_id, revision, team_id, word, user_id, reason)
+             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (request_id, revision, team_id)
+             DO UPDATE SET word = $4, user_id = $5, reason = $6",
+            id,
+            revision,
+            team.id,
+            word,
+            actor.id,
+            reason,
+        )
+        .run(&mut tx)
+        .await?;
+        if word == Word::Overridden {
+            let notice = Notice {
+                title: format!("Overridden: {} in {}", request.subject.name, request.environment),
+                body: format!(
+                    "{} of {} lets request #{id} go ahead without the sign-off of {}.\n\n{reason}",
+                    actor.name, request.subject.team, team.name
+                ),
+                link_label: "See what breaks",
+                path: request.path(),
+            };
+            let skipped = Audience {
+                teams: vec![team.id],
+                ..Audience::of(Category::Alerts, "request.sign_off_skipped")
+            };
+            self.notify(&mut tx, &skipped, &notice).await?;
+        }
+        let body = format!("For {}. {reason}", team.name);
+        self.conclude(tx, request, Some(actor), kind, body.trim_end()).await
+    }
+}

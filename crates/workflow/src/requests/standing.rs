@@ -1,0 +1,147 @@
+//! Where a request stands against its environment's policy. This is the one place that says whether
+//! it may be published.
+
+use countersign_schema::Grade;
+
+use super::reviewers::{self, Quorum, Reviewer};
+use super::sign_off::{self, Affected};
+use super::{Request, verdict};
+use crate::Result;
+use crate::db::Conn;
+use crate::environments::{self, Environment};
+use crate::links::Status;
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Need {
+    pub what: String,
+    pub is_met: bool,
+    /// Who met it, or who can.
+    pub detail: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Standing {
+    pub needs: Vec<Need>,
+    pub affected: Vec<Affected>,
+    /// Whether it takes the approvals of a breaking change.
+    pub is_breaking: bool,
+    pub approvers: Vec<String>,
+    /// Who could approve, those who have included.
+    pub reviewers: Vec<String>,
+    /// Why the approvals cannot all be had.
+    pub shortage: Option<String>,
+    /// The teams that it breaks and that cannot hold it up. An approver must acknowledge them.
+    pub to_acknowledge: Vec<String>,
+    pub(super) missing: Quorum,
+}
+
+impl Standing {
+    pub fn is_met(&self) -> bool {
+        self.needs.iter().all(|need| need.is_met)
+    }
+
+    pub(super) async fn of(conn: &mut Conn, request: &Request) -> Result<Self> {
+        let environment = environments::find(conn, &request.environment).await?;
+        let authors = reviewers::authors(conn, request.id).await?;
+        let mut eligible =
+            reviewers::eligible(conn, &request.subject, environment.id, &authors).await?;
+        let approvers = reviewers::approvers(conn, request).await?;
+        let is_emergency = request.emergency_reason.is_some();
+        let affected =
+            sign_off::affected(conn, request, environment.policy.sign_off && !is_emergency).await?;
+        let breaks = |each: &&Affected| each.impact.status == Status::Breaks;
+
+        let grade = verdict::stored_explanation(conn, request).await?.map(|found| found.grade());
+        let is_breaking = request.force_reason.is_some()
+            || request.weakens_level()
+            || grade == Some(Grade::Breaking)
+            || affected.iter().any(|each| breaks(&each));
+        let is_safe = request.adds_a_schema()
+            && grade.map_or(request.base_version_id.is_none(), |grade| grade == Grade::Safe);
+        let quorum = match environment.policy.approvals {
+            _ if is_emergency => {
+                eligible.iter_mut().for_each(|each| each.for_owners = true);
+                Quorum { owners: 1, further_team: false }
+            }
+            _ if is_breaking => Quorum::new(
+                environment.policy.approvals_for_breaking(),
+                &request.subject,
+                &environment,
+            ),
+            0 if !(is_safe && is_routine(conn, request).await?) => {
+                Quorum::new(1, &request.subject, &environment)
+            }
+            count => Quorum::new(count, &request.subject, &environment),
+        };
+
+        // An approval stops counting if its giver could no longer give it.
+        let missing = quorum.left_by(eligible.iter().filter(|each| approvers.contains(&each.name)));
+        let mut needs = approvals(request, &environment, [quorum, missing], &eligible, &approvers);
+        needs.extend(affected.iter().filter(|each| each.must_sign_off).map(Affected::need));
+        let unheard = affected
+            .iter()
+            .filter(breaks)
+            .filter(|each| !(is_emergency || each.must_sign_off || each.has_released()));
+        Ok(Self {
+            to_acknowledge: unheard.map(|each| each.impact.team.clone()).collect(),
+            shortage: match quorum.left_by(eligible.iter()).shortage(&request.subject, &environment)
+            {
+                None => sign_off::shortage(conn, request, &affected).await?,
+                shortage => shortage,
+            },
+            reviewers: eligible.into_iter().map(|each| each.name).collect(),
+            needs,
+            affected,
+            is_breaking,
+            approvers,
+            missing,
+        })
+    }
+}
+
+/// Whether only owners wrote it, and no reviewer has asked for changes.
+async fn is_routine(conn: &mut Conn, request: &Request) -> Result<bool> {
+    let doubts = sql!(
+        "SELECT user_id FROM authors WHERE request_id = $1
+           AND user_id NOT IN (SELECT user_id FROM members WHERE team_id = $2)
+         UNION ALL SELECT id FROM timeline WHERE request_id = $1 AND kind = 'changes_requested'",
+        request.id,
+        request.subject.team_id,
+    );
+    Ok(!doubts.exists(conn).await?)
+}
+
+fn approvals(
+    request: &Request,
+    environment: &Environment,
+    [quorum, missing]: [Quorum; 2],
+    eligible: &[Reviewer],
+    approvers: &[String],
+) -> Vec<Need> {
+    let need = |what: String, is_met: bool, counts: fn(&Reviewer) -> bool| {
+        let (done, open): (Vec<&str>, Vec<&str>) = eligible
+            .iter()
+            .filter(|each| counts(each))
+            .map(|each| each.name.as_str())
+            .partition(|name| approvers.iter().any(|approver| approver == name));
+        let done = (!done.is_empty()).then(|| format!("Approved by {}.", done.join(", ")));
+        let open =
+            (!is_met && !open.is_empty()).then(|| format!("It can come from {}.", open.join(", ")));
+        Need { what, is_met, detail: done.into_iter().chain(open).collect::<Vec<_>>().join(" ") }
+    };
+    let owners = match (quorum.owners, &request.subject.team) {
+        _ if request.emergency_reason.is_some() => "1 approval, as an emergency".to_owned(),
+        (0, team) => format!("No approval from {team}, for a safe change of its own"),
+        (1, team) => format!("1 approval from {team}"),
+        (count, team) => format!("{count} approvals from {team}"),
+    };
+    let further = environment.policy.further_team.as_ref().filter(|_| quorum.further_team);
+    let further = further.map(|team| {
+        need(format!("1 further approval from {team}"), !missing.further_team, |each| {
+            each.for_further_team
+        })
+    });
+    std::iter::once(need(owners, missing.owners == 0, |each| each.for_owners))
+        .chain(further)
+        .collect()
+}

@@ -1,0 +1,175 @@
+//! Every message to a webhook is a row, kept with what came of it.
+
+use serde_json::json;
+
+use super::send::Tried;
+use super::{Webhook, WebhookId, WebhookKind, find, of_team};
+use crate::db::{Conn, Tx};
+use crate::notifications::Notice;
+use crate::outbox::{self, Job, JobKind};
+use crate::secrets::unique_id;
+use crate::teams::{Team, TeamId};
+use crate::{Actor, Code, Error, Page, Paging, Result, Timestamp, Workflow};
+
+word_enum! {
+    pub enum DeliveryState {
+        Queued,
+        Delivered,
+        Failed,
+    }
+}
+
+#[derive(Clone, Debug, sqlx::FromRow, serde::Serialize)]
+pub struct Delivery {
+    pub id: i64,
+    #[serde(rename = "webhook")]
+    pub webhook_id: WebhookId,
+    /// The same on every try, so that a receiver can drop a duplicate.
+    pub message_id: String,
+    pub title: String,
+    pub payload: String,
+    pub state: DeliveryState,
+    pub attempts: i64,
+    /// The last status, or why there was none.
+    pub answer: Option<String>,
+    pub created_at: Timestamp,
+}
+
+async fn find_delivery(conn: &mut Conn, id: i64) -> Result<Option<Delivery>> {
+    sql!("SELECT * FROM deliveries WHERE id = $1", id).optional(conn).await
+}
+
+/// Users' words must not become a link, a mention or formatting in a chat.
+fn for_chat(text: &str) -> String {
+    html_escape::encode_text(text).replace('@', "@\u{200b}").replace("](", "]\u{200b}(")
+}
+
+impl Workflow {
+    pub(crate) async fn queue_webhooks(
+        &self,
+        tx: &mut Tx,
+        team: TeamId,
+        event: &str,
+        notice: &Notice,
+    ) -> Result<()> {
+        for webhook in of_team(tx, team).await? {
+            self.queue_delivery(tx, &webhook, event, notice).await?;
+        }
+        Ok(())
+    }
+
+    async fn queue_delivery(
+        &self,
+        tx: &mut Tx,
+        webhook: &Webhook,
+        event: &str,
+        Notice { title, body, path, .. }: &Notice,
+    ) -> Result<()> {
+        let (url, now) = (self.link_to(path), Timestamp::now());
+        let payload = match webhook.kind {
+            WebhookKind::Slack => {
+                json!({ "text": format!("{}\n{}\n{url}", for_chat(title), for_chat(body)), "mrkdwn": false })
+            }
+            WebhookKind::Generic => {
+                json!({ "type": event, "timestamp": now, "data": { "team": webhook.team, "title": title, "body": body, "url": url } })
+            }
+        };
+        let id = tx.next_id("deliveries").await?;
+        sql!(
+            "INSERT INTO deliveries (id, webhook_id, message_id, title, payload, state, attempts,
+                                     created_at)
+             VALUES ($1, $2, $3, $4, $5, $6, 0, $7)",
+            id,
+            webhook.id,
+            format!("msg_{}", unique_id()?),
+            title,
+            payload.to_string(),
+            DeliveryState::Queued,
+            now,
+        )
+        .run(tx)
+        .await?;
+        outbox::enqueue(tx, JobKind::Webhook, id).await
+    }
+
+    /// The worker's job for a delivery, whose webhook may have been removed meanwhile.
+    pub(crate) async fn deliver_webhook(&self, job: &Job) -> Result<()> {
+        let delivery = find_delivery(&mut *self.db.read().await?, job.target_id).await?;
+        let tried = match &delivery {
+            Some(delivery) => {
+                let webhook = find(&mut *self.db.read().await?, delivery.webhook_id).await?;
+                self.send_webhook(&webhook, delivery).await
+            }
+            None => Tried::FailedForGood(String::new()),
+        };
+        let (state, answer) = match tried {
+            Tried::Taken(answer) => (DeliveryState::Delivered, answer),
+            Tried::FailedForNow(why) if self.settings.retries.remain_for(job) => {
+                (DeliveryState::Queued, why)
+            }
+            Tried::FailedForNow(why) | Tried::FailedForGood(why) => (DeliveryState::Failed, why),
+        };
+        let mut tx = self.db.write().await?;
+        match state {
+            DeliveryState::Queued => {
+                job.postpone(&mut tx, self.settings.retries.wait_for(job)).await?
+            }
+            _ => job.finish(&mut tx).await?,
+        }
+        let query =
+            "UPDATE deliveries SET state = $2, answer = $3, attempts = attempts + 1 WHERE id = $1";
+        sql!(query, job.target_id, state, answer).run(&mut tx).await?;
+        tx.commit_bookkeeping().await
+    }
+
+    /// Of all the team's webhooks, newest first.
+    pub async fn deliveries(
+        &self,
+        actor: &Actor,
+        team: &Team,
+        paging: &Paging,
+    ) -> Result<Page<Delivery>> {
+        actor.must_oversee().or_else(|_| actor.must_act_for(team.id, &team.name))?;
+        let query = sql!(
+            "SELECT d.* FROM deliveries d JOIN webhooks w ON w.id = d.webhook_id
+             WHERE w.team_id = $1 AND d.id < $2 ORDER BY d.id DESC LIMIT $3",
+            team.id,
+            paging.id_or(i64::MAX)?,
+            paging.rows(),
+        );
+        let found = query.all(&mut *self.db.read().await?).await?;
+        Ok(paging.page(found, |delivery: &Delivery| delivery.id.to_string()))
+    }
+
+    pub async fn test_webhook(&self, actor: &Actor, id: WebhookId) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        let webhook = find(&mut tx, id).await?;
+        actor.must_lead(webhook.team_id, &webhook.team)?;
+        let body = format!("{} tests a webhook of {}.", actor.name, webhook.team);
+        let notice = Notice {
+            title: "A test from Countersign".to_owned(),
+            body,
+            link_label: "",
+            path: "/".to_owned(),
+        };
+        self.queue_delivery(&mut tx, &webhook, "webhook.test", &notice).await?;
+        tx.commit(webhook.audit(actor, "team.webhook_tested")).await
+    }
+
+    /// The same message, under the same id.
+    pub async fn redeliver(&self, actor: &Actor, id: i64) -> Result<()> {
+        let mut tx = self.db.write().await?;
+        let delivery =
+            find_delivery(&mut tx, id).await?.ok_or_else(|| Error::not_found("delivery", id))?;
+        let webhook = find(&mut tx, delivery.webhook_id).await?;
+        actor.must_lead(webhook.team_id, &webhook.team)?;
+        if delivery.state == DeliveryState::Queued {
+            return Err(Code::WrongState.because("This one is still being tried.").into());
+        }
+        sql!("UPDATE deliveries SET state = $2 WHERE id = $1", id, DeliveryState::Queued)
+            .run(&mut tx)
+            .await?;
+        outbox::enqueue(&mut tx, JobKind::Webhook, id).await?;
+        tx.commit(webhook.audit(actor, "team.webhook_redelivered")).await
+    }
+}

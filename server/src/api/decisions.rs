@@ -1,0 +1,88 @@
+//! What reviewers and authors do to an open request.
+
+use axum::Json;
+use axum::extract::Path;
+use countersign_workflow::requests::{RequestId, Seen};
+use serde::Deserialize;
+
+use super::Answer;
+use super::extract::{Body, Call};
+use super::requests::RequestOut;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ApprovalIn {
+    revision: i64,
+    round: Option<i64>,
+    comment: Option<String>,
+    #[serde(default)]
+    acknowledge: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReasonIn {
+    #[serde(default)]
+    reason: String,
+    revision: Option<i64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CommentIn {
+    body: String,
+    path: Option<String>,
+}
+
+pub async fn approve(
+    call: Call,
+    Path(id): Path<RequestId>,
+    Body(body): Body<ApprovalIn>,
+) -> Answer<RequestOut> {
+    let seen = Seen { revision: body.revision, round: body.round, acknowledges: body.acknowledge };
+    Ok(Json(
+        call.workflow
+            .approve(&call.actor, id, seen, &body.comment.unwrap_or_default())
+            .await?
+            .into(),
+    ))
+}
+
+pub async fn ask_for_changes(
+    call: Call,
+    Path(id): Path<RequestId>,
+    Body(body): Body<ReasonIn>,
+) -> Answer<RequestOut> {
+    Ok(Json(
+        call.workflow.ask_for_changes(&call.actor, id, &body.reason, body.revision).await?.into(),
+    ))
+}
+
+pub async fn decline(
+    call: Call,
+    Path(id): Path<RequestId>,
+    Body(body): Body<ReasonIn>,
+) -> Answer<RequestOut> {
+    Ok(Json(call.workflow.decline(&call.actor, id, &body.reason, body.revision).await?.into()))
+}
+
+pub async fn withdraw(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOut> {
+    Ok(Json(call.workflow.withdraw(&call.actor, id).await?.into()))
+}
+
+pub async fn retry(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOut> {
+    Ok(Json(call.workflow.retry(&call.actor, id).await?.into()))
+}
+
+pub async fn comment(
+    call: Call,
+    Path(id): Path<RequestId>,
+    Body(comment): Body<CommentIn>,
+) -> Answer<RequestOut> {
+    Ok(Json(
+        call.workflow
+            .comment(&call.actor, id, comment.path.as_deref(), &comment.body)
+            .await?
+            .into(),
+    ))
+}

@@ -1,0 +1,55 @@
+//! What a request does to each linked team, and that team's say.
+
+use axum::Json;
+use axum::extract::Path;
+use countersign_schema::contract::Breach;
+use countersign_workflow::links::{LinkRole, Status};
+use countersign_workflow::requests::{Affected, RequestId, Say, Word};
+use serde::{Deserialize, Serialize};
+
+use super::Answer;
+use super::extract::{Body, Call};
+use super::requests::RequestOut;
+
+#[derive(Serialize)]
+pub struct ImpactOut {
+    team: String,
+    role: LinkRole,
+    status: Status,
+    breaches: Vec<Breach>,
+    awaits_sign_off: bool,
+    answer: Option<Word>,
+}
+
+impl From<Affected> for ImpactOut {
+    fn from(affected: Affected) -> Self {
+        let (awaits_sign_off, impact) = (affected.is_awaited(), affected.impact);
+        Self {
+            team: impact.team,
+            role: impact.role,
+            status: impact.status,
+            breaches: impact.breaches,
+            awaits_sign_off,
+            answer: affected.word,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SayIn {
+    revision: i64,
+    team: String,
+    #[serde(default)]
+    reason: String,
+}
+
+pub async fn say(
+    word: Word,
+    call: Call,
+    Path(id): Path<RequestId>,
+    Body(body): Body<SayIn>,
+) -> Answer<RequestOut> {
+    let say = Say { team: &body.team, word, revision: body.revision, reason: &body.reason };
+    Ok(Json(call.workflow.say(&call.actor, id, say).await?.into()))
+}
