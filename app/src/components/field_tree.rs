@@ -9,6 +9,10 @@ use leptos::prelude::*;
 use super::{Card, count, link, table};
 use crate::web::paths;
 
+pub fn indent(depth: usize) -> AnyView {
+    (0..depth).map(|_| view! { <span class="indent"></span> }).collect_view().into_any()
+}
+
 pub struct FieldTree(Vec<Field>);
 
 impl FieldTree {
@@ -19,7 +23,7 @@ impl FieldTree {
     pub fn view(self) -> Option<AnyView> {
         let aside = view! { <span class="muted">{count(self.0.len(), "field")}</span> }.into_any();
         let row = |Field { name, depth, ty, doc, remark, is_cut, .. }| {
-            let indent = (0..depth).map(|_| view! { <span class="indent"></span> }).collect_view();
+            let indent = indent(depth);
             view! {
                 <tr>
                     <td class="name">

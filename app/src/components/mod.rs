@@ -16,7 +16,7 @@ mod words;
 pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge};
 pub use blocks::{Callout, Card, Heading, action_link, empty, link, note, refusal_callout, tabs};
 pub use chart::{Bar, bar_chart};
-pub use field_tree::{FieldTree, reference_list};
+pub use field_tree::{FieldTree, indent, reference_list};
 pub use fields::{
     Button, Choices, Confirm, Field, Filters, Select, TextArea, checkbox, choices, hidden,
     labelled, with_any,

@@ -1,12 +1,11 @@
 use axum::Json;
 use axum::extract::Path;
-use axum::http::StatusCode;
 use countersign_workflow::Page;
 use countersign_workflow::teams::{Member, Role, Team};
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
-use super::{Answer, Created, Problem, created};
+use super::{Answer, Created, Done, created, done};
 
 #[derive(Serialize)]
 pub struct TeamOut {
@@ -76,12 +75,8 @@ pub async fn set_member(
     Ok(Json(MemberOut { user, role }))
 }
 
-pub async fn remove_member(
-    call: Call,
-    Path((team, user)): Path<(String, String)>,
-) -> Result<StatusCode, Problem> {
-    call.workflow.remove_member(&call.actor, &team, &user).await?;
-    Ok(StatusCode::NO_CONTENT)
+pub async fn remove_member(call: Call, Path((team, user)): Path<(String, String)>) -> Done {
+    done(call.workflow.remove_member(&call.actor, &team, &user).await)
 }
 
 pub async fn set_fallback(

@@ -7,7 +7,7 @@ use countersign_workflow::subjects::value_subject;
 use countersign_workflow::versions::{Version, fields_of};
 use leptos::prelude::*;
 
-use crate::components::{Button, Card, Choices, Select, TextArea, checkbox};
+use crate::components::{Button, Card, Choices, Select, TextArea, checkbox, indent};
 use crate::web::{Form, Visit};
 
 const TICK: &str = "field:";
@@ -70,7 +70,7 @@ impl ContractForm {
         let opens_on_schema = was_schema_sent || schema.is_some() || versions.is_empty();
         let opens_on_version = !opens_on_schema && (pinned.is_some() || fields.is_empty());
         let tick = |Field { path, name, depth, ty, .. }| {
-            let indent = (0..depth).map(|_| view! { <span class="indent"></span> }).collect_view();
+            let indent = indent(depth);
             let label = view! {
                 <code>{name}</code>
                 " "

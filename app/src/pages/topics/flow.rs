@@ -4,7 +4,7 @@ use countersign_workflow::links::{FieldUse, Link, LinkRole};
 use countersign_workflow::topics::Topic;
 use leptos::prelude::*;
 
-use crate::components::{Card, Choices, Tone, badge, table};
+use crate::components::{Card, Choices, Tone, badge, indent, table};
 use crate::web::paths;
 
 pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &str) -> AnyView {
@@ -79,8 +79,7 @@ pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &s
 
 pub fn field_use(FieldUse { fields, unknown }: FieldUse, environment: &str) -> Option<AnyView> {
     let rows = fields.into_iter().map(|(field, teams)| {
-        let indent =
-            (0..field.depth).map(|_| view! { <span class="indent"></span> }).collect_view();
+        let indent = indent(field.depth);
         let readers = if teams.is_empty() {
             badge(Tone::Neutral, "In no contract")
         } else {

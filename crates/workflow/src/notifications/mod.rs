@@ -113,3 +113,8 @@ impl Workflow {
         Ok(())
     }
 }
+
+/// Who is told when no team can be.
+pub(crate) async fn superadmins(tx: &mut Tx) -> Result<Vec<UserId>> {
+    sql!("SELECT id FROM users WHERE access = 'superadmin'").values(tx).await
+}

@@ -8,7 +8,7 @@ use super::basis::Trouble;
 use super::{EventKind, Request, RequestId, State};
 use crate::db::{Conn, Tx};
 use crate::environments::{EnvironmentId, RemoteSubject};
-use crate::notifications::{Audience, Category, Notice};
+use crate::notifications::{Audience, Category, Notice, superadmins};
 use crate::outbox::Job;
 use crate::{Error, Result, Workflow};
 
@@ -121,8 +121,7 @@ impl Workflow {
             link_label: "Open the request",
             path: request.path(),
         };
-        let users =
-            sql!("SELECT id FROM users WHERE access = 'superadmin'").values(&mut tx).await?;
+        let users = superadmins(&mut tx).await?;
         self.notify(
             &mut tx,
             &Audience { users, ..Audience::of(Category::Alerts, "level.not_restored") },

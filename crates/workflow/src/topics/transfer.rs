@@ -5,7 +5,7 @@ use crate::accounts::UserId;
 use crate::audit::Entry;
 use crate::db::{Conn, Flag, Tx};
 use crate::error::Explain;
-use crate::notifications::{Audience, Category, Notice};
+use crate::notifications::{Audience, Category, Notice, superadmins};
 use crate::requests::is_open;
 use crate::subjects::Part;
 use crate::teams::{self, Team, TeamId};
@@ -138,8 +138,7 @@ impl Workflow {
             ..Audience::of(Category::Reviews, "topic.claimed")
         };
         if !claim.has_owners {
-            deciders.users =
-                sql!("SELECT id FROM users WHERE access = 'superadmin'").values(&mut tx).await?;
+            deciders.users = superadmins(&mut tx).await?;
         }
         let body = format!(
             "{} asks that {} take it over from {}.\n\n{reason}",
