@@ -59,7 +59,7 @@ for (const role of ["Team member", "Superadmin", "Auditor"]) {
       expect((await page.goto(path))?.status(), path).toBe(200);
       expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(375);
       const links = await page
-        .locator("a[href^='/']")
+        .locator("a[href^='/']:not([download])")
         .evaluateAll((all) => all.map((link) => link.getAttribute("href") ?? ""));
       for (const link of links)
         if (!link.endsWith("/download") && !paths.has(kind(link))) paths.set(kind(link), link);

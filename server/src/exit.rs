@@ -6,6 +6,8 @@ use std::process::ExitCode;
 
 use countersign_workflow::{Code, Error};
 
+use crate::remote::Failure;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Fine = 0,
@@ -34,6 +36,9 @@ impl fmt::Display for CannotOpenDatabase {
 
 pub fn report(error: &anyhow::Error) -> Exit {
     eprintln!("error: {error:#}");
+    if let Some(failure) = error.downcast_ref::<Failure>() {
+        return failure.exit();
+    }
     match error.downcast_ref() {
         Some(Error::Refused(refusal)) if matches!(refusal.code, Code::Invalid | Code::NotFound) => {
             Exit::Invalid

@@ -6,6 +6,7 @@ mod demo;
 mod exit;
 mod explanation;
 mod http;
+mod remote;
 mod storage;
 
 use std::process::ExitCode;
@@ -15,7 +16,8 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::commands::{admin, check, draft, sandbox, serve, validate};
+use crate::commands::{admin, check, draft, import, sandbox, serve, validate};
+use crate::exit::Exit;
 
 /// Code review for event schemas.
 #[derive(Parser)]
@@ -29,6 +31,8 @@ enum Command {
     SandboxRegistry(sandbox::Options),
     /// Manage users straight in the database
     Admin(admin::Options),
+    /// Import registries, owners from a CSV file, or Klaw's export
+    Import(import::Options),
     /// Check a schema, alone or against earlier versions, without a server
     Check(check::Options),
     /// Test a message against a schema, without a server
@@ -50,14 +54,19 @@ async fn main() -> ExitCode {
         .finish()
         .with(wanted)
         .init();
-    let outcome = match command {
-        Command::Demo(options) => demo::run(options).await,
-        Command::Serve(options) => serve::run(options).await,
-        Command::SandboxRegistry(options) => sandbox::run(options).await,
-        Command::Admin(options) => admin::run(options).await,
-        Command::Check(options) => return check::run(&options).into(),
-        Command::Validate(options) => return validate::run(&options).into(),
-        Command::Draft(options) => return draft::run(&options).into(),
-    };
-    outcome.map_or_else(|error| exit::report(&error).into(), |()| ExitCode::SUCCESS)
+    run(command).await.unwrap_or_else(|error| exit::report(&error)).into()
+}
+
+async fn run(command: Command) -> anyhow::Result<Exit> {
+    match command {
+        Command::Demo(options) => demo::run(options).await?,
+        Command::Serve(options) => serve::run(options).await?,
+        Command::SandboxRegistry(options) => sandbox::run(options).await?,
+        Command::Admin(options) => admin::run(options).await?,
+        Command::Import(options) => return import::run(options).await,
+        Command::Check(options) => return Ok(check::run(&options)),
+        Command::Validate(options) => return Ok(validate::run(&options)),
+        Command::Draft(options) => return Ok(draft::run(&options)),
+    }
+    Ok(Exit::Fine)
 }

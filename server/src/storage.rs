@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use countersign_workflow::{Database, SecretKey};
+use countersign_workflow::{Database, SecretKey, Settings, Workflow};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::exit::CannotOpenDatabase;
@@ -56,6 +56,13 @@ impl Storage {
             None => Database::open_file(&self.file(DATABASE_FILE)?).await,
         }
         .context(CannotOpenDatabase)
+    }
+
+    /// For a task that seals no secret and writes no link, and so needs none of the server's settings.
+    pub async fn open_as_operator(&self) -> Result<Workflow> {
+        let settings =
+            Settings::new("http://localhost".parse()?, SecretKey::parse(&SecretKey::generate()?)?);
+        Ok(Workflow::new(self.open_database().await?, settings))
     }
 
     /// The key in the data folder, which the first start makes.

@@ -1,8 +1,9 @@
 use countersign_workflow::requests::State;
-use countersign_workflow::versions::Origin;
+use countersign_workflow::sync::{Sync, SyncState};
+use countersign_workflow::versions::{Origin, Version};
 use leptos::prelude::*;
 
-use super::Icon;
+use super::{Icon, count};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -52,11 +53,25 @@ pub fn state_badge(state: State) -> AnyView {
         .into_any()
 }
 
-pub fn origin_badge(origin: Origin) -> AnyView {
-    match origin {
+pub fn origin_badge(version: &Version) -> AnyView {
+    match version.origin {
         Origin::Request => badge(Tone::Good, "Reviewed"),
         Origin::Import => badge(Tone::Neutral, "Imported"),
+        Origin::Drift if version.is_acknowledged => badge(Tone::Neutral, "Acknowledged"),
         Origin::Drift => badge(Tone::Warning, "Not reviewed"),
+    }
+}
+
+/// A registry's health, as its latest sync found it.
+pub fn sync_badge(sync: &Sync) -> AnyView {
+    match sync.state {
+        SyncState::Never => badge(Tone::Neutral, "Not imported"),
+        SyncState::Running => badge(Tone::Info, "Syncing"),
+        SyncState::Done if sync.problems > 0 => {
+            badge(Tone::Warning, &count(sync.problems, "problem"))
+        }
+        SyncState::Done => badge(Tone::Good, "Healthy"),
+        SyncState::Failed => badge(Tone::Bad, "Failing"),
     }
 }
 

@@ -1,7 +1,9 @@
+use countersign_workflow::teams::TeamId;
 use countersign_workflow::{Code, Error, Refusal};
 use leptos::prelude::*;
 
 use super::{Tone, rich};
+use crate::web::paths;
 
 /// The top of a page. Its children are the page's main actions.
 #[component]
@@ -91,6 +93,22 @@ pub fn link(href: impl Into<String>, label: impl Into<String>) -> AnyView {
     view! { <a href=href.into()>{label.into()}</a> }.into_any()
 }
 
+pub fn button_link(href: impl Into<String>, label: impl Into<String>) -> AnyView {
+    view! {
+        <a class="button" href=href.into()>
+            {label.into()}
+        </a>
+    }
+    .into_any()
+}
+
+pub fn owned_by(id: TeamId, team: &str) -> AnyView {
+    match id.is_nobody() {
+        true => link("/unowned", "No owners yet"),
+        false => view! { <span>"Owned by "{link(paths::team(team), team)}</span> }.into_any(),
+    }
+}
+
 pub fn refusal_callout(refusal: &Refusal) -> AnyView {
     let reasons: Vec<_> =
         refusal.reasons.iter().map(|reason| view! { <li>{rich(reason)}</li> }).collect();
@@ -119,7 +137,7 @@ pub fn action_link(label: &'static str, href: String, allowed: Result<(), Error>
                 <button class="button" disabled>
                     {label}
                 </button>
-                <small>{why.to_string()}</small>
+                <small>{rich(&why.to_string())}</small>
             </span>
         }
         .into_any(),

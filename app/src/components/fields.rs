@@ -114,19 +114,23 @@ pub fn TextArea(
     #[prop(optional)] hint: &'static str,
     #[prop(optional)] also_blamed_as: &'static [&'static str],
     #[prop(optional)] code: bool,
+    #[prop(optional)] rows: Option<u8>,
+    /// It is then never sent back.
+    #[prop(optional)]
+    secret: bool,
     /// What lies behind the text.
     #[prop(optional)]
     behind: Option<AnyView>,
 ) -> impl IntoView {
     let frame = Frame::new(name, also_blamed_as, value);
     // Leptos does not escape a text area's children, and browsers drop its first line break.
-    let text = format!("\n{}", html_escape::encode_text(&frame.value));
+    let text = format!("\n{}", html_escape::encode_text(if secret { "" } else { &frame.value }));
     let control = view! {
         <textarea
             id=name
             name=name
             class=code.then_some("code")
-            rows=if code { 20 } else { 3 }
+            rows=rows.unwrap_or(if code { 20 } else { 3 })
             spellcheck=code.then_some("false")
             autofocus=frame.error.is_some()
             aria-invalid=frame.invalid()
@@ -207,8 +211,8 @@ pub fn Confirm(label: &'static str, does: &'static str, warning: &'static str) -
     }
 }
 
-pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
-    view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
+pub fn hidden(name: impl Into<String>, value: impl ToString) -> AnyView {
+    view! { <input type="hidden" name=name.into() value=value.to_string() /> }.into_any()
 }
 
 /// The fields that narrow a list. They live in the URL.

@@ -83,6 +83,7 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
         ("Approvals", "/approvals", Icon::Check, counts.approvals),
         ("My requests", "/my-requests", Icon::Request, 0),
         ("Promotions", "/promotions", Icon::Promote, 0),
+        ("Drift", "/drift", Icon::Warning, counts.drift),
         ("Inbox", "/inbox", Icon::Inbox, counts.unread),
         ("Teams", "/teams", Icon::Teams, 0),
     ];
@@ -98,7 +99,7 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
         {
             "topics"
         }
-        "add-topic" => "topics",
+        "add-topic" | "unowned" => "topics",
         "subjects" | "add-shared" => "shared",
         section => section,
     };

@@ -13,8 +13,11 @@ mod text_diff;
 mod verdict;
 mod words;
 
-pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge};
-pub use blocks::{Callout, Card, Heading, action_link, empty, link, note, refusal_callout, tabs};
+pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge, sync_badge};
+pub use blocks::{
+    Callout, Card, Heading, action_link, button_link, empty, link, note, owned_by, refusal_callout,
+    tabs,
+};
 pub use chart::{Bar, bar_chart};
 pub use field_tree::{FieldTree, indent, reference_list};
 pub use fields::{
@@ -24,7 +27,7 @@ pub use fields::{
 pub use icons::Icon;
 pub use impact::{impact_card, impact_row};
 pub use layout::{Chrome, document};
-pub use tables::{audit_table, pager, request_table, table};
+pub use tables::{audit_table, drift_table, pager, request_table, table};
 pub use text_diff::TextDiff;
 pub use verdict::{change_list, summary, verdict};
 pub use words::{ago, count, progress_mark, rich};

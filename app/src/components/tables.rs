@@ -1,4 +1,5 @@
 use countersign_workflow::audit::Logged;
+use countersign_workflow::drift::Drift;
 use countersign_workflow::requests::Request;
 use leptos::prelude::*;
 
@@ -79,6 +80,25 @@ pub fn request_table(requests: &[Request]) -> Option<AnyView> {
         }
     };
     table(&["Request", "Environment", "State", "Owners", "Opened"], requests.iter().map(row))
+}
+
+pub fn drift_table(found: &[Drift]) -> Option<AnyView> {
+    let row = |drift: &Drift| {
+        view! {
+            <tr>
+                <td class="wide">
+                    <a class="strong" href=drift.path()>
+                        {drift.subject.name.clone()}
+                    </a>
+                    <div class="muted">{drift.what()}</div>
+                </td>
+                <td>{environment_badge(&drift.environment)}</td>
+                <td class="fixed">{drift.subject.team.clone()}</td>
+                <td class="fixed muted">{ago(drift.found_at)}</td>
+            </tr>
+        }
+    };
+    table(&["Drift", "Environment", "Owners", "Found"], found.iter().map(row))
 }
 
 pub fn audit_table(entries: &[Logged]) -> Option<AnyView> {

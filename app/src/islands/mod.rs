@@ -3,10 +3,12 @@
 mod editor;
 mod file_drop;
 mod live_status;
+mod sync_progress;
 
 pub use editor::{Checked, Editor};
 pub use file_drop::FileDrop;
 pub use live_status::LiveStatus;
+pub use sync_progress::SyncProgress;
 
 /// A text area of the plain form around an island.
 fn text_area(id: &str) -> Option<web_sys::HtmlTextAreaElement> {

@@ -1,4 +1,9 @@
-use countersign_workflow::audit::{AREAS, AuditFilter};
+use axum::body::Body;
+use axum::extract::Path;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use countersign_workflow::Page;
+use countersign_workflow::audit::{AREAS, AuditFilter, ExportFormat};
 use leptos::prelude::*;
 
 use crate::components::{
@@ -6,12 +11,27 @@ use crate::components::{
 };
 use crate::web::{Reply, Visit};
 
-pub async fn page(visit: Visit) -> Reply {
-    let [actor, area, environment, search] =
-        ["actor", "area", "environment", "q"].map(|name| visit.form.get(name).to_owned());
-    let filter = AuditFilter { actor, area, environment, search };
-    let log = visit.workflow().audit_log(&visit.actor, &filter, &visit.paging()).await?;
-    let environments = visit.environment_choices().await?;
+fn filter(visit: &Visit) -> AuditFilter {
+    AuditFilter::named(|name| visit.form.get(name).to_owned())
+}
+
+pub async fn page(mut visit: Visit) -> Reply {
+    visit.actor.must_oversee()?;
+    let log = match visit.workflow().audit_log(&visit.actor, &filter(&visit), &visit.paging()).await
+    {
+        Ok(log) => log,
+        Err(error) => visit.refuse(error).map(|()| Page { items: Vec::new(), next: None })?,
+    };
+    let (teams, environments) = (visit.team_choices().await?, visit.environment_choices().await?);
+    let export =
+        |format: &str| visit.at_cursor(None).replacen("/audit", &format!("/audit/{format}"), 1);
+    let exports = [("csv", "Export CSV"), ("jsonl", "Export JSON Lines")].map(|(format, label)| {
+        view! {
+            <a class="button" href=export(format) download="">
+                {label}
+            </a>
+        }
+    });
     visit
         .render("Audit log", || {
             let list = audit_table(&log.items)
@@ -21,7 +41,9 @@ pub async fn page(visit: Visit) -> Reply {
                     title="Audit log"
                     about="Every change, newest first. Entries are never edited or removed."
                         .into_any()
-                />
+                >
+                    {exports}
+                </Heading>
                 <Filters>
                     <Field
                         name="q"
@@ -30,6 +52,8 @@ pub async fn page(visit: Visit) -> Reply {
                         placeholder="Topic, team or text"
                     />
                     <Field name="actor" label="Who" placeholder="User name" />
+                    <Select name="team" label="Team" choices=with_any("Any", teams) />
+                    <Field name="subject" label="Subject or topic" />
                     <Select
                         name="area"
                         label="About"
@@ -40,10 +64,20 @@ pub async fn page(visit: Visit) -> Reply {
                         label="Environment"
                         choices=with_any("Any", environments)
                     />
+                    <Field name="from" label="From (UTC)" kind="date" />
+                    <Field name="to" label="To (UTC)" kind="date" />
                 </Filters>
                 {list}
                 {pager(&visit, log.next.as_deref())}
             }
         })
         .await
+}
+
+/// Every entry that the filters match.
+pub async fn export(Path(format): Path<ExportFormat>, visit: Visit) -> Reply {
+    let file = visit.workflow().export_audit_log(&visit.actor, filter(&visit), format).await?;
+    let name = format!("attachment; filename=\"audit-log.{format}\"");
+    let headers = [(CONTENT_TYPE, format.media_type().to_owned()), (CONTENT_DISPOSITION, name)];
+    Ok((headers, Body::from_stream(file)).into_response())
 }

@@ -4,9 +4,11 @@ mod account;
 mod admin;
 mod audit;
 mod dashboard;
+mod drift;
 mod emergencies;
 mod inbox;
 mod link;
+mod promotions;
 mod requests;
 mod review;
 mod setup;
@@ -16,6 +18,7 @@ mod sign_in;
 mod teams;
 mod test_message;
 mod topics;
+mod unowned;
 mod version;
 mod webhooks;
 
@@ -67,7 +70,7 @@ pub fn router(site: Site) -> Router {
         .route("/teams/{team}/webhooks", get(webhooks::page).post(webhooks::act))
         .route(
             "/admin/environments/{name}/policy",
-            get(admin::policy::page).post(admin::policy::act),
+            get(admin::environments::policy::page).post(admin::environments::policy::act),
         )
         .route("/shared", get(shared::list::page))
         .route("/add-shared", get(shared::add::page).post(shared::add::act))
@@ -79,7 +82,12 @@ pub fn router(site: Site) -> Router {
         )
         .route("/approvals", get(requests::lists::approvals))
         .route("/my-requests", get(requests::lists::mine))
-        .route("/promotions", get(requests::lists::promotions))
+        .route("/promotions", get(promotions::page).post(promotions::act))
+        .route("/promotions/requests", get(requests::lists::promotions))
+        .route("/drift", get(drift::list))
+        .route("/drift/{id}", get(drift::one::page).post(drift::one::act))
+        .route("/unowned", get(unowned::page).post(unowned::act))
+        .route("/versions/{id}", get(version::permalink))
         .route("/requests", get(requests::lists::all))
         .route("/requests/{id}", get(review::page).post(review::act))
         .route("/requests/{id}/revise", get(requests::revise::page).post(requests::revise::act))
@@ -87,6 +95,7 @@ pub fn router(site: Site) -> Router {
         .route("/teams", get(teams::list).post(teams::add))
         .route("/teams/{team}", get(teams::page).post(teams::act))
         .route("/audit", get(audit::page))
+        .route("/audit/{format}", get(audit::export))
         .route("/admin", get(async || Redirect::to("/admin/environments")))
         .route(
             "/admin/setup/environment",
@@ -101,6 +110,10 @@ pub fn router(site: Site) -> Router {
         .route(
             "/admin/environments/{name}",
             get(admin::environments::page).post(admin::environments::act),
+        )
+        .route(
+            "/admin/environments/{name}/sync",
+            get(admin::environments::sync::page).post(admin::environments::sync::start),
         )
         .route("/admin/users", get(admin::users::list).post(admin::users::invite))
         .route("/admin/users/{name}", get(admin::users::page).post(admin::users::act))

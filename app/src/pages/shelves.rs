@@ -1,6 +1,7 @@
 //! Each environment's versions, side by side.
 
 use countersign_workflow::Actor;
+use countersign_workflow::environments::RegistryKind;
 use countersign_workflow::requests::why_not_promotable;
 use countersign_workflow::subjects::Subject;
 use countersign_workflow::versions::{Shelf, Version};
@@ -16,8 +17,11 @@ pub fn board(subject: &Subject, shelves: &[Shelf], actor: &Actor) -> AnyView {
     if shelves.is_empty() {
         return empty("There are no environments", "A superadmin adds them under Admin.");
     }
-    let board =
-        Board { subject: &subject.name, shelves, may_propose: actor.must_be_in_a_team().is_ok() };
+    let board = Board {
+        subject: &subject.name,
+        shelves,
+        may_propose: actor.must_be_in_a_team().and(subject.must_be_owned()).is_ok(),
+    };
     view! {
         <div class="shelves">{shelves.iter().map(|shelf| board.column(shelf)).collect_view()}</div>
     }
@@ -54,7 +58,9 @@ impl Board<'_> {
                     <h2>{environment_badge(&environment.name)}</h2>
                     <span class="muted" title="Compatibility level">
                         {level
-                            .map(|level| match self.may_propose {
+                            .map(|level| match self.may_propose
+                                && environment.registry_kind == RegistryKind::Confluent
+                            {
                                 true => {
                                     link(
                                         paths::level(self.subject, &environment.name),
@@ -106,7 +112,7 @@ impl Board<'_> {
                         >
                             {format!("Version {}", version.number)}
                         </a>
-                        {origin_badge(version.origin)}
+                        {origin_badge(version)}
                     </div>
                     <p class="muted">{provenance(version)}</p>
                     <div class="actions onwards">

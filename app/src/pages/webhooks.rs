@@ -24,20 +24,31 @@ async fn render(team: &str, visit: Visit, new_secret: Option<SecretString>) -> R
         (format!("Webhooks of {}", team.name), actor.must_lead(team.id, &team.name).is_ok());
     visit
         .render(&title, || {
-            let secret = new_secret.map(|secret| view! {
-                <Callout tone=Tone::Good title="The webhook is added">
-                    <p>
-                        "Its messages are signed with this secret, as Standard Webhooks specifies. It is shown only now."
-                    </p>
-                    <p>
-                        <code class="prose">{secret.expose_secret().to_owned()}</code>
-                    </p>
-                </Callout>
+            let secret = new_secret.map(|secret| {
+                view! {
+                    <Callout tone=Tone::Good title="The webhook is added">
+                        <p>
+                            "Its messages are signed with this secret, as Standard Webhooks \
+                             specifies. It is shown only now."
+                        </p>
+                        <p>
+                            <code class="prose">{secret.expose_secret().to_owned()}</code>
+                        </p>
+                    </Callout>
+                }
             });
-            let list = table(&["Sends to", "Kind", "Actions"], webhooks.iter().map(|each| webhook_row(each, manages)))
-                .unwrap_or_else(|| empty("No webhooks", "A lead can add one, to have the team's news in its chat."));
-            let deliveries = table(&["Message", "Sent to", "State", "When", "Action"], log.items.iter().map(|each| delivery_row(each, &webhooks, manages)))
-                .unwrap_or_else(|| note("Nothing has been sent yet."));
+            let list = table(
+                &["Sends to", "Kind", "Actions"],
+                webhooks.iter().map(|each| webhook_row(each, manages)),
+            )
+            .unwrap_or_else(|| {
+                empty("No webhooks", "A lead can add one, to have the team's news in its chat.")
+            });
+            let deliveries = table(
+                &["Message", "Sent to", "State", "When", "Action"],
+                log.items.iter().map(|each| delivery_row(each, &webhooks, manages)),
+            )
+            .unwrap_or_else(|| note("Nothing has been sent yet."));
             view! {
                 <Heading
                     title=title.clone()

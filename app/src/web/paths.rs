@@ -1,11 +1,6 @@
 //! The addresses of pages that carry users' words.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-
-pub fn encode(word: &str) -> impl std::fmt::Display {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    utf8_percent_encode(word, RESERVED)
-}
+pub use countersign_workflow::in_url as encode;
 
 pub fn topic(name: &str) -> String {
     format!("/topics/{}", encode(name))
@@ -21,6 +16,10 @@ pub fn user(name: &str) -> String {
 
 pub fn environment(name: &str) -> String {
     format!("/admin/environments/{}", encode(name))
+}
+
+pub fn sync(environment: &str) -> String {
+    format!("{}/sync", self::environment(environment))
 }
 
 pub fn shared(name: &str) -> String {

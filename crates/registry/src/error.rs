@@ -20,6 +20,9 @@ pub enum RegistryError {
     Incompatible(String),
     #[error("The registry refused: {0}")]
     Refused(String),
+    /// One of the connection's settings cannot be used.
+    #[error("{advice}")]
+    Misconfigured { field: &'static str, advice: &'static str },
 }
 
 impl RegistryError {

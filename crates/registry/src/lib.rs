@@ -1,10 +1,25 @@
-//! Talks to schema registries that speak Confluent's API, and holds a small one for trials.
+//! Talks to schema registries, and holds a small one for trials.
+//!
+//! A [`Connector`] turns a [`Connection`] into a [`Client`], which is the same for every kind of
+//! registry.
 
+mod access;
 mod client;
+mod confluent;
+mod connector;
 mod error;
+mod http;
+pub mod pubsub;
 pub mod sandbox;
+mod schemas;
 
-pub use client::{Client, Connector, Credentials, DryRun, Proposal, Reference, StoredVersion};
+pub use access::{Credentials, Transport};
+pub use client::Client;
+pub use confluent::context_of;
+pub use connector::{Api, Connection, Connector, http_client};
 pub use error::RegistryError;
+pub use schemas::{DryRun, Proposal, Reference, StoredVersion};
+
+type Result<T> = std::result::Result<T, RegistryError>;
 
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";

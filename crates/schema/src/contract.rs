@@ -122,15 +122,22 @@ impl Proposed {
             let is_named_anew = each.kind != ChangeKind::TypeRenamed
                 || self.changes.iter().any(|change| change.kind == each.kind);
             let overlooked = each.overlooked;
-            let why = match each.harm(direction).take().filter(|_| each.theoretical != Some(direction)) {
-                Some(harm) if !is_formal || (is_new && is_named_anew) => harm.why,
-                _ if each.kind == ChangeKind::FieldRemoved && is_protobuf_reader => {
-                    "The schema has no field with this number, so they would silently read an empty value.".to_owned()
-                }
-                _ if each.kind == ChangeKind::FieldRemoved || each.kind == ChangeKind::FieldAdded => return None,
-                _ if overlooked.is_some_and(|way| way != direction) => return None,
-                _ => each.meaning.filter(|_| is_new)?.why,
-            };
+            let why =
+                match each.harm(direction).take().filter(|_| each.theoretical != Some(direction)) {
+                    Some(harm) if !is_formal || (is_new && is_named_anew) => harm.why,
+                    _ if each.kind == ChangeKind::FieldRemoved && is_protobuf_reader => {
+                        "The schema has no field with this number, so they would silently read an \
+                     empty value."
+                            .to_owned()
+                    }
+                    _ if each.kind == ChangeKind::FieldRemoved
+                        || each.kind == ChangeKind::FieldAdded =>
+                    {
+                        return None;
+                    }
+                    _ if overlooked.is_some_and(|way| way != direction) => return None,
+                    _ => each.meaning.filter(|_| is_new)?.why,
+                };
             Some(Breach { path, why: in_words_of_a_contract(why) })
         };
         differences.into_iter().filter_map(breach).take(MAX_BREACHES).collect()

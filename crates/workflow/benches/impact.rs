@@ -3,12 +3,12 @@
 #![allow(clippy::unwrap_used)]
 
 use countersign_workflow::accounts::{Access, NewUser};
-use countersign_workflow::environments::{CredentialsChange, EnvironmentInput};
+use countersign_workflow::environments::EnvironmentInput;
 use countersign_workflow::links::{LinkRole, NewContract, NewLink, Scope, Status};
 use countersign_workflow::requests::{NewRequest, SchemaFile, Validated};
 use countersign_workflow::teams::Role;
 use countersign_workflow::topics::NewTopic;
-use countersign_workflow::{Database, Retries, SecretKey, Settings, Workflow};
+use countersign_workflow::{Database, SecretKey, Settings, Workflow};
 use criterion::{Criterion, criterion_group, criterion_main};
 use serde_json::json;
 
@@ -29,13 +29,8 @@ async fn set_up(folder: &std::path::Path) -> (Workflow, Validated) {
     tokio::spawn(
         axum::serve(listener, countersign_registry::sandbox::router(None).unwrap()).into_future(),
     );
-    let settings = Settings {
-        public_url: url.parse().unwrap(),
-        secret_key: SecretKey::parse(&SecretKey::generate().unwrap()).unwrap(),
-        smtp: None,
-        retries: Retries::default(),
-        webhook_ranges: Vec::new(),
-    };
+    let key = SecretKey::parse(&SecretKey::generate().unwrap()).unwrap();
+    let settings = Settings::new(url.parse().unwrap(), key);
     let database =
         Database::open(&format!("sqlite://{}/bench.db?mode=rwc", folder.display())).await.unwrap();
     let app = Workflow::new(database, settings);
@@ -45,13 +40,7 @@ async fn set_up(folder: &std::path::Path) -> (Workflow, Validated) {
     app.add_team(&admin, "Orders", "").await.unwrap();
     app.set_member(&admin, "Orders", "admin", Role::Lead).await.unwrap();
     let admin = app.operator_act_as("admin").await.unwrap();
-    let dev = EnvironmentInput {
-        registry_url: &url,
-        credentials: CredentialsChange::Keep,
-        subject_prefix: "",
-        promotes_from: None,
-        direct_requests: None,
-    };
+    let dev = EnvironmentInput { registry_url: &url, ..EnvironmentInput::default() };
     app.add_environment(&admin, "DEV", &dev).await.unwrap();
     app.add_topic(&admin, &NewTopic { name: "orders", team: "Orders", description: "" })
         .await

@@ -1,5 +1,7 @@
 //! Checks on what people type. Each returns the value as it is to be stored.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use crate::{Error, Result};
 
 const MAX_PROSE_CHARACTERS: usize = 10_000;
@@ -52,4 +54,10 @@ pub fn required_prose(field: &'static str, text: &str, when_empty: &str) -> Resu
 pub fn containing(words: &str) -> String {
     let words: String = words.trim().chars().take(300).collect();
     format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
+}
+
+/// A word as one segment of a page's address, or one value in its query.
+pub fn in_url(word: &str) -> impl std::fmt::Display {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(word, RESERVED)
 }

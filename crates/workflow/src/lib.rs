@@ -8,20 +8,25 @@
 mod db;
 
 pub mod accounts;
+pub mod assignments;
 pub mod audit;
+pub mod drift;
 pub mod environments;
 mod error;
 mod input;
+pub mod klaw;
 pub mod links;
 pub mod messages;
 pub mod notifications;
 mod outbox;
 mod paging;
+pub mod promotions;
 pub mod references;
 pub mod requests;
 mod secrets;
 pub mod standards;
 pub mod subjects;
+pub mod sync;
 pub mod teams;
 mod time;
 pub mod topics;
@@ -29,6 +34,7 @@ pub mod versions;
 pub mod webhooks;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use countersign_registry::Connector;
 use url::Url;
@@ -36,6 +42,7 @@ use url::Url;
 pub use accounts::Actor;
 pub use db::Database;
 pub use error::{Code, Error, Refusal, Result};
+pub use input::in_url;
 pub use notifications::Smtp;
 pub use outbox::Retries;
 pub use paging::{Page, Paging};
@@ -50,6 +57,22 @@ pub struct Settings {
     pub retries: Retries,
     /// The private ranges that webhooks may reach.
     pub webhook_ranges: Vec<webhooks::IpNet>,
+    /// How long after one sync of a registry the next starts. With `None`, only on demand.
+    pub sync_interval: Option<Duration>,
+}
+
+impl Settings {
+    /// With no mail server.
+    pub fn new(public_url: Url, secret_key: SecretKey) -> Self {
+        Self {
+            public_url,
+            secret_key,
+            smtp: None,
+            retries: Retries::default(),
+            webhook_ranges: Vec::new(),
+            sync_interval: Some(Duration::from_secs(15 * 60)),
+        }
+    }
 }
 
 /// One installation. Cheap to clone.

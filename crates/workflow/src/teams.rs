@@ -8,6 +8,33 @@ use crate::{Actor, Code, Error, Result, Workflow, input};
 
 id!(TeamId);
 
+impl TeamId {
+    /// Stands for the owners of what was imported and not yet assigned. It has no members.
+    pub const NOBODY: Self = Self(0);
+
+    pub fn is_nobody(self) -> bool {
+        self == Self::NOBODY
+    }
+
+    /// Without owners, nobody could review a request on `name`.
+    pub(crate) fn must_own(self, name: &str) -> Result<()> {
+        match self.is_nobody() {
+            true => Err(Error::forbidden(format!(
+                "`{name}` has no owners yet. Ask a superadmin to assign it."
+            ))),
+            false => Ok(()),
+        }
+    }
+}
+
+/// The columns `team_id` and `team`, for a query that may have joined no team `o`.
+macro_rules! owner_columns {
+    () => {
+        "COALESCE(o.id, 0) AS team_id, COALESCE(o.name, 'nobody') AS team"
+    };
+}
+pub(crate) use owner_columns;
+
 word_enum! {
     pub enum Role {
         Member,
@@ -58,7 +85,7 @@ pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Team> {
     team.ok_or_else(|| Error::not_found("team", name))
 }
 
-fn checked_name(name: &str) -> Result<&str> {
+pub(crate) fn checked_name(name: &str) -> Result<&str> {
     let name = name.trim();
     let fits = name.chars().count() <= 64
         && name.contains(char::is_alphanumeric)

@@ -1,5 +1,8 @@
 use std::fmt;
+use std::ops::Range;
 use std::time::Duration;
+
+use crate::{Error, Result};
 
 tokio::task_local! {
     static SET_BACK: i64;
@@ -30,6 +33,22 @@ impl Timestamp {
 
     pub(crate) fn until(self, later: Self) -> Duration {
         Duration::from_millis((later.0 - self.0).try_into().unwrap_or(0))
+    }
+
+    /// A day in UTC, or `None` for an empty text.
+    pub(crate) fn day_named(field: &'static str, text: &str) -> Result<Option<Range<Self>>> {
+        if text.trim().is_empty() {
+            return Ok(None);
+        }
+        let start = jiff::civil::Date::strptime("%Y-%m-%d", text.trim().replace(['/', '.'], "-"))
+            .ok()
+            .filter(|day| day.year() >= 1970)
+            .and_then(|day| jiff::tz::Offset::UTC.to_timestamp(day.into()).ok())
+            .ok_or_else(|| {
+                Error::invalid(field, "Write the day with its year first, as in 2026-12-31.")
+            })?
+            .as_millisecond();
+        Ok(Some(Self(start)..Self(start + 86_400_000)))
     }
 
     /// Such as `25 Dec`.

@@ -1,8 +1,11 @@
+use std::collections::BTreeMap;
+
 use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::Page;
 use countersign_workflow::environments::{
-    Credentials, CredentialsChange, Environment, EnvironmentInput, Policy, RegistryKind,
+    Credentials, CredentialsChange, Environment, EnvironmentInput, PUBSUB_ENDPOINT, Policy,
+    RegistryKind, TransportChange, project_url,
 };
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
@@ -16,6 +19,7 @@ pub struct EnvironmentOut {
     registry: RegistryOut,
     promotes_from: Option<String>,
     direct_requests: bool,
+    /// With the context, if there is one, in front.
     subject_prefix: String,
     policy: Policy,
 }
@@ -24,19 +28,24 @@ pub struct EnvironmentOut {
 struct RegistryOut {
     kind: RegistryKind,
     url: String,
+    project: Option<String>,
+    context: Option<String>,
 }
 
 impl From<Environment> for EnvironmentOut {
     fn from(environment: Environment) -> Self {
+        let (context, _) = environment.context_and_prefix();
         Self {
             direct_requests: environment.takes_direct_requests(),
-            name: environment.name,
+            subject_prefix: environment.subject_prefix.clone(),
             registry: RegistryOut {
                 kind: environment.registry_kind,
+                project: environment.pubsub_project().map(|(_, project)| project.to_owned()),
+                context: Some(context.to_owned()).filter(|context| !context.is_empty()),
                 url: environment.registry_url,
             },
+            name: environment.name,
             promotes_from: environment.promotes_from,
-            subject_prefix: environment.subject_prefix,
             policy: environment.policy,
         }
     }
@@ -53,28 +62,56 @@ pub struct EnvironmentIn {
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-enum RegistryIn {
-    Confluent { url: String, auth: Option<AuthIn> },
+#[serde(deny_unknown_fields)]
+struct RegistryIn {
+    kind: RegistryKind,
+    /// For Pub/Sub it is the endpoint, which is Google's unless given.
+    url: Option<String>,
+    /// For Pub/Sub.
+    project: Option<String>,
+    context: Option<String>,
+    /// For Pub/Sub at Google, the default credentials unless given.
+    auth: Option<Credentials>,
+    /// In PEM.
+    ca: Option<String>,
+    client_certificate: Option<String>,
+    client_key: Option<SecretString>,
+    headers: Option<BTreeMap<String, String>>,
 }
 
-#[derive(Clone, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-enum AuthIn {
-    Basic { username: String, password: SecretString },
-    Bearer { token: SecretString },
+impl RegistryIn {
+    fn url(&self) -> String {
+        match (self.kind, self.url.as_deref(), &self.project) {
+            (RegistryKind::Pubsub, endpoint, Some(project)) => {
+                project_url(endpoint.unwrap_or(PUBSUB_ENDPOINT), project)
+            }
+            (_, url, _) => url.unwrap_or_default().to_owned(),
+        }
+    }
 }
 
 impl EnvironmentIn {
-    fn input(&self) -> EnvironmentInput<'_> {
-        let RegistryIn::Confluent { url, auth } = &self.registry;
-        let credentials = auth.clone().map(|auth| match auth {
-            AuthIn::Basic { username, password } => Credentials::Basic { username, password },
-            AuthIn::Bearer { token } => Credentials::Bearer { token },
-        });
+    fn input<'a>(&'a self, registry_url: &'a str) -> EnvironmentInput<'a> {
+        let registry = &self.registry;
+        let is_at_google =
+            registry.kind == RegistryKind::Pubsub && registry_url.starts_with(PUBSUB_ENDPOINT);
+        let auth = registry.auth.clone().or(is_at_google.then_some(Credentials::GoogleDefault));
+        // A line break would start another header, and a NUL is refused.
+        let line = |(name, value)| format!("{name}: {value}").replace(['\r', '\n'], "\0") + "\n";
         EnvironmentInput {
-            registry_url: url,
-            credentials: CredentialsChange::Set(credentials.unwrap_or_default()),
+            registry_kind: registry.kind,
+            registry_url,
+            credentials: auth.map_or(CredentialsChange::Keep, CredentialsChange::Set),
+            transport: TransportChange {
+                ca: registry.ca.clone(),
+                client_certificate: registry.client_certificate.clone(),
+                client_key: registry.client_key.clone(),
+                headers: registry
+                    .headers
+                    .as_ref()
+                    .map(|headers| headers.iter().map(line).collect::<String>().into()),
+            },
+            context: registry.context.as_deref().unwrap_or_default(),
             subject_prefix: self.subject_prefix.as_deref().unwrap_or_default(),
             promotes_from: self.promotes_from.as_deref(),
             direct_requests: self.direct_requests,
@@ -91,7 +128,11 @@ pub async fn read(call: Call, Path(name): Path<String>) -> Answer<EnvironmentOut
 }
 
 pub async fn add(call: Call, Body(body): Body<EnvironmentIn>) -> Created<EnvironmentOut> {
-    created(call.workflow.add_environment(&call.actor, &body.name, &body.input()).await?)
+    created(
+        call.workflow
+            .add_environment(&call.actor, &body.name, &body.input(&body.registry.url()))
+            .await?,
+    )
 }
 
 pub async fn set_policy(

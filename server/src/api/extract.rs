@@ -25,6 +25,15 @@ impl Call {
         self.query.get(name).cloned().unwrap_or_default()
     }
 
+    /// A filter that takes one of an enum's words.
+    pub fn choice<T: DeserializeOwned>(&self, name: &'static str) -> Result<Option<T>, Error> {
+        let word = self.query.get(name).filter(|word| !word.is_empty());
+        let choice = word.map(|word| serde_json::from_value(word.as_str().into())).transpose();
+        choice.map_err(|error| {
+            Error::invalid(name, format!("This filter does not take that: {error}."))
+        })
+    }
+
     pub fn paging(&self) -> Result<Paging, Error> {
         let limit = self.query.get("limit").map(|limit| limit.parse()).transpose();
         Ok(Paging {

@@ -1,17 +1,22 @@
 //! The REST API under `/api/v1`. Each handler calls one use case. The types here are the wire
 //! format, and so a promise: fields may be added, never changed or removed.
 
+mod assignments;
+mod audit;
 mod claims;
 mod decisions;
+mod drift;
 mod environments;
 mod extract;
 mod links;
 mod messages;
 mod notifications;
 mod problem;
+mod promotions;
 mod requests;
 mod shared;
 mod sign_off;
+mod sync;
 mod teams;
 mod topics;
 mod upkeep;
@@ -21,6 +26,7 @@ use axum::http::StatusCode;
 use axum::routing::{delete, get, post, put};
 use axum::{Json, Router, middleware};
 use countersign_workflow::requests::Word;
+use countersign_workflow::teams::TeamId;
 use countersign_workflow::{Error, Workflow};
 
 use self::problem::Problem;
@@ -29,6 +35,11 @@ type Answer<T> = Result<Json<T>, Problem>;
 type Created<T> = Result<(StatusCode, Json<T>), Problem>;
 
 type Done = Result<StatusCode, Problem>;
+
+/// The owners' name, or null for what has none yet.
+fn owner(id: TeamId, name: String) -> Option<String> {
+    (!id.is_nobody()).then_some(name)
+}
 
 fn done(outcome: Result<(), Error>) -> Done {
     Ok(outcome.map(|()| StatusCode::NO_CONTENT)?)
@@ -101,6 +112,19 @@ pub fn router() -> Router<Workflow> {
         .route("/restorations", post(upkeep::restore))
         .route("/promotions", get(requests::list_promotions).post(requests::promote))
         .route("/promotions/{id}", get(requests::read))
+        .route("/environments/{name}/sync", get(sync::read).post(sync::start))
+        .route("/environments/{name}/sync/problems", get(sync::problems))
+        .route("/drift", get(drift::list))
+        .route("/drift/{id}", get(drift::read))
+        .route("/drift/{id}/acknowledge", post(drift::acknowledge))
+        .route("/drift/{id}/fixed", post(drift::mark_fixed))
+        .route("/unowned", get(assignments::unowned))
+        .route("/assignments", post(assignments::assign))
+        .route("/matrix", get(promotions::matrix))
+        .route("/promotion-batches", post(promotions::promote_several))
+        .route("/versions/{id}", get(versions::chain))
+        .route("/audit", get(audit::list))
+        .route("/audit/export", get(audit::export))
         .fallback(problem::no_such_route)
         .method_not_allowed_fallback(problem::no_such_method)
         .layer(middleware::map_response(problem::for_unreadable_address))

@@ -11,14 +11,19 @@ use super::{Answer, Created, created};
 #[derive(Serialize)]
 pub struct SharedOut {
     name: String,
-    team: String,
+    team: Option<String>,
     description: String,
     format: Option<String>,
 }
 
 impl From<SharedSubject> for SharedOut {
     fn from(SharedSubject { subject, description, format, .. }: SharedSubject) -> Self {
-        Self { name: subject.name, team: subject.team, description, format }
+        Self {
+            name: subject.name,
+            team: super::owner(subject.team_id, subject.team),
+            description,
+            format,
+        }
     }
 }
 
@@ -32,7 +37,7 @@ pub struct SharedWithUsersOut {
 #[derive(Serialize)]
 struct UsageOut {
     subject: String,
-    team: String,
+    team: Option<String>,
     follows: bool,
     environments: Vec<UsageIn>,
 }
@@ -63,7 +68,7 @@ pub async fn read(call: Call, Path(name): Path<String>) -> Answer<SharedWithUser
     let shared = call.workflow.shared_subject(&name).await?;
     let out = |Usage { subject, follows, environments }| UsageOut {
         subject: subject.name,
-        team: subject.team,
+        team: super::owner(subject.team_id, subject.team),
         follows,
         environments,
     };

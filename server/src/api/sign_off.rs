@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::Path;
 use countersign_schema::contract::Breach;
-use countersign_workflow::links::{LinkRole, Status};
+use countersign_workflow::links::{Impact, LinkRole, Status};
 use countersign_workflow::requests::{Affected, RequestId, Say, Word};
 use serde::{Deserialize, Serialize};
 
@@ -21,16 +21,18 @@ pub struct ImpactOut {
     answer: Option<Word>,
 }
 
+impl From<Impact> for ImpactOut {
+    fn from(Impact { team, role, status, breaches, .. }: Impact) -> Self {
+        Self { team, role, status, breaches, awaits_sign_off: false, answer: None }
+    }
+}
+
 impl From<Affected> for ImpactOut {
     fn from(affected: Affected) -> Self {
-        let (awaits_sign_off, impact) = (affected.is_awaited(), affected.impact);
         Self {
-            team: impact.team,
-            role: impact.role,
-            status: impact.status,
-            breaches: impact.breaches,
-            awaits_sign_off,
+            awaits_sign_off: affected.is_awaited(),
             answer: affected.word,
+            ..affected.impact.into()
         }
     }
 }

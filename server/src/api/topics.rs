@@ -12,7 +12,7 @@ use super::{Answer, Created, created};
 #[derive(Serialize)]
 pub struct TopicOut {
     name: String,
-    team: String,
+    team: Option<String>,
     description: String,
     subject: String,
     key_subject: String,
@@ -21,12 +21,12 @@ pub struct TopicOut {
 }
 
 impl From<Topic> for TopicOut {
-    fn from(Topic { name, team, description, centre, created_at, .. }: Topic) -> Self {
+    fn from(Topic { name, team_id, team, description, centre, created_at, .. }: Topic) -> Self {
         Self {
             subject: Part::Value.of(&name),
             key_subject: Part::Key.of(&name),
             name,
-            team,
+            team: super::owner(team_id, team),
             description,
             centre,
             created_at,

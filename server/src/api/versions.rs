@@ -3,16 +3,20 @@ use axum::extract::Path;
 use countersign_schema::Field;
 use countersign_workflow::references::Reference;
 use countersign_workflow::requests::RequestId;
-use countersign_workflow::versions::{Origin, Version, fields_of};
+use countersign_workflow::versions::{Onward, Origin, Step, Version, VersionId, Vote, fields_of};
 use countersign_workflow::{Code, Error, Page};
 use serde::Serialize;
 
 use super::Answer;
 use super::extract::Call;
+use super::requests::RequestOut;
 use crate::explanation::ExplanationOut;
 
 #[derive(Serialize)]
 pub struct VersionOut {
+    /// It holds even once the version is deleted.
+    id: VersionId,
+    subject: String,
     environment: String,
     version: i64,
     schema_id: i64,
@@ -22,11 +26,24 @@ pub struct VersionOut {
     fingerprint: String,
     origin: Origin,
     request: Option<RequestId>,
+    /// For drift, whether the owners have accepted it.
+    acknowledged: bool,
+    deleted: bool,
+    /// Pub/Sub's name for it.
+    revision_id: Option<String>,
+    /// Why its text cannot be analysed.
+    problem: Option<String>,
 }
 
 impl From<Version> for VersionOut {
     fn from(version: Version) -> Self {
         Self {
+            id: version.id,
+            subject: version.subject,
+            acknowledged: version.is_acknowledged,
+            deleted: version.gone_at.is_some(),
+            revision_id: version.revision_id,
+            problem: version.trouble,
             environment: version.environment,
             version: version.number,
             schema_id: version.registry_id,
@@ -92,4 +109,67 @@ pub async fn compare(call: Call, Path(subject): Path<String>) -> Answer<Option<E
     };
     let (old, new) = (version("old").await?, version("new").await?);
     Ok(Json(call.workflow.compare_versions(&subject, &old, &new).await?.map(Into::into)))
+}
+
+#[derive(Serialize)]
+pub struct ChainOut {
+    #[serde(flatten)]
+    version: VersionOut,
+    /// From where the content first appeared to this version.
+    chain: Vec<StepOut>,
+    /// Its promotions, open ones included, each followed by theirs.
+    onwards: Vec<StepOut>,
+    /// For Pub/Sub, what an operator runs to let the topic take it.
+    attach_command: Option<String>,
+}
+
+#[derive(Serialize)]
+struct StepOut {
+    id: Option<VersionId>,
+    environment: String,
+    version: Option<i64>,
+    fingerprint: Option<String>,
+    request: Option<RequestOut>,
+    votes: Vec<Vote>,
+}
+
+impl From<Step> for StepOut {
+    fn from(Step { version, request, votes }: Step) -> Self {
+        let Version { id, environment, number, fingerprint, .. } = version;
+        Self {
+            id: Some(id),
+            environment,
+            version: Some(number),
+            fingerprint: Some(fingerprint),
+            request: request.map(Into::into),
+            votes,
+        }
+    }
+}
+
+pub async fn chain(call: Call, Path(id): Path<VersionId>) -> Answer<ChainOut> {
+    let workflow = &call.workflow;
+    let version = workflow.version_by_id(id).await?;
+    let chain = workflow.chain(&version).await?;
+    let onward = |onward| match onward {
+        Onward::Published(step) => StepOut::from(*step),
+        Onward::Requested(request) => StepOut {
+            id: None,
+            environment: request.environment.clone(),
+            version: None,
+            fingerprint: None,
+            request: Some((*request).into()),
+            votes: Vec::new(),
+        },
+    };
+    let (subject, environment) = (
+        workflow.subject(&version.subject).await?,
+        workflow.environment(&version.environment).await?,
+    );
+    Ok(Json(ChainOut {
+        attach_command: version.attach_command(&subject, &environment),
+        version: version.into(),
+        chain: chain.steps.into_iter().map(Into::into).collect(),
+        onwards: chain.onwards.into_iter().map(onward).collect(),
+    }))
 }

@@ -1,6 +1,5 @@
 use anyhow::{Context, Result};
 use countersign_workflow::accounts::{Access, NewUser};
-use countersign_workflow::{Retries, SecretKey, Settings, Workflow};
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::exit::say;
@@ -47,15 +46,7 @@ pub async fn run(options: Options) -> Result<()> {
     if !matches!(options.task, Task::CreateUser { .. }) {
         options.storage.must_exist()?;
     }
-    // No task here seals a secret or writes a link, so the server's own settings are not needed.
-    let settings = Settings {
-        public_url: "http://localhost".parse()?,
-        secret_key: SecretKey::parse(&SecretKey::generate()?)?,
-        smtp: None,
-        retries: Retries::default(),
-        webhook_ranges: Vec::new(),
-    };
-    let workflow = Workflow::new(options.storage.open_database().await?, settings);
+    let workflow = options.storage.open_as_operator().await?;
     match options.task {
         Task::CreateUser { name, email, superadmin, auditor, .. } => {
             let access = match (superadmin, auditor) {

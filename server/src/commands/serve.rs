@@ -1,6 +1,8 @@
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use countersign_workflow::webhooks::IpNet;
-use countersign_workflow::{Retries, SecretKey, Settings, Smtp, Workflow};
+use countersign_workflow::{SecretKey, Settings, Smtp, Workflow};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
@@ -41,6 +43,10 @@ pub struct Options {
     /// Private ranges that webhooks may reach, such as 10.1.0.0/16, with commas between
     #[arg(long, env = "COUNTERSIGN_WEBHOOK_ALLOW", value_delimiter = ',', value_name = "CIDR")]
     webhook_allow: Vec<IpNet>,
+
+    /// The minutes between one look for drift in an imported registry and the next. 0 is never
+    #[arg(long, env = "COUNTERSIGN_SYNC_MINUTES", default_value_t = 15, value_name = "N")]
+    sync_minutes: u16,
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {
@@ -63,11 +69,11 @@ pub async fn run(options: Options) -> Result<()> {
     let workflow = Workflow::new(
         database,
         Settings {
-            public_url,
-            secret_key,
             smtp,
-            retries: Retries::default(),
             webhook_ranges: options.webhook_allow,
+            sync_interval: (options.sync_minutes > 0)
+                .then(|| Duration::from_secs(60 * u64::from(options.sync_minutes))),
+            ..Settings::new(public_url, secret_key)
         },
     );
 

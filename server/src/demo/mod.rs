@@ -1,5 +1,6 @@
 //! `countersign demo`: the real product on SQLite, with sandbox registries and a shop's data.
 
+mod estate;
 mod schemas;
 mod seed;
 mod sharing;
@@ -10,8 +11,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use axum::Router;
 use countersign_app::DemoAccount;
-use countersign_workflow::environments::{CredentialsChange, EnvironmentInput};
-use countersign_workflow::{Retries, Settings, Workflow};
+use countersign_workflow::environments::EnvironmentInput;
+use countersign_workflow::{Settings, Workflow};
 use url::Url;
 
 use crate::exit::say;
@@ -62,13 +63,7 @@ pub struct Options {
 pub async fn run(Options { listen, data_dir }: Options) -> Result<()> {
     let listener = Listener::bind(&listen).await?;
     let storage = Storage { data_dir, database_url: None };
-    let settings = Settings {
-        public_url: listener.url.clone(),
-        secret_key: storage.secret_key()?,
-        smtp: None,
-        retries: Retries::default(),
-        webhook_ranges: Vec::new(),
-    };
+    let settings = Settings::new(listener.url.clone(), storage.secret_key()?);
     let workflow = Workflow::new(storage.open_database().await?, settings);
 
     // Written once the demo is filled. Without it, one-click sign-in would open real data to all.
@@ -117,10 +112,10 @@ async fn follow_registries(workflow: &Workflow, from: &Url, to: &Url) -> Result<
         if let Some(path) = environment.registry_url.strip_prefix(from.as_str()) {
             let input = EnvironmentInput {
                 registry_url: &format!("{to}{path}"),
-                credentials: CredentialsChange::Set(Default::default()),
                 subject_prefix: &environment.subject_prefix,
                 promotes_from: environment.promotes_from.as_deref(),
                 direct_requests: environment.direct_requests_setting(),
+                ..EnvironmentInput::default()
             };
             workflow.change_environment(&admin, &environment.name, &input).await?;
         }

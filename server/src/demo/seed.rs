@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use countersign_registry::{Connector, Credentials, Proposal};
 use countersign_schema::Format;
 use countersign_workflow::accounts::{Access, NewUser};
-use countersign_workflow::environments::{CredentialsChange, EnvironmentInput, Policy};
+use countersign_workflow::environments::{EnvironmentInput, Policy};
 use countersign_workflow::links::{LinkRole, NewContract, NewLink, Scope};
 use countersign_workflow::requests::{NewPromotion, Request, Seen, State};
 use countersign_workflow::subjects::value_subject;
@@ -21,7 +21,7 @@ pub const DAY: u16 = 24;
 
 const ORDERS: &str = "orders.placed";
 const CANCELLATIONS: &str = "orders.cancelled";
-const PAYMENTS: &str = "payments.captured";
+pub const PAYMENTS: &str = "payments.captured";
 const SHIPMENTS: &str = "shipments.dispatched";
 const STOCK: &str = "inventory.stock-levels";
 
@@ -69,7 +69,8 @@ pub async fn shop(workflow: &Workflow, registries: &Url) -> Result<()> {
     shop.publish_history().await?;
     Timestamp::hours_ago(7 * DAY, shop.agree_contracts()).await?;
     shop.leave_requests_waiting().await?;
-    shop.change_shared_schemas().await
+    shop.change_shared_schemas().await?;
+    shop.import_and_drift(registries).await
 }
 
 pub struct Shop<'a> {
@@ -118,10 +119,8 @@ impl Shop<'_> {
             }
             let input = EnvironmentInput {
                 registry_url: url.as_str(),
-                credentials: CredentialsChange::Keep,
-                subject_prefix: "",
                 promotes_from: promotes_from.replace(name),
-                direct_requests: None,
+                ..EnvironmentInput::default()
             };
             self.workflow.add_environment(admin, name, &input).await?;
         }

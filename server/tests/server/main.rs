@@ -4,6 +4,7 @@
 
 mod api;
 mod check;
+mod importing;
 mod messages;
 mod operating;
 mod sign_off;

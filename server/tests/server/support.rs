@@ -25,6 +25,12 @@ pub fn run(folder: &Path, line: &str, input: &str) -> Output {
     child.wait_with_output().unwrap()
 }
 
+/// The same, against a server and as one of its users.
+pub fn run_as(user: &User, folder: &Path, line: &str) -> Output {
+    let variables = [("COUNTERSIGN_URL", &user.server), ("COUNTERSIGN_TOKEN", &user.token)];
+    command(folder, line).envs(variables).stderr(Stdio::piped()).output().unwrap()
+}
+
 pub fn text(bytes: &[u8]) -> &str {
     std::str::from_utf8(bytes).unwrap()
 }
@@ -37,10 +43,25 @@ pub struct Process {
 
 impl Process {
     pub fn start(folder: &Path, line: &str) -> Self {
-        let mut child = command(folder, &format!("{line} --listen 127.0.0.1:0")).spawn().unwrap();
+        Self::start_with(folder, line, &[])
+    }
+
+    pub fn start_with(folder: &Path, line: &str, variables: &[(&str, &str)]) -> Self {
+        let mut command = command(folder, &format!("{line} --listen 127.0.0.1:0"));
+        let mut child = command.envs(variables.iter().copied()).spawn().unwrap();
         let greeting =
             BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         Self { child, url: greeting.rsplit(' ').next().unwrap().trim_end_matches('/').to_owned() }
+    }
+}
+
+impl Process {
+    /// The most that it has held, in MB. Linux only.
+    #[allow(dead_code, reason = "for the benchmarks")]
+    pub fn peak_memory(&self) -> f64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0 / 1e6
     }
 }
 
@@ -110,15 +131,19 @@ impl User {
         format!("{status} {}", problem["code"].as_str().unwrap_or("no problem"))
     }
 
-    /// Within the 15 seconds in which work must resume after a crash.
     pub async fn await_state(&self, id: &Value, state: &str) -> Value {
+        self.await_that(&format!("/requests/{id}"), |request| request["state"] == state).await
+    }
+
+    /// Within the 15 seconds in which work must resume after a crash.
+    pub async fn await_that(&self, path: &str, holds: impl Fn(&Value) -> bool) -> Value {
         let mut polls = tokio::time::interval(Duration::from_millis(25));
         let reached = async {
             loop {
                 polls.tick().await;
-                let request = self.get(&format!("/requests/{id}")).await;
-                if request["state"] == state {
-                    return request;
+                let answer = self.get(path).await;
+                if holds(&answer) {
+                    return answer;
                 }
             }
         };

@@ -2,7 +2,6 @@
 
 pub mod environments;
 pub mod mail;
-pub mod policy;
 pub mod users;
 
 use leptos::prelude::*;

@@ -37,7 +37,13 @@ pub async fn first_steps(visit: &Visit) -> Result<Vec<Step>, Error> {
             !topics.items.is_empty(),
             "Add a topic",
             "/add-topic",
-            "Its existing versions are read from the registries.",
+            "Or import all of a registry, under its environment's Import and sync.",
+        ),
+        step(
+            workflow.count_unowned().await? == 0 && !topics.items.is_empty(),
+            "Assign owners",
+            "/unowned",
+            "What an import finds has none.",
         ),
     ])
 }

@@ -4,6 +4,7 @@ mod charts;
 mod first_steps;
 
 use countersign_workflow::Paging;
+use countersign_workflow::drift::DriftFilter;
 use countersign_workflow::links::Link;
 use countersign_workflow::requests::{Queue, Request, RequestFilter, State, StateFilter};
 use countersign_workflow::topics::Claim;
@@ -12,7 +13,7 @@ use leptos::prelude::*;
 use self::first_steps::{checklist, first_steps};
 use super::emergencies;
 use crate::components::{
-    Callout, Card, Heading, Tone, environment_badge, link, note, request_table,
+    Callout, Card, Heading, Tone, drift_table, environment_badge, link, note, request_table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -21,6 +22,8 @@ pub async fn page(visit: Visit) -> Reply {
     let waiting = workflow.approvals_queue(actor, &few).await?.items;
     let sign_offs = workflow.queue(actor, Queue::SignOffs, &few).await?.items;
     let failed = workflow.queue(actor, Queue::FailedPushes, &few).await?.items;
+    let drift = DriftFilter { owner: Some(actor.id), ..DriftFilter::default() };
+    let drift = workflow.drifts(&drift, &few).await?.items;
     let links = workflow.links_to_accept(actor).await?;
     let mut claims = workflow.claims(None).await?;
     claims.retain(|claim| claim.check(actor).is_ok());
@@ -77,6 +80,18 @@ pub async fn page(visit: Visit) -> Reply {
                     &waiting,
                     "Nothing waits for you. Requests on your teams' topics appear here.",
                 )}
+                {drift_table(&drift)
+                    .map(|list| {
+                        view! {
+                            <Card
+                                title="Drift on your topics"
+                                aside=link("/drift", "See all")
+                                flush=true
+                            >
+                                {list}
+                            </Card>
+                        }
+                    })}
                 {other_decisions(links, claims)}
                 {panel(
                     "Your open requests",

@@ -65,7 +65,8 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
                             {hidden("topic", &topic.name)}
                             <Button label="Accept link" does="accept" look="primary" />
                         </form>
-                    }.into_any(),
+                    }
+                    .into_any(),
                 };
                 view! {
                     <tr>
@@ -75,19 +76,26 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
                     </tr>
                 }
             });
-            let topics = table(&["Topic", "Owners", "State"], rows).unwrap_or_else(|| note("No topic has this prefix yet."));
+            let topics = table(&["Topic", "Owners", "State"], rows)
+                .unwrap_or_else(|| note("No topic has this prefix yet."));
             let aside = view! {
                 <span class="muted">
                     "Once accepted, a change that breaks the contract waits for this team"
                 </span>
-            }.into_any();
-            let copy = next.into_iter().map(|each| view! {
-                <form method="post">
-                    {hidden("to", &each.name)}<button class="button" name="do" value="copy">
-                        {format!("Copy to {}", each.name)}
-                    </button>
-                </form>
-            }).collect_view();
+            }
+            .into_any();
+            let copy = next
+                .into_iter()
+                .map(|each| {
+                    view! {
+                        <form method="post">
+                            {hidden("to", &each.name)}<button class="button" name="do" value="copy">
+                                {format!("Copy to {}", each.name)}
+                            </button>
+                        </form>
+                    }
+                })
+                .collect_view();
             view! {
                 <Heading title=title.clone() above=home(&this) about>
                     {copy}
@@ -97,7 +105,8 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
                                 <Confirm
                                     label="Unlink"
                                     does="unlink"
-                                    warning="Your team is no longer told of changes, and no longer has a say."
+                                    warning="Your team is no longer told of changes, and no \
+                                    longer has a say."
                                 />
                             }
                         })}

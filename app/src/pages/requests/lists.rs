@@ -53,8 +53,13 @@ pub async fn mine(visit: Visit) -> Reply {
 
 pub async fn promotions(visit: Visit) -> Reply {
     let filter = RequestFilter { kind: Some(Kind::Promote), ..RequestFilter::default() };
-    list(visit, "Promotions", filter, "On a topic's Schemas tab, choose Promote beside a version.")
-        .await
+    list(
+        visit,
+        "Promotion requests",
+        filter,
+        "On a topic's Schemas tab, choose Promote beside a version.",
+    )
+    .await
 }
 
 pub async fn all(visit: Visit) -> Reply {

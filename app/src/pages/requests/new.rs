@@ -6,7 +6,7 @@ use countersign_workflow::environments::Environment;
 use countersign_workflow::references::References;
 use countersign_workflow::requests::NewRequest;
 use countersign_workflow::subjects::Subject;
-use countersign_workflow::versions::Shelf;
+use countersign_workflow::versions::{Shelf, VersionId};
 use leptos::prelude::*;
 
 use super::editor::{self, Preview, SchemaFields, Upload};
@@ -20,6 +20,7 @@ pub async fn page(Path(subject): Path<String>, visit: Visit) -> Reply {
 async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Reply {
     visit.actor.must_be_in_a_team()?;
     let subject = visit.workflow().subject(subject).await?;
+    subject.must_be_owned()?;
     let (direct, by_promotion): (Vec<_>, Vec<_>) = visit
         .workflow()
         .environments()
@@ -47,6 +48,7 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
     let fields = SchemaFields::of(&mut visit, &subject, &chosen).await?;
     let by_promotion: Vec<String> = by_promotion.into_iter().map(|each| each.name).collect();
     let takes_emergencies = direct.iter().any(|each| !each.takes_direct_requests());
+    let may_force = direct.iter().any(Environment::allows_force);
     let choice = |each: Environment| {
         let remark = if each.takes_direct_requests() { "" } else { " (emergency)" };
         (each.name.clone(), format!("{}{remark}", each.name))
@@ -102,7 +104,7 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
                     {fields.view()}
                     {editor::remarks_field()}
                     {takes_emergencies.then(|| emergency_field(&visit))}
-                    {editor::force_field()}
+                    {may_force.then(editor::force_field)}
                     {editor::buttons("Submit")}
                 </form>
             }
@@ -110,7 +112,8 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
         .await
 }
 
-/// The latest version, unless the address names one to restore, or an emergency to catch up with.
+/// The latest version, unless the address names one to restore, an emergency to catch up with, or
+/// a deleted one to bring back.
 async fn starting_point(
     visit: &Visit,
     subject: &Subject,
@@ -124,7 +127,10 @@ async fn starting_point(
             return workflow.restoration(subject, &version).await.map(Some);
         }
         (_, Some(number)) => Some(workflow.version(subject, form.get("from"), number).await?),
-        _ => shelf.versions.last().cloned(),
+        _ => match wanted("deleted") {
+            Some(id) => Some(workflow.version_by_id(VersionId(id)).await?),
+            None => shelf.versions.last().cloned(),
+        },
     };
     Ok(version.map(|version| (editor::editable(&version), version.references)))
 }

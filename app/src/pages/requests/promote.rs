@@ -86,7 +86,7 @@ pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit)
                 <form class="stack narrow" method="post">
                     <Select name="version" label="Version" choices=versions />
                     {editor::remarks_field()}
-                    {to.policy.allows_force.then(editor::force_field)}
+                    {to.allows_force().then(editor::force_field)}
                     {editor::buttons("Submit promotion")}
                 </form>
             }

@@ -91,7 +91,8 @@ pub async fn deletion_page(
     Path((subject, environment, number)): Path<(String, String, i64)>,
     visit: Visit,
 ) -> Reply {
-    let hint = "The deletion is soft: messages written with this version stay readable. It counts as a breaking change.";
+    let hint = "The deletion is soft: messages written with this version stay readable. It \
+        counts as a breaking change.";
     render(&visit, &subject, &environment, format!("Delete version {number}"), hint, || {
         ().into_any()
     })

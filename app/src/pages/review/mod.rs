@@ -36,6 +36,9 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     let last_read =
         workflow.note_visit(actor, request).await?.filter(|_| revision.author != actor.name);
     let mut next_environments = workflow.environments().await?;
+    let is_pubsub = next_environments
+        .iter()
+        .any(|each| each.id == request.environment_id && each.pubsub_project().is_some());
     next_environments.retain(|each| {
         each.promotes_from.as_ref() == Some(&request.environment)
             && actor.must_be_in_a_team().is_ok()
@@ -64,7 +67,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                         })}
                     {actions}
                 </Heading>
-                {status::callout(&review, &next_environments)}
+                {status::callout(&review, &next_environments, is_pubsub)}
                 {policy::exceptions(&review)}
                 {validation(&review, &verdict, actor)}
                 {last_read.map(|read| since_last_read(request, read))}
@@ -79,7 +82,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 {tree.view()}
                 {diff.map(TextDiff::view)}
                 {conversation::card(&review)}
-                {policy::needs(&review)}
+                {request.imported_as.is_none().then(|| policy::needs(&review))}
                 {decision::form(&review, actor, visit.form.sent("team").is_some())}
             }
         })
@@ -126,7 +129,15 @@ fn summary(request: &Request) -> AnyView {
 }
 
 fn validation(review: &Review, found: &Verdict, actor: &Actor) -> AnyView {
-    let Request { environment, state, .. } = &review.request;
+    let Request { environment, state, imported_as, .. } = &review.request;
+    if let Some(name) = imported_as {
+        return view! {
+            <Callout tone=Tone::Neutral title=name.clone()>
+                <p>"It was decided there, and Countersign has not checked it."</p>
+            </Callout>
+        }
+        .into_any();
+    }
     if let Some(number) = review.overtaken_by {
         let may_rebase = review.check(actor, Action::Rebase).is_ok();
         return view! {

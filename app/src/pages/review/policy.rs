@@ -58,8 +58,16 @@ pub fn exceptions(review: &Review) -> AnyView {
     let level = request.level().map_or("its level".to_owned(), |level| level.to_string());
     let emergency = request.emergency_reason.clone().map(|reason| {
         let (tone, about) = match (review.lagging.as_slice(), request.state) {
-            ([], State::Published) => (Tone::Neutral, "The lower environments have caught up.".to_owned()),
-            ([], _) => (Tone::Bad, format!("It goes straight to {environment} on one approval. Nobody else has a say, and they are told.")),
+            ([], State::Published) => {
+                (Tone::Neutral, "The lower environments have caught up.".to_owned())
+            }
+            ([], _) => (
+                Tone::Bad,
+                format!(
+                    "It goes straight to {environment} on one approval. \
+                Nobody else has a say, and they are told."
+                ),
+            ),
             (behind, _) => (Tone::Bad, format!("Still to catch up: {}.", behind.join(", "))),
         };
         flag(tone, "Emergency".to_owned(), about, Some(reason))
@@ -67,20 +75,33 @@ pub fn exceptions(review: &Review) -> AnyView {
     let own = match request.kind {
         Kind::Delete => Some(flag(
             Tone::Bad,
-            format!("Deletes version {} in {environment}", request.target_version.unwrap_or_default()),
-            "The deletion is soft: messages written with it stay readable, and new schemas are no longer checked against it.".to_owned(),
+            format!(
+                "Deletes version {} in {environment}",
+                request.target_version.unwrap_or_default()
+            ),
+            "The deletion is soft: messages written with it stay readable, and new schemas are \
+             no longer checked against it."
+                .to_owned(),
             reason,
         )),
         Kind::ChangeLevel => {
             let (tone, about) = match request.weakens_level() {
-                true => (Tone::Bad, "This weakens it: the registry will take schemas that it refuses today."),
+                true => (
+                    Tone::Bad,
+                    "This weakens it: the registry will take schemas that it \
+                    refuses today.",
+                ),
                 false => (Tone::Good, "Whatever the registry refuses today, it will still refuse."),
             };
-            let target = request.target_level().map(|target| target.to_string()).unwrap_or_default();
+            let target =
+                request.target_level().map(|target| target.to_string()).unwrap_or_default();
             Some(flag(tone, format!("From {level} to {target}"), about.to_owned(), reason))
         }
         Kind::Register | Kind::Promote => reason.map(|reason| {
-            let about = format!("If {level} forbids it, the level is lifted for the moment of publishing, and then put back.");
+            let about = format!(
+                "If {level} forbids it, the level is lifted for the moment of \
+                publishing, and then put back."
+            );
             flag(Tone::Bad, "Forced".to_owned(), about, Some(reason))
         }),
     };

@@ -8,7 +8,11 @@ use crate::components::{Callout, Tone, progress_mark, rich};
 use crate::islands::LiveStatus;
 use crate::web::paths;
 
-pub fn callout(review: &Review, next_environments: &[Environment]) -> Option<AnyView> {
+pub fn callout(
+    review: &Review,
+    next_environments: &[Environment],
+    is_pubsub: bool,
+) -> Option<AnyView> {
     let request = &review.request;
     let (subject, environment) = (&request.subject, &request.environment);
     let reason = request.state_reason.as_deref();
@@ -92,6 +96,15 @@ pub fn callout(review: &Review, next_environments: &[Environment]) -> Option<Any
             };
             let body = view! {
                 <p>{approved}</p>
+                {is_pubsub
+                    .then_some(
+                        view! {
+                            <p>
+                                "Attaching it to a Pub/Sub topic is an operator's step. The \
+                                 version's page has the command."
+                            </p>
+                        },
+                    )}
                 <div class="actions">
                     {next_environments.iter().map(promote).collect_view()}
                     <a class="button" href=paths::version(&subject.name, environment, version)>

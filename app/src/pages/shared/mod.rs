@@ -10,7 +10,7 @@ use leptos::prelude::*;
 
 use super::shelves;
 use crate::components::{
-    Button, Card, Choices, Confirm, Heading, Select, TextArea, action_link, audit_table, link,
+    Button, Card, Choices, Confirm, Heading, Select, TextArea, action_link, audit_table, owned_by,
     pager,
 };
 use crate::web::{Reply, Visit, paths};
@@ -30,10 +30,9 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
             let request = action_link(
                 "Request schema",
                 paths::request_schema(&subject.name),
-                actor.must_be_in_a_team(),
+                actor.must_be_in_a_team().and(subject.must_be_owned()),
             );
-            let about =
-                view! { <span>"Owned by "{link(paths::team(&subject.team), &subject.team)}</span> };
+            let about = owned_by(subject.team_id, &subject.team);
             let description = Some(shared.description.clone()).filter(|text| !text.is_empty());
             let may_edit = actor.must_act_for(subject.team_id, &subject.team).is_ok();
             let (users, entries) = (usage::table(&used, actor), audit_table(&history.items));
@@ -42,7 +41,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                 <Heading
                     title=subject.name.clone()
                     above=("Shared subjects".to_owned(), "/shared".to_owned())
-                    about=about.into_any()
+                    about=about
                 >
                     {request}
                 </Heading>

@@ -3,7 +3,7 @@ use leptos::prelude::*;
 
 use super::{add, latest_versions};
 use crate::components::{
-    Field, Filters, Heading, Select, action_link, empty, link, pager, table, with_any,
+    Field, Filters, Heading, Select, action_link, button_link, empty, link, pager, table, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -16,6 +16,7 @@ pub async fn page(visit: Visit) -> Reply {
         .topics(&TopicFilter { search, team, environment }, &visit.paging())
         .await?;
     let (teams, environments) = (visit.team_choices().await?, visit.environment_choices().await?);
+    let unowned = visit.workflow().count_unowned().await?;
     let add = action_link("Add topic", "/add-topic".to_owned(), add::allowed(&visit.actor));
 
     visit
@@ -42,7 +43,10 @@ pub async fn page(visit: Visit) -> Reply {
                     }
                 });
             view! {
-                <Heading title="Topics">{add}</Heading>
+                <Heading title="Topics">
+                    {(unowned > 0)
+                        .then(|| button_link("/unowned", format!("{unowned} without owners")))}{add}
+                </Heading>
                 <Filters>
                     <Field
                         name="q"

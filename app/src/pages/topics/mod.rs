@@ -13,7 +13,9 @@ use countersign_workflow::subjects::value_subject;
 use countersign_workflow::topics::Topic;
 use leptos::prelude::*;
 
-use crate::components::{Heading, action_link, audit_table, environment_badge, pager, tabs};
+use crate::components::{
+    Heading, action_link, audit_table, environment_badge, owned_by, pager, tabs,
+};
 use crate::web::{Reply, Visit, paths};
 
 /// Renders `body` as the tab called `tab`.
@@ -31,16 +33,16 @@ async fn render_tab<V: IntoView + 'static>(
         ("History", "/history"),
     ];
     let request = paths::request_schema(&schemas::part(&visit.form).of(&topic.name));
-    let request = action_link("Request schema", request, visit.actor.must_be_in_a_team());
-    let owners =
-        view! { <span>"Owned by "<a href=paths::team(&topic.team)>{topic.team.clone()}</a></span> };
+    let allowed = visit.actor.must_be_in_a_team().and(topic.must_be_owned());
+    let request = action_link("Request schema", request, allowed);
+    let owners = owned_by(topic.team_id, &topic.team);
     visit
         .render(&format!("{} · {tab}", topic.name), || {
             view! {
                 <Heading
                     title=topic.name.clone()
                     above=("Topics".to_owned(), "/topics".to_owned())
-                    about=owners.into_any()
+                    about=owners
                 >
                     {request}
                 </Heading>

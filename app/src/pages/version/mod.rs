@@ -1,15 +1,17 @@
 //! One version of a subject, explained against any other.
 
+mod chain;
 pub mod download;
 
 use axum::extract::Path;
 use countersign_schema::Format;
-use countersign_workflow::versions::{Origin, Version};
+use countersign_workflow::subjects::Subject;
+use countersign_workflow::versions::{Origin, Version, VersionId};
 use leptos::prelude::*;
 
 use crate::components::{
-    FieldTree, Heading, Select, TextDiff, ago, change_list, environment_badge, origin_badge,
-    reference_list, summary, with_any,
+    Callout, Card, FieldTree, Heading, Select, TextDiff, Tone, ago, badge, button_link,
+    change_list, environment_badge, link, origin_badge, reference_list, rich, summary, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -21,9 +23,21 @@ pub async fn page(
     Path((subject, environment, number)): Path<(String, String, i64)>,
     visit: Visit,
 ) -> Reply {
-    let workflow = visit.workflow();
-    let subject = workflow.subject(&subject).await?;
-    let version = workflow.version(&subject, &environment, number).await?;
+    let subject = visit.workflow().subject(&subject).await?;
+    let version = visit.workflow().version(&subject, &environment, number).await?;
+    render(visit, subject, version).await
+}
+
+/// A number can come to stand for other content, and this address cannot.
+pub async fn permalink(Path(id): Path<VersionId>, visit: Visit) -> Reply {
+    let version = visit.workflow().version_by_id(id).await?;
+    let subject = visit.workflow().subject(&version.subject).await?;
+    render(visit, subject, version).await
+}
+
+async fn render(visit: Visit, subject: Subject, version: Version) -> Reply {
+    let (workflow, number) = (visit.workflow(), version.number);
+    let chain = workflow.chain(&version).await?;
     let mut others = workflow.known_versions(&subject).await?;
     others.retain(|(environment, other)| (environment, *other) != (&version.environment, number));
     let chosen = match visit.form.sent("against") {
@@ -47,7 +61,8 @@ pub async fn page(
     };
     let diff = TextDiff::against_version(old, &version.schema).await?;
 
-    let may_propose = visit.actor.must_be_in_a_team().is_ok() && version.gone_at.is_none();
+    let may_propose = visit.actor.must_be_in_a_team().and(subject.must_be_owned()).is_ok()
+        && version.gone_at.is_none();
     let here = workflow.environment(&version.environment).await?;
     let is_superseded =
         others.iter().any(|(environment, other)| *environment == here.name && *other > number);
@@ -61,16 +76,23 @@ pub async fn page(
                 paths::encode(&here.name)
             )
         });
-    let delete = (may_propose && here.policy.allows_force).then(|| format!("{path}/delete"));
+    let delete = (may_propose && here.allows_force()).then(|| format!("{path}/delete"));
     let title = format!("{} version {number}", subject.name);
     let about = view! {
         {environment_badge(&version.environment)}
-        {origin_badge(version.origin)}
+        {origin_badge(&version)}
+        {version.gone_at.map(|_| badge(Tone::Bad, "Deleted"))}
         <span>
             {provenance(&version)}
             {format!(
-                " · schema id {} · {}",
-                version.registry_id,
+                " · {} · {}",
+                version
+                    .revision_id
+                    .as_ref()
+                    .map_or(
+                        format!("schema id {}", version.registry_id),
+                        |id| format!("revision id {id}"),
+                    ),
                 version
                     .format
                     .parse()
@@ -100,20 +122,14 @@ pub async fn page(
                     above=("Schemas".to_owned(), subject.path())
                     about=about.into_any()
                 >
-                    <a class="button" href=format!("{path}/test")>
-                        "Test a message"
-                    </a>
-                    <a class="button" href=format!("{path}/download")>
-                        "Download"
-                    </a>
-                    {restore
-                        .map(|href| {
-                            view! {
-                                <a class="button" href=href>
-                                    "Restore this version"
-                                </a>
-                            }
-                        })}
+                    {version
+                        .gone_at
+                        .is_none()
+                        .then(|| (
+                            button_link(format!("{path}/test"), "Test a message"),
+                            button_link(format!("{path}/download"), "Download"),
+                        ))}
+                    {restore.map(|href| button_link(href, "Restore this version"))}
                     {delete
                         .map(|href| {
                             view! {
@@ -123,6 +139,9 @@ pub async fn page(
                             }
                         })}
                 </Heading>
+                {version.trouble.as_deref().map(kept_as_text)}
+                {version.attach_command(&subject, &here).map(attaching)}
+                {chain::card(&chain, &version)}
                 <form class="filters">
                     <Select name="against" label="Compare with" choices value=chosen />
                     <button class="button">"Compare"</button>
@@ -142,6 +161,30 @@ pub async fn page(
         .await
 }
 
+fn kept_as_text(trouble: &str) -> AnyView {
+    let trouble = rich(trouble);
+    view! {
+        <Callout tone=Tone::Warning title="Kept as text, and not analysed">
+            <p>{trouble}</p>
+        </Callout>
+    }
+    .into_any()
+}
+
+fn attaching(command: String) -> AnyView {
+    view! {
+        <Card title="Attach it to the topic">
+            <p class="muted">
+                "Countersign changes no topic. To let one take this revision, an operator runs:"
+            </p>
+            <p class="quote prose">
+                <code>{command}</code>
+            </p>
+        </Card>
+    }
+    .into_any()
+}
+
 pub fn provenance(version: &Version) -> AnyView {
     let when = ago(version.seen_at);
     match (version.request_id, version.origin) {
@@ -152,10 +195,18 @@ pub fn provenance(version: &Version) -> AnyView {
         }
         .into_any(),
         (None, Origin::Drift) => view! {
-            "Registered outside Countersign, noticed "
+            {link(drift_of(version), "Registered outside Countersign")}
+            ", noticed "
             {when}
         }
         .into_any(),
         (None, _) => "Already in the registry".into_any(),
     }
+}
+
+fn drift_of(version: &Version) -> String {
+    let state = if version.is_acknowledged { "acknowledged" } else { "open" };
+    let (subject, environment) =
+        (paths::encode(&version.subject), paths::encode(&version.environment));
+    format!("/drift?subject={subject}&environment={environment}&state={state}")
 }

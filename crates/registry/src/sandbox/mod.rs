@@ -1,8 +1,9 @@
-//! A small registry with Confluent's API, for trials and tests. It has no authentication.
+//! A small registry with Confluent's API and Pub/Sub's, for trials and tests. It has no authentication.
 
 mod content;
 mod failure;
 mod journal;
+mod pubsub;
 mod routes;
 mod store;
 
@@ -21,5 +22,5 @@ pub fn router(folder: Option<&Path>) -> io::Result<axum::Router> {
         }
         None => Store::default(),
     };
-    Ok(routes::router(store))
+    Ok(routes::router(store).merge(pubsub::router()))
 }

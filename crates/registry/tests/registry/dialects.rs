@@ -1,217 +1,180 @@
-//! The client against replies that other registries, gateways and bad days produce.
+//! Where registries answer one call differently. Each test gives every one's answer, in the order
+//! Karapace, Confluent, Apicurio, Redpanda, and expects one result.
 
-use std::time::Duration;
-
-use countersign_registry::{Connector, Credentials, DryRun, RegistryError};
+use countersign_registry::{DryRun, RegistryError};
 use countersign_schema::Level;
 use serde_json::{Value, json};
-use wiremock::matchers::{basic_auth, bearer_token, method, path};
-use wiremock::{Mock, MockServer, ResponseTemplate};
+use wiremock::matchers::path;
+use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 
+use crate::mock::{DRY_RUN, absent, dry_run, registry, reply, version};
 use crate::{client, stock};
 
-fn reply(status: u16, body: Value) -> ResponseTemplate {
-    ResponseTemplate::new(status).set_body_json(body)
+fn verdict(is_compatible: bool, messages: &[&str]) -> ResponseTemplate {
+    reply(200, json!({ "is_compatible": is_compatible, "messages": messages }))
 }
 
-fn absent(code: u16) -> ResponseTemplate {
-    reply(404, json!({ "error_code": code, "message": "Not found." }))
-}
-
-fn version(number: i64, id: i64) -> ResponseTemplate {
-    reply(200, json!({ "version": number, "id": id, "schema": "\"int\"", "references": null }))
-}
-
-/// Where a call is listed twice, the first reply is given once.
-async fn registry(calls: Vec<(&str, ResponseTemplate)>) -> MockServer {
-    let server = MockServer::start().await;
-    for (index, (call, response)) in calls.iter().enumerate() {
-        let (verb, route) = call.split_once(' ').unwrap();
-        let mock = Mock::given(method(verb)).and(path(route)).respond_with(response.clone());
-        let again = calls[index + 1..].iter().any(|(later, _)| later == call);
-        if again { mock.up_to_n_times(1) } else { mock }.mount(&server).await;
-    }
-    server
-}
-
-const DRY_RUN: &str = "POST /compatibility/subjects/s/versions/latest";
-
-async fn dry_run(
-    response: ResponseTemplate,
-    level: Level,
-    live: &[i64],
-) -> Result<DryRun, RegistryError> {
-    let server = registry(vec![(DRY_RUN, response)]).await;
-    client(&server.uri()).dry_run("s", &stock(""), Some(level), live).await
+fn level(name: &str) -> ResponseTemplate {
+    reply(200, json!({ "compatibilityLevel": name }))
 }
 
 #[tokio::test]
-async fn every_version_is_asked_where_latest_means_only_the_latest() {
+async fn a_new_subject_passes_its_dry_run() {
+    for answer in [absent(40402), verdict(true, &[]), verdict(true, &[]), absent(40401)] {
+        assert_eq!(dry_run(answer, Level::Backward, &[]).await, Ok(DryRun::Passes));
+    }
+}
+
+#[tokio::test]
+async fn a_transitive_level_is_checked_by_number_and_never_without_a_version() {
+    for sees_the_history in [true, false, false, true] {
+        let server = registry(vec![
+            ("POST /compatibility/subjects/s/versions/4", verdict(!sees_the_history, &["qty"])),
+            ("POST /compatibility/subjects/s/versions/1", verdict(false, &["qty"])),
+        ])
+        .await;
+        let answer = client(&server.uri())
+            .dry_run("s", &stock(""), Some(Level::FullTransitive), &[1, 4])
+            .await;
+        assert_eq!(answer, Ok(DryRun::Fails(vec!["qty".to_owned()])));
+        let sent = server.received_requests().await.unwrap();
+        assert!(sent.iter().all(|call| call.url.path().ends_with(['1', '4'])));
+    }
+}
+
+#[tokio::test]
+async fn an_invalid_schema_is_called_invalid() {
+    let refusal = || reply(422, json!({ "error_code": 42201, "message": "Bad" }));
+    for answer in [refusal(), verdict(false, &["Bad"]), refusal(), verdict(false, &["Bad"])] {
+        assert_eq!(
+            dry_run(answer, Level::Backward, &[]).await,
+            Err(RegistryError::Invalid("Bad".into()))
+        );
+    }
+}
+
+#[tokio::test]
+async fn reasons_are_asked_for_and_not_needed() {
+    for reasons in [&["qty"][..], &["READER_FIELD_MISSING_DEFAULT_VALUE"], &[], &["qty"]] {
+        let server = registry(vec![(DRY_RUN, verdict(false, reasons))]).await;
+        let answer =
+            client(&server.uri()).dry_run("s", &stock(""), Some(Level::Backward), &[1]).await;
+        assert_eq!(
+            answer,
+            Ok(DryRun::Fails(reasons.iter().map(|reason| reason.to_string()).collect()))
+        );
+        assert_eq!(server.received_requests().await.unwrap()[0].url.query(), Some("verbose=true"));
+    }
+}
+
+#[tokio::test]
+async fn a_no_under_the_level_out_of_the_box_counts_only_where_it_is_enforced() {
+    assert_eq!(
+        dry_run(verdict(false, &[]), Level::Backward, &[1]).await,
+        Ok(DryRun::Fails(Vec::new()))
+    );
+    assert_eq!(
+        dry_run(verdict(false, &[]), Level::None, &[1]).await,
+        Ok(DryRun::Passes),
+        "Apicurio"
+    );
+}
+
+#[tokio::test]
+async fn a_subject_without_a_level_inherits_except_where_that_cannot_be_told() {
+    let answers = [
+        (absent(40401), None),
+        (absent(40408), None),
+        (level("NONE"), Some(Level::None)),
+        (absent(40408), None),
+    ];
+    for (answer, own) in answers {
+        let server = registry(vec![("GET /config/s", answer)]).await;
+        assert_eq!(client(&server.uri()).own_level("s").await, Ok(own));
+    }
+}
+
+#[tokio::test]
+async fn an_unknown_subject_has_the_global_level() {
+    for answer in [absent(40401), level("FULL"), level("FULL"), absent(40408)] {
+        let server =
+            registry(vec![("GET /config/s", answer), ("GET /config", level("FULL"))]).await;
+        assert_eq!(client(&server.uri()).level("s").await, Ok(Some(Level::Full)));
+    }
+}
+
+#[tokio::test]
+async fn clearing_a_level_succeeds_whatever_comes_back() {
+    let bodies = [
+        json!({ "compatibility": "BACKWARD" }),
+        json!({ "compatibilityLevel": "NONE" }),
+        json!("NONE"),
+    ];
+    for answer in bodies.map(|body| reply(200, body)).into_iter().chain([absent(40401)]) {
+        let server = registry(vec![("DELETE /config/s", answer)]).await;
+        assert_eq!(client(&server.uri()).set_level("s", None).await, Ok(()));
+    }
+}
+
+#[tokio::test]
+async fn nothing_depends_on_the_mode_or_the_list_of_schemas() {
     let server = registry(vec![
-        (DRY_RUN, reply(200, json!({ "is_compatible": true }))),
-        ("POST /compatibility/subjects/s/versions/4", reply(200, json!({ "is_compatible": true }))),
+        ("GET /subjects", reply(200, json!(["s"]))),
+        ("GET /subjects/s/versions", reply(200, json!([1]))),
+        ("GET /subjects/s/versions/1", version(1, 7)),
         (
-            "POST /compatibility/subjects/s/versions/1",
-            reply(200, json!({ "is_compatible": false, "messages": ["qty"] })),
+            "POST /subjects/s/versions",
+            reply(422, json!({ "error_code": 42205, "message": "Read-only" })),
         ),
     ])
     .await;
-    let answer =
-        client(&server.uri()).dry_run("s", &stock(""), Some(Level::FullTransitive), &[1, 4]).await;
-    assert_eq!(answer, Ok(DryRun::Fails(vec!["qty".to_owned()])));
+    let client = client(&server.uri());
+    let subject = &client.subjects().await.unwrap()[0];
+    let versions = client.versions(subject, &client.version_numbers(subject).await.unwrap()).await;
+    assert_eq!(versions.unwrap()[0].id, 7);
+    assert!(client.register("s", &stock("")).await.unwrap_err().to_string().contains("Read-only"));
+    let sent = server.received_requests().await.unwrap();
+    assert!(sent.iter().all(|call| call.url.path().starts_with("/subjects")));
 }
 
 #[tokio::test]
-async fn only_a_coded_404_means_a_new_subject() {
-    for code in [40401, 40402] {
-        assert_eq!(dry_run(absent(code), Level::Backward, &[]).await, Ok(DryRun::Passes));
+async fn every_subject_is_listed_once() {
+    // Whether it pages, the most that it lists, and whether it filters by prefix.
+    let dialects = [
+        (false, usize::MAX, false),
+        (true, usize::MAX, true),
+        (true, 1000, false),
+        (false, usize::MAX, true),
+        (true, 70, false),
+    ];
+    for (pages, most, filters) in dialects {
+        let list = move |request: &Request| {
+            let option = |name: &str| {
+                request.url.query_pairs().find(|(each, _)| each == name).map(|(_, value)| value)
+            };
+            let number =
+                |name| option(name).filter(|_| pages).map(|value| value.parse::<usize>().unwrap());
+            let prefix = option("subjectPrefix").filter(|_| filters).unwrap_or_default();
+            let names = (0..2500)
+                .map(|n| format!("{}.{n:04}", ["dev", "prd"][n % 2]))
+                .filter(|name| name.starts_with(&*prefix));
+            let names = names
+                .skip(number("offset").unwrap_or(0))
+                .take(number("limit").unwrap_or(most).min(most));
+            reply(200, names.collect::<Value>())
+        };
+        let server = MockServer::start().await;
+        Mock::given(path("/subjects")).respond_with(list).mount(&server).await;
+        assert_eq!(client(&server.uri()).subjects().await.unwrap().len(), 2500);
+        assert_eq!(client(&server.uri()).subjects_under("prd.").await.unwrap().len(), 1250);
     }
-    let wrong_address = dry_run(reply(404, json!("Not Found")), Level::Backward, &[]).await;
-    assert!(matches!(wrong_address, Err(RegistryError::NotARegistry(_))));
 }
 
 #[tokio::test]
-async fn a_denial_that_looks_like_absence_is_called_a_denial() {
-    assert!(matches!(
-        dry_run(absent(40401), Level::Backward, &[1]).await,
-        Err(RegistryError::Denied(_))
-    ));
-    let server = registry(vec![("POST /subjects/s/versions", absent(40401))]).await;
-    assert!(matches!(
-        client(&server.uri()).register("s", &stock("")).await,
-        Err(RegistryError::Denied(_))
-    ));
-}
-
-#[tokio::test]
-async fn a_no_where_nothing_can_conflict_is_invalid_or_spurious() {
-    let confluent = reply(200, json!({ "is_compatible": false, "messages": ["Invalid schema"] }));
-    assert!(matches!(
-        dry_run(confluent, Level::Backward, &[]).await,
-        Err(RegistryError::Invalid(_))
-    ));
-    let apicurio = reply(200, json!({ "is_compatible": false }));
-    assert_eq!(dry_run(apicurio, Level::None, &[1]).await, Ok(DryRun::Passes));
-}
-
-#[tokio::test]
-async fn the_level_falls_back_to_the_global_one_or_is_unknown() {
-    let global = reply(200, json!({ "compatibilityLevel": "FULL" }));
-    let server = registry(vec![("GET /config/s", absent(40408)), ("GET /config", global)]).await;
-    assert_eq!(client(&server.uri()).level("s").await, Ok(Some(Level::Full)));
-    let server =
-        registry(vec![("GET /config/s", absent(40401)), ("GET /config", reply(403, json!({})))])
-            .await;
-    assert_eq!(client(&server.uri()).level("s").await, Ok(None));
-}
-
-#[tokio::test]
-async fn the_version_is_read_back_past_a_lagging_follower_and_a_look_alike() {
-    let server = registry(vec![
-        ("POST /subjects/s/versions", reply(200, json!({ "id": 8 }))),
-        ("POST /subjects/s", absent(40403)),
-        ("POST /subjects/s", version(1, 3)),
-        ("GET /subjects/s/versions", reply(200, json!([1, 5]))),
-        ("GET /subjects/s/versions/1", version(1, 3)),
-        ("GET /subjects/s/versions/5", version(5, 8)),
-    ])
-    .await;
-    assert_eq!(client(&server.uri()).register("s", &stock("")).await.unwrap().version, 5);
-}
-
-#[tokio::test]
-async fn a_push_that_cannot_be_read_back_is_not_a_success() {
-    let server = registry(vec![
-        ("POST /subjects/s/versions", reply(200, json!({ "id": 8 }))),
-        ("POST /subjects/s", absent(40403)),
-    ])
-    .await;
-    let push = client(&server.uri()).register("s", &stock("")).await;
-    assert!(matches!(push, Err(RegistryError::Unavailable { .. })));
-}
-
-#[tokio::test]
-async fn a_short_retry_after_is_waited_out_and_a_long_one_passed_on() {
-    let busy = |seconds| reply(429, json!({})).insert_header("Retry-After", seconds);
-    let server =
-        registry(vec![("GET /subjects", busy("0")), ("GET /subjects", reply(200, json!(["a"])))])
-            .await;
-    assert_eq!(client(&server.uri()).subjects().await.unwrap(), ["a"]);
-
-    let server = registry(vec![("GET /subjects", busy("30"))]).await;
-    let Err(RegistryError::Unavailable { retry_after, .. }) =
-        client(&server.uri()).subjects().await
-    else {
-        panic!("a 429 is temporary");
-    };
-    assert_eq!(retry_after, Some(Duration::from_secs(30)));
-    assert_eq!(server.received_requests().await.unwrap().len(), 1);
-}
-
-#[tokio::test]
-async fn a_lasting_500_is_tried_three_times_and_silence_times_out() {
-    let server =
-        registry(vec![("GET /subjects", ResponseTemplate::new(500).set_body_string("Oops"))]).await;
-    let error = client(&server.uri()).subjects().await.unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        "The registry is unreachable: it answered 500 Internal Server Error."
-    );
-    assert_eq!(server.received_requests().await.unwrap().len(), 3);
-
-    let server =
-        registry(vec![("GET /subjects", reply(200, json!([])).set_delay(Duration::from_secs(60)))])
-            .await;
-    let impatient = Connector::with_timeout(Duration::from_millis(50));
-    let error = impatient
-        .client(&server.uri().parse().unwrap(), Credentials::None)
-        .unwrap()
-        .subjects()
-        .await;
-    assert_eq!(error, Err(RegistryError::unavailable("it did not answer in time")));
-}
-
-#[tokio::test]
-async fn credentials_are_sent_under_a_base_path_and_never_quoted() {
-    let server = MockServer::start().await;
-    let subjects = || Mock::given(path("/apis/ccompat/v7/subjects"));
-    subjects()
-        .and(basic_auth("ci", "s3cret"))
-        .respond_with(reply(200, json!([])))
-        .mount(&server)
-        .await;
-    subjects().and(bearer_token("t0ken")).respond_with(reply(200, json!([]))).mount(&server).await;
-    subjects()
-        .respond_with(reply(401, json!({ "message": "Bad expired-t0ken or Y2k6b2xk" })))
-        .mount(&server)
-        .await;
-
-    let url = format!("{}/apis/ccompat/v7/", server.uri()).parse().unwrap();
-    let connect = async |credentials| {
-        Connector::default().client(&url, credentials).unwrap().subjects().await
-    };
-    assert!(
-        connect(Credentials::Basic { username: "ci".into(), password: "s3cret".into() })
-            .await
-            .is_ok()
-    );
-    assert!(connect(Credentials::Bearer { token: "t0ken".into() }).await.is_ok());
-    let denied = connect(Credentials::Bearer { token: "expired-t0ken".into() }).await;
-    assert!(denied.unwrap_err().to_string().contains("401 Unauthorized: Bad *** or"));
-    let denied =
-        connect(Credentials::Basic { username: "ci".into(), password: "old".into() }).await;
-    assert!(denied.unwrap_err().to_string().contains("or ***"), "as sent, in base 64");
-}
-
-#[tokio::test]
-async fn a_redirect_or_a_web_page_is_not_a_registry() {
-    let redirect = ResponseTemplate::new(302).insert_header("Location", "/login");
-    for response in [redirect, ResponseTemplate::new(200).set_body_string("<html>")] {
-        let server = registry(vec![("GET /subjects", response)]).await;
-        assert!(matches!(
-            client(&server.uri()).subjects().await,
-            Err(RegistryError::NotARegistry(_))
-        ));
-        assert_eq!(server.received_requests().await.unwrap().len(), 1);
-    }
+async fn where_there_are_no_contexts_one_is_part_of_a_plain_name() {
+    let (client, subject) = (client(&crate::start_sandbox(None).await), ":.eu:stock");
+    assert_eq!(client.level(subject).await, Ok(Some(Level::Backward)));
+    client.register(subject, &stock("")).await.unwrap();
+    assert_eq!(client.subjects_under(":.eu:").await.unwrap(), [subject]);
+    assert!(client.version_numbers("stock").await.unwrap().is_empty());
 }

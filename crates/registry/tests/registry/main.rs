@@ -1,8 +1,12 @@
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod client;
 mod dialects;
+mod mock;
+mod pubsub;
 mod sandbox;
+mod traps;
 
 use std::path::Path;
 

@@ -85,7 +85,8 @@ fn a_change_of_unit_breaks_a_reader_that_would_decode_it() {
 fn a_ticked_field_is_hit_through_a_reused_type_and_not_by_a_namesake() {
     let file = |ty| {
         protobuf::order(&format!(
-            "A home = 1; A work = 2; B other = 3; message A {{ {ty} zip = 1; }} message B {{ int32 zip = 1; }}"
+            "A home = 1; A work = 2; B other = 3; message A {{ {ty} zip = 1; }} message B {{ \
+             int32 zip = 1; }}"
         ))
     };
     let change = proposed(&file("int32"), &file("string"));

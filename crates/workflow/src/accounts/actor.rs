@@ -77,6 +77,9 @@ impl Actor {
     /// To keep a team's part of the catalogue. This is not the right to vote.
     pub fn must_act_for(&self, id: TeamId, team: &str) -> Result<()> {
         self.must_not_be_auditor()?;
+        if id.is_nobody() {
+            return self.must_be_superadmin();
+        }
         let allowed = self.is_superadmin() || self.role_in(id).is_some();
         require(allowed, &format!("Only members of {team} and superadmins can do this."))
     }

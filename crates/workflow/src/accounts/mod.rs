@@ -13,4 +13,4 @@ pub use actor::{Actor, Membership};
 pub use sessions::{Caller, SESSION_LIFE, Session, SessionId};
 pub use users::{Access, NewUser, User, UserChange, UserId};
 
-pub(crate) use users::find as find_user;
+pub(crate) use users::{checked_name as checked_user_name, find as find_user};

@@ -85,7 +85,9 @@ impl Workflow {
             link_label: "Choose a password",
             path,
         };
-        self.queue_secret_mail(tx, &user.email, &notice).await?;
+        if !user.email.is_empty() {
+            self.queue_secret_mail(tx, &user.email, &notice).await?;
+        }
         Ok(link)
     }
 

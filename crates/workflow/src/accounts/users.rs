@@ -24,6 +24,7 @@ word_enum! {
 pub struct User {
     pub id: UserId,
     pub name: String,
+    /// Empty for someone who came from elsewhere without one.
     pub email: String,
     pub access: Access,
     #[sqlx(try_from = "Flag")]
@@ -47,7 +48,7 @@ pub struct UserChange<'a> {
 macro_rules! select_users {
     ($rest:literal) => {
         concat!(
-            "SELECT u.id, u.name, u.email, u.access, u.active,
+            "SELECT u.id, u.name, COALESCE(u.email, '') AS email, u.access, u.active,
                     CASE WHEN u.password_hash IS NULL THEN 0 ELSE 1 END AS has_password
              FROM users u ",
             $rest
@@ -62,12 +63,16 @@ pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<User> {
     user.ok_or_else(|| Error::not_found("user", name))
 }
 
+pub(crate) fn checked_name(name: &str) -> Result<&str> {
+    input::name("name", name, "._-@", 64)
+}
+
 pub(super) async fn insert(
     tx: &mut Tx,
     user: &NewUser<'_>,
     password_hash: Option<String>,
 ) -> Result<User> {
-    let (name, email) = (input::name("name", user.name, "._-@", 64)?, input::email(user.email)?);
+    let (name, email) = (checked_name(user.name)?, input::email(user.email)?);
     let id = tx.next_id("users").await?;
     sql!(
         "INSERT INTO users (id, name, email, access, active, password_hash, created_at)
@@ -107,7 +112,8 @@ impl Workflow {
         let mut conn = self.db.read().await?;
         let users = sql!(
             select_users!(
-                "WHERE u.name > $1 AND LOWER(u.name || ' ' || u.email) LIKE LOWER($2) ESCAPE '!'
+                "WHERE u.name > $1 AND LOWER(u.name || ' ' || COALESCE(u.email,
+                 '')) LIKE LOWER($2) ESCAPE '!'
                  ORDER BY u.name LIMIT $3"
             ),
             paging.after_name(),

@@ -6,7 +6,7 @@
 #[macro_use]
 mod sql;
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, RangeFrom};
 use std::path::Path;
 use std::time::Duration;
 
@@ -97,7 +97,7 @@ impl Database {
                 inner
             }
         };
-        Ok(Tx { inner, commits: self.commits.clone() })
+        Ok(Tx { inner, engine: self.engine, commits: self.commits.clone() })
     }
 
     /// Changes each time this process commits an audited change.
@@ -109,18 +109,42 @@ impl Database {
 /// A write transaction. Dropping it rolls it back.
 pub(crate) struct Tx {
     inner: Transaction<'static, Any>,
+    engine: Engine,
     commits: watch::Sender<()>,
 }
 
 impl Tx {
     pub async fn next_id(&mut self, table: &'static str) -> Result<i64> {
-        sql!(
-            "INSERT INTO counters (name, value) VALUES ($1, 1)
-             ON CONFLICT (name) DO UPDATE SET value = counters.value + 1 RETURNING value",
-            table
-        )
-        .value(self)
-        .await
+        Ok(self.next_ids(table, 1).await?.start)
+    }
+
+    /// The first `count` of these are the caller's.
+    pub async fn next_ids(&mut self, table: &'static str, count: usize) -> Result<RangeFrom<i64>> {
+        let count = count as i64;
+        let query = "INSERT INTO counters (name, value) VALUES ($1, $2)
+            ON CONFLICT (name) DO UPDATE SET value = counters.value + $2 RETURNING value";
+        Ok(sql!(query, table, count).value::<i64>(self).await? - count + 1..)
+    }
+
+    /// Many rows to a statement. `into` is a table and its columns.
+    pub async fn insert_all<const N: usize>(
+        &mut self,
+        into: &'static str,
+        mut rows: Vec<[Value; N]>,
+    ) -> Result<()> {
+        let mark = match self.engine {
+            // SQLite looks each numbered placeholder up in a list.
+            Engine::Sqlite => |_| "?".to_owned(),
+            Engine::Postgres => |number| format!("${number}"),
+        };
+        rows.reverse();
+        while !rows.is_empty() {
+            // Few sizes, so that few statements are prepared.
+            let size = 1 << rows.len().min(128).ilog2();
+            let params = rows.drain(rows.len() - size..).rev().flatten().collect();
+            Sql::insert(into, N, params, mark).run(self).await?;
+        }
+        Ok(())
     }
 
     /// A change cannot be committed without its audit entry.

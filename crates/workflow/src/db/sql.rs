@@ -1,8 +1,10 @@
-//! Statements that run on both engines. The text is always a literal, so users' words can only
-//! ever be parameters.
+//! Statements that run on both engines. The text is always a literal and placeholders, so users'
+//! words can only ever be parameters.
 
 use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{Any, AnyConnection, Arguments, Decode, FromRow, Row, Type};
+use sqlx::{
+    Any, AnyConnection, Arguments, AssertSqlSafe, Decode, FromRow, Row, SqlSafeStr, SqlStr, Type,
+};
 
 use crate::{Code, Error, Result, Timestamp};
 
@@ -10,6 +12,13 @@ use crate::{Code, Error, Result, Timestamp};
 macro_rules! sql {
     ($text:expr $(, $param:expr)* $(,)?) => {
         $crate::db::Sql::new($text, vec![$($crate::db::Param::value(&$param)),*])
+    };
+}
+
+/// One row for [`Tx::insert_all`](super::Tx::insert_all).
+macro_rules! row {
+    ($($param:expr),+ $(,)?) => {
+        [$($crate::db::Param::value(&$param)),+]
     };
 }
 
@@ -188,13 +197,38 @@ impl<T> From<Json<Vec<T>>> for Vec<T> {
 
 #[must_use]
 pub struct Sql {
-    text: &'static str,
+    text: SqlStr,
     params: Vec<Value>,
 }
 
 impl Sql {
     pub fn new(text: &'static str, params: Vec<Value>) -> Self {
-        Self { text, params }
+        Self { text: text.into_sql_str(), params }
+    }
+
+    /// Puts `values` where the text says `IN ($*)`.
+    pub fn among<T: Param>(mut self, values: impl IntoIterator<Item = T>) -> Self {
+        let first = self.params.len() + 1;
+        self.params.extend(values.into_iter().map(|value| value.value()));
+        let mut marks: Vec<String> = (first..=self.params.len()).map(|n| format!("${n}")).collect();
+        if marks.is_empty() {
+            marks.push("NULL".to_owned());
+        }
+        let text = self.text.as_str().replace("$*", &marks.join(", "));
+        Self { text: AssertSqlSafe(text).into_sql_str(), ..self }
+    }
+
+    /// `mark` spells the placeholder of a number.
+    pub(super) fn insert(
+        into: &'static str,
+        width: usize,
+        params: Vec<Value>,
+        mark: fn(usize) -> String,
+    ) -> Self {
+        let marks: Vec<String> = (1..=params.len()).map(mark).collect();
+        let rows: Vec<String> = marks.chunks(width).map(|row| row.join(",")).collect();
+        let text = format!("INSERT INTO {into} VALUES ({})", rows.join("),("));
+        Self { text: AssertSqlSafe(text).into_sql_str(), params }
     }
 
     fn query(self) -> Result<sqlx::query::Query<'static, Any, AnyArguments>> {

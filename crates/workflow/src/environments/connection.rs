@@ -1,42 +1,22 @@
-//! From an environment to a client of its registry. Credentials are sealed in the database and
-//! leave it only towards that registry.
+//! From an environment to a client of its registry.
 
 use countersign_registry::{
-    Client, Credentials, Proposal, Reference, RegistryError, StoredVersion,
+    Api, Client, Connection, Proposal, Reference, RegistryError, StoredVersion,
 };
 use countersign_schema::Format;
-use secrecy::ExposeSecret;
-use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::Environment;
+use super::{Environment, RegistryKind};
 use crate::references::References;
 use crate::{Code, Error, Result, Workflow};
 
-/// What may be shown of an environment's credentials.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Authentication {
-    None,
-    Basic {
-        username: String,
-    },
-    Bearer,
-    /// Sealed with another key.
-    Unreadable,
-}
-
-#[derive(Clone, Debug)]
-pub enum CredentialsChange {
-    Keep,
-    Set(Credentials),
-}
-
-/// The form in which credentials are sealed.
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-enum Stored {
-    Basic { username: String, password: String },
-    Bearer { token: String },
+/// A registry's settings as they are stored.
+#[derive(Clone, Copy)]
+pub(super) struct Stored<'a> {
+    pub kind: RegistryKind,
+    pub url: &'a str,
+    pub credentials: Option<&'a str>,
+    pub transport: Option<&'a str>,
 }
 
 /// A subject as one environment's registry knows it.
@@ -90,86 +70,60 @@ pub(crate) fn unable_to_validate(environment: &Environment, error: &RegistryErro
 }
 
 impl Workflow {
-    pub(super) fn seal_credentials(&self, credentials: &Credentials) -> Result<Option<String>> {
-        let stored = match credentials {
-            Credentials::None => return Ok(None),
-            Credentials::Basic { username, password } => {
-                if username.trim().is_empty() || username.contains(':') {
-                    return Err(Error::invalid("username", "Enter a user name, without a colon."));
-                }
-                if password.expose_secret().is_empty() {
-                    return Err(Error::invalid("password", "Enter the password."));
-                }
-                Stored::Basic {
-                    username: username.trim().to_owned(),
-                    password: password.expose_secret().to_owned(),
-                }
-            }
-            Credentials::Bearer { token } => {
-                let token = token.expose_secret().trim();
-                if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-                    return Err(Error::invalid("token", "Enter the token alone, without spaces."));
-                }
-                Stored::Bearer { token: token.to_owned() }
-            }
-        };
-        let json = serde_json::to_string(&stored).map_err(Error::fault)?;
-        self.settings.secret_key.seal(&json).map(Some)
-    }
-
-    fn open_credentials(&self, sealed: Option<&str>) -> Option<Credentials> {
-        let Some(sealed) = sealed else {
-            return Some(Credentials::None);
-        };
-        let json = self.settings.secret_key.open(sealed)?;
-        Some(match serde_json::from_str(json.expose_secret()).ok()? {
-            Stored::Basic { username, password } => {
-                Credentials::Basic { username, password: password.into() }
-            }
-            Stored::Bearer { token } => Credentials::Bearer { token: token.into() },
-        })
-    }
-
-    /// Seals credentials that were typed and not yet saved, so that a form can carry them from a
-    /// test to the save without showing them.
-    pub fn hold_credentials(&self, credentials: &Credentials) -> Option<String> {
-        self.seal_credentials(credentials).ok().flatten()
-    }
-
-    pub fn held_credentials(&self, held: &str) -> Option<Credentials> {
-        self.open_credentials(Some(held))
-    }
-
-    pub fn authentication(&self, environment: &Environment) -> Authentication {
-        match self.open_credentials(environment.sealed_credentials.as_deref()) {
-            Some(Credentials::None) => Authentication::None,
-            Some(Credentials::Basic { username, .. }) => Authentication::Basic { username },
-            Some(Credentials::Bearer { .. }) => Authentication::Bearer,
-            None => Authentication::Unreadable,
-        }
-    }
-
-    pub(super) fn connect(&self, url: &str, sealed: Option<&str>) -> Result<Client, RegistryError> {
-        let url =
-            Url::parse(url).map_err(|error| RegistryError::NotARegistry(error.to_string()))?;
-        let credentials = self.open_credentials(sealed).ok_or_else(|| {
+    pub(super) fn connect(&self, stored: Stored<'_>) -> Result<Client, RegistryError> {
+        let url = Url::parse(stored.url)
+            .map_err(|error| RegistryError::NotARegistry(error.to_string()))?;
+        let secrets = self.unseal(stored.credentials).zip(self.unseal(stored.transport));
+        let (credentials, transport) = secrets.ok_or_else(|| {
             RegistryError::Denied(
                 "the stored credentials were encrypted with another key".to_owned(),
             )
         })?;
-        self.registries.client(&url, credentials)
+        let api = match stored.kind {
+            RegistryKind::Confluent => Api::Confluent,
+            RegistryKind::Pubsub => Api::PubSub,
+        };
+        self.registries.connect(Connection { api, url, credentials, transport })
     }
 
-    pub(crate) fn remote(
+    pub(crate) fn client_of(&self, environment: &Environment) -> Result<Client, RegistryError> {
+        self.connect(Stored {
+            kind: environment.registry_kind,
+            url: &environment.registry_url,
+            credentials: environment.sealed_credentials.as_deref(),
+            transport: environment.sealed_transport.as_deref(),
+        })
+    }
+
+    pub(crate) async fn remote(
         &self,
         environment: &Environment,
         subject: &str,
     ) -> Result<RemoteSubject, RegistryError> {
-        Ok(RemoteSubject {
-            client: self
-                .connect(&environment.registry_url, environment.sealed_credentials.as_deref())?,
-            name: format!("{}{subject}", environment.subject_prefix),
-            prefix: environment.subject_prefix.clone(),
-        })
+        self.remote_through(self.client_of(environment)?, environment, subject).await
+    }
+
+    pub(crate) async fn remote_through(
+        &self,
+        mut client: Client,
+        environment: &Environment,
+        subject: &str,
+    ) -> Result<RemoteSubject, RegistryError> {
+        if environment.registry_kind == RegistryKind::Pubsub {
+            let query = sql!(
+                "SELECT v.revision_id, v.number FROM versions v
+                 JOIN subjects s ON s.id = v.subject_id
+                 WHERE s.name = $1 AND v.environment_id = $2 AND v.revision_id IS NOT NULL",
+                subject,
+                environment.id,
+            );
+            let given = async { query.all(&mut *self.db.read().await?).await }.await;
+            client = client.numbered(given.map_err(|fault| {
+                tracing::error!(%fault, "could not read the numbers of revisions");
+                RegistryError::unavailable("our own database did not answer")
+            })?);
+        }
+        let prefix = environment.subject_prefix.clone();
+        Ok(RemoteSubject { client, name: format!("{prefix}{subject}"), prefix })
     }
 }

@@ -1,15 +1,20 @@
 //! Environments: each a registry, and a place in the order of promotion.
 
 mod connection;
+mod credentials;
 mod policy;
 mod save;
 
-pub use connection::{Authentication, CredentialsChange};
-pub use countersign_registry::Credentials;
+pub use countersign_registry::pubsub::{ENDPOINT as PUBSUB_ENDPOINT, project_url};
+pub use countersign_registry::{Credentials, Transport};
+pub use credentials::{CredentialsChange, TransportChange};
 pub use policy::Policy;
 pub use save::EnvironmentInput;
 
 pub(crate) use connection::{RemoteSubject, unable_to_validate};
+pub(crate) use save::checked_url;
+
+use countersign_registry::{context_of, pubsub};
 
 use crate::db::Conn;
 use crate::teams::TeamId;
@@ -18,9 +23,13 @@ use crate::{Error, Result, Workflow};
 id!(EnvironmentId);
 
 word_enum! {
+    #[derive(Default)]
     pub enum RegistryKind {
         /// Anything that speaks Confluent's API.
+        #[default]
         Confluent,
+        /// Google Cloud Pub/Sub.
+        Pubsub,
     }
 }
 
@@ -30,6 +39,7 @@ pub struct Environment {
     pub name: String,
     pub registry_kind: RegistryKind,
     pub registry_url: String,
+    /// With its context, if it has one, in front.
     pub subject_prefix: String,
     pub promotes_from: Option<String>,
     #[sqlx(flatten)]
@@ -38,6 +48,8 @@ pub struct Environment {
     parent_id: Option<EnvironmentId>,
     direct_requests: Option<i64>,
     sealed_credentials: Option<String>,
+    sealed_transport: Option<String>,
+    baseline_address: Option<String>,
 }
 
 impl Environment {
@@ -52,6 +64,38 @@ impl Environment {
 
     pub fn is_next_after(&self, other: &Self) -> bool {
         self.parent_id == Some(other.id)
+    }
+
+    /// Force, a weaker level and deletion.
+    pub fn allows_force(&self) -> bool {
+        self.policy.allows_force && self.registry_kind == RegistryKind::Confluent
+    }
+
+    /// The context's name, which is empty for the default one, and the rest of the prefix.
+    pub fn context_and_prefix(&self) -> (&str, &str) {
+        let context = context_of(&self.subject_prefix).map_or(0, str::len);
+        let (context, prefix) = self.subject_prefix.split_at(context);
+        (context.trim_start_matches(":.").trim_end_matches(':'), prefix)
+    }
+
+    /// For Pub/Sub, the endpoint and the project.
+    pub fn pubsub_project(&self) -> Option<(&str, &str)> {
+        pubsub::split_url(&self.registry_url).filter(|_| self.registry_kind == RegistryKind::Pubsub)
+    }
+
+    /// Whether its registry has been listed in full, so that an unknown subject there is drift.
+    pub fn is_imported(&self) -> bool {
+        self.baseline_address == Some(self.registry_address())
+    }
+
+    /// Where environments share a registry, a subject belongs to the one with the longest prefix
+    /// that its full name starts with. This is that one, if it is another.
+    pub(crate) fn rival_for<'a>(&self, full_name: &str, all: &'a [Self]) -> Option<&'a Self> {
+        all.iter().find(|other| {
+            other.registry_url == self.registry_url
+                && other.subject_prefix.len() > self.subject_prefix.len()
+                && full_name.starts_with(&other.subject_prefix)
+        })
     }
 
     /// Says where subjects go. A review holds for one such place.
@@ -83,6 +127,10 @@ pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Environment> {
     let found =
         all(conn).await?.into_iter().find(|each| each.name.eq_ignore_ascii_case(name.trim()));
     found.ok_or_else(|| Error::not_found("environment", name))
+}
+
+pub(crate) async fn by_id(conn: &mut Conn, id: EnvironmentId) -> Result<Option<Environment>> {
+    Ok(all(conn).await?.into_iter().find(|each| each.id == id))
 }
 
 impl Workflow {

@@ -47,7 +47,8 @@ impl Policy {
     pub fn in_words(&self) -> String {
         let flag = |is_on| if is_on { "yes" } else { "no" };
         format!(
-            "Approvals {}; for a breaking change {}; further team {}; sign-off {}; force {}; emergencies {}",
+            "Approvals {}; for a breaking change {}; further team {}; sign-off {}; force {}; \
+             emergencies {}",
             self.approvals,
             self.approvals_for_breaking(),
             self.further_team.as_deref().unwrap_or("none"),

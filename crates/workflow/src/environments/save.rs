@@ -1,25 +1,60 @@
 //! Adding, changing, testing and removing an environment.
 
+use countersign_registry::{Credentials, RegistryError, pubsub};
 use url::Url;
 
-use super::{CredentialsChange, Environment, EnvironmentId, RegistryKind, all, find};
+use super::connection::Stored;
+use super::{
+    CredentialsChange, Environment, EnvironmentId, RegistryKind, TransportChange, all, credentials,
+    find,
+};
 use crate::audit::Entry;
 use crate::db::Conn;
 use crate::error::Explain;
 use crate::{Actor, Code, Error, Refusal, Result, Workflow, input};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct EnvironmentInput<'a> {
+    pub registry_kind: RegistryKind,
+    /// For Pub/Sub, a [`project_url`](super::project_url).
     pub registry_url: &'a str,
     pub credentials: CredentialsChange,
+    pub transport: TransportChange,
+    /// Confluent's context, or nothing for the default one.
+    pub context: &'a str,
     pub subject_prefix: &'a str,
     pub promotes_from: Option<&'a str>,
     /// `None` means only when it has no parent.
     pub direct_requests: Option<bool>,
 }
 
+/// An input's registry, as it is to be stored.
+struct Sealed {
+    kind: RegistryKind,
+    url: String,
+    credentials: Option<String>,
+    transport: Option<String>,
+}
+
+impl Sealed {
+    fn as_stored(&self) -> Stored<'_> {
+        let Self { kind, url, credentials, transport } = self;
+        Stored {
+            kind: *kind,
+            url,
+            credentials: credentials.as_deref(),
+            transport: transport.as_deref(),
+        }
+    }
+}
+
+fn blame(error: RegistryError) -> Error {
+    let field = if let RegistryError::Misconfigured { field, .. } = error { field } else { "url" };
+    Error::invalid(field, error.to_string())
+}
+
 /// Normalised, so that two spellings of one registry are seen to be one.
-fn checked_url(url: &str) -> Result<Url> {
+pub(crate) fn checked_url(url: &str) -> Result<Url> {
     let refuse = |message| Err(Error::invalid("url", message));
     let Some(url) =
         Url::parse(url.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()))
@@ -37,10 +72,33 @@ fn checked_url(url: &str) -> Result<Url> {
     Ok(url)
 }
 
-fn checked_prefix(prefix: &str) -> Result<&str> {
-    match prefix.trim() {
-        "" => Ok(""),
-        prefix => input::name("subject_prefix", prefix, "._-:", 100),
+fn checked_prefix(input: &EnvironmentInput<'_>) -> Result<String> {
+    let prefix = match input.subject_prefix.trim() {
+        "" => "",
+        prefix => input::name("subject_prefix", prefix, "._-:", 100)?,
+    };
+    match input.context.trim().trim_matches(':').trim_start_matches('.') {
+        "" => Ok(prefix.to_owned()),
+        _ if input.registry_kind == RegistryKind::Pubsub => {
+            Err(Error::invalid("context", "Pub/Sub has no contexts. Use a subject prefix."))
+        }
+        context => Ok(format!(":.{}:{prefix}", input::name("context", context, "._-", 100)?)),
+    }
+}
+
+fn must_suit(kind: RegistryKind, url: &str, credentials: &Credentials) -> Result<()> {
+    let is_google =
+        matches!(credentials, Credentials::ServiceAccount { .. } | Credentials::GoogleDefault);
+    match kind {
+        RegistryKind::Pubsub => {
+            let project = pubsub::split_url(url).map_or("", |(_, project)| project);
+            input::name("project", project, "._-:", 100).map(drop)
+        }
+        RegistryKind::Confluent if is_google => Err(Error::invalid(
+            "authentication",
+            "Google's credentials are for Pub/Sub. Choose another kind.",
+        )),
+        RegistryKind::Confluent => Ok(()),
     }
 }
 
@@ -77,7 +135,8 @@ fn audit(
     credentials: &CredentialsChange,
 ) -> Entry {
     let detail = format!(
-        "Registry {}; prefix {}; promotes from {}; direct requests {}; credentials {}",
+        "Registry {}; prefix {}; promotes from {}; direct requests {}; credentials {}; \
+         certificates or headers {}",
         saved.registry_url,
         if saved.subject_prefix.is_empty() { "none" } else { &saved.subject_prefix },
         saved.promotes_from.as_deref().unwrap_or("none"),
@@ -87,34 +146,45 @@ fn audit(
             (Some(_), CredentialsChange::Keep) => "kept",
             (Some(_), CredentialsChange::Set(_)) => "set",
         },
+        if saved.sealed_transport.is_some() { "yes" } else { "no" },
     );
     Entry::new(&actor.name, action, detail).environment(&saved.name)
 }
 
 impl Workflow {
-    /// The URL and sealed credentials that `input` asks for.
     fn connection(
         &self,
         input: &EnvironmentInput<'_>,
         before: Option<&Environment>,
-    ) -> Result<(String, Option<String>)> {
-        let url = checked_url(input.registry_url)?;
-        let sealed = match (&input.credentials, before) {
-            (CredentialsChange::Set(credentials), _) => self.seal_credentials(credentials)?,
-            (
-                CredentialsChange::Keep,
-                Some(Environment { sealed_credentials: Some(sealed), registry_url, .. }),
-            ) => {
-                if checked_url(registry_url)?.origin() != url.origin() {
-                    let message =
-                        "Enter the credentials again: stored ones are never sent to a new host.";
-                    return Err(Error::invalid("url", message));
-                }
-                Some(sealed.clone())
+    ) -> Result<Sealed> {
+        let (kind, url) = (input.registry_kind, checked_url(input.registry_url)?);
+        let stored = before.and_then(|before| self.unseal(before.sealed_transport.as_deref()));
+        let (transport, mut keeps_a_secret) =
+            input.transport.applied_to(stored.unwrap_or_default());
+        let credentials = match &input.credentials {
+            CredentialsChange::Set(credentials) => {
+                self.seal(&credentials::checked(credentials)?)?
             }
-            (CredentialsChange::Keep, _) => None,
+            CredentialsChange::Keep => {
+                let kept = before.and_then(|before| before.sealed_credentials.clone());
+                keeps_a_secret |= kept.is_some();
+                kept
+            }
         };
-        Ok((url.as_str().trim_end_matches('/').to_owned(), sealed))
+        if let Some(before) = before.filter(|_| keeps_a_secret)
+            && checked_url(&before.registry_url)?.origin() != url.origin()
+        {
+            let message = "Enter the credentials again, also any client key or headers: stored \
+                ones are never sent to a new host.";
+            return Err(Error::invalid("url", message));
+        }
+        must_suit(kind, url.as_str(), &self.unseal(credentials.as_deref()).unwrap_or_default())?;
+        let url = url.as_str().trim_end_matches('/').to_owned();
+        let sealed = Sealed { kind, url, credentials, transport: self.seal(&transport)? };
+        match self.connect(sealed.as_stored()) {
+            Err(error @ RegistryError::Misconfigured { .. }) => Err(blame(error)),
+            _ => Ok(sealed),
+        }
     }
 
     pub async fn add_environment(
@@ -125,8 +195,8 @@ impl Workflow {
     ) -> Result<Environment> {
         actor.must_be_superadmin()?;
         let name = input::name("name", name, "._-", 32)?;
-        let (url, sealed) = self.connection(input, None)?;
-        let prefix = checked_prefix(input.subject_prefix)?;
+        let sealed = self.connection(input, None)?;
+        let prefix = checked_prefix(input)?;
         let mut tx = self.db.write().await?;
         if find(&mut tx, name).await.is_ok() {
             return Err(Code::Duplicate
@@ -138,14 +208,16 @@ impl Workflow {
         let id = tx.next_id("environments").await?;
         sql!(
             "INSERT INTO environments (id, name, registry_kind, registry_url, subject_prefix,
-                                       sealed_credentials, parent_id, direct_requests)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+                                       sealed_credentials, sealed_transport, parent_id,
+                                       direct_requests)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
             id,
             name,
-            RegistryKind::Confluent,
-            url,
+            sealed.kind,
+            sealed.url,
             prefix,
-            sealed,
+            sealed.credentials,
+            sealed.transport,
             parent,
             input.direct_requests,
         )
@@ -166,9 +238,9 @@ impl Workflow {
         actor.must_be_superadmin()?;
         let mut tx = self.db.write().await?;
         let before = find(&mut tx, name).await?;
-        let (url, sealed) = self.connection(input, Some(&before))?;
-        let prefix = checked_prefix(input.subject_prefix)?;
-        let moves = (url.as_str(), prefix) != (&before.registry_url, &before.subject_prefix);
+        let sealed = self.connection(input, Some(&before))?;
+        let prefix = checked_prefix(input)?;
+        let moves = (&sealed.url, &prefix) != (&before.registry_url, &before.subject_prefix);
         if moves && crate::requests::is_any_lifted(&mut tx, before.id).await? {
             return Err(Error::invalid(
                 "url",
@@ -176,16 +248,23 @@ impl Workflow {
             ));
         }
         let parent = checked_parent(&mut tx, &before.name, input.promotes_from).await?;
+        // Other rights may show subjects that were hidden, and those are no drift.
+        let has_new_rights = matches!(input.credentials, CredentialsChange::Set(_))
+            && sealed.credentials != before.sealed_credentials;
         sql!(
-            "UPDATE environments SET registry_url = $2, subject_prefix = $3,
-                 sealed_credentials = $4, parent_id = $5, direct_requests = $6
+            "UPDATE environments SET registry_kind = $2, registry_url = $3, subject_prefix = $4,
+                 sealed_credentials = $5, sealed_transport = $6, parent_id = $7,
+                 direct_requests = $8, baseline_address = $9
              WHERE id = $1",
             before.id,
-            url,
+            sealed.kind,
+            sealed.url,
             prefix,
-            sealed,
+            sealed.credentials,
+            sealed.transport,
             parent,
             input.direct_requests,
+            before.baseline_address.filter(|_| !has_new_rights && !moves),
         )
         .run(&mut tx)
         .await
@@ -203,12 +282,10 @@ impl Workflow {
         input: &EnvironmentInput<'_>,
     ) -> Result<usize> {
         actor.must_be_superadmin()?;
-        let (url, sealed) = self.connection(input, before)?;
-        let listing = async { self.connect(&url, sealed.as_deref())?.subjects().await };
-        listing
-            .await
-            .map(|subjects| subjects.len())
-            .map_err(|error| Error::invalid("url", error.to_string()))
+        let sealed = self.connection(input, before)?;
+        let prefix = checked_prefix(input)?;
+        let listing = async { self.connect(sealed.as_stored())?.subjects_under(&prefix).await };
+        listing.await.map(|subjects| subjects.len()).map_err(blame)
     }
 
     /// Only for one that was never used, since requests are a record. Its registry is not touched.

@@ -133,7 +133,7 @@ impl Workflow {
         let query = concat!(
             "SELECT DISTINCT t.team_id FROM links l JOIN topics t ON ",
             super::covers!(),
-            " WHERE l.id = $1
+            " WHERE l.id = $1 AND t.team_id IS NOT NULL
                 AND NOT EXISTS (SELECT 1 FROM acceptances a
                                 WHERE a.link_id = l.id AND a.topic_id = t.id)"
         );
@@ -142,7 +142,8 @@ impl Workflow {
         let notice = Notice {
             title: format!("Link to accept: {team} on {} in {environment}", link.scope()),
             body: format!(
-                "{team} is a {role}, with {}. Once you accept the link, a change that breaks this contract waits for their sign-off.",
+                "{team} is a {role}, with {}. Once you accept the link, a change that breaks \
+                 this contract waits for their sign-off.",
                 contract.in_words()
             ),
             link_label: "See the link",

@@ -144,7 +144,13 @@ impl Workflow {
             NewContract::Version(number) => {
                 let source =
                     live.iter().find(|version| version.number == *number).and_then(Version::source);
-                let source = source.ok_or_else(|| invalid(format!("{} has no version {number} of one topic to pin. Pick another, or give a schema.", environment.name)))?;
+                let source = source.ok_or_else(|| {
+                    invalid(format!(
+                        "{} has no version {number} \
+                    of one topic to pin. Pick another, or give a schema.",
+                        environment.name
+                    ))
+                })?;
                 Ok(Contract::Version {
                     environment: environment.name.clone(),
                     number: *number,
@@ -152,7 +158,8 @@ impl Workflow {
                 })
             }
             NewContract::Fields(_) if role == LinkRole::Producer => Err(invalid(
-                "A producer's contract is the whole schema that it writes. Give a schema or a version.",
+                "A producer's contract is the whole schema that it writes. Give a schema or a \
+                 version.",
             )),
             NewContract::Fields(paths) if paths.is_empty() || paths.len() > MAX_FIELDS => {
                 Err(invalid(format!("Tick from 1 to {MAX_FIELDS} fields.")))

@@ -37,7 +37,8 @@ impl Workflow {
         let team = &link.team;
         if let Some(id) = before.iter().find(|id| !after.contains(id)) {
             return Err(Error::forbidden(format!(
-                "This would release request #{id}, so a member of {team} who is not its author must do it."
+                "This would release request #{id}, so a member of {team} who is not its author \
+                 must do it."
             )));
         }
         if actor.role_in(link.team_id).is_some() {

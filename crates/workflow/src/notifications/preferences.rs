@@ -14,7 +14,7 @@ word_enum! {
         Published,
         Watched,
         Reminders,
-        /// A skipped say, or a level left lifted. These cannot be turned down.
+        /// A skipped say, drift, or a level left lifted. These cannot be turned down.
         Alerts,
     }
 }

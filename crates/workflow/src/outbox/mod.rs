@@ -18,8 +18,12 @@ word_enum! {
     pub(crate) enum JobKind {
         Publish,
         Rollout,
+        Promotion,
+        Sync,
+        /// Tells the owners of an environment's new drift.
+        Drift,
         Mail,
-Webhook,
+        Webhook,
     }
 }
 
@@ -59,7 +63,7 @@ impl Retries {
 pub(crate) struct Job {
     id: i64,
     kind: JobKind,
-    /// The request, the rollout, the mail or the delivery.
+    /// The row that it is about: a request, a mail, an environment and so on.
     pub target_id: i64,
     /// This one included.
     pub attempts: i64,

@@ -7,7 +7,15 @@ use tokio::time::sleep;
 use super::{Job, JobKind, LEASE, claim};
 use crate::{Result, Timestamp, Workflow};
 
-const KINDS: [JobKind; 4] = [JobKind::Publish, JobKind::Rollout, JobKind::Mail, JobKind::Webhook];
+const KINDS: [JobKind; 7] = [
+    JobKind::Publish,
+    JobKind::Rollout,
+    JobKind::Promotion,
+    JobKind::Sync,
+    JobKind::Drift,
+    JobKind::Mail,
+    JobKind::Webhook,
+];
 
 const JOBS_AT_ONCE: usize = 8;
 
@@ -15,7 +23,7 @@ const JOBS_AT_ONCE: usize = 8;
 /// processes wrote.
 const POLL: Duration = Duration::from_millis(500);
 
-const REMINDER_POLL: Duration = Duration::from_secs(5 * 60);
+const CHORES_POLL: Duration = Duration::from_secs(30);
 
 impl Workflow {
     /// Works through the outbox until dropped. Dropping it at any point loses nothing.
@@ -24,14 +32,17 @@ impl Workflow {
             tracing::error!(%fault, "could not resume waiting jobs");
         }
         // Apart, so that a mail server that hangs cannot hold up publishing.
-        tokio::join!(join_all(KINDS.map(|kind| self.run_lane(kind))), self.keep_reminding());
+        tokio::join!(join_all(KINDS.map(|kind| self.run_lane(kind))), self.keep_doing_chores());
     }
 
-    async fn keep_reminding(&self) {
+    async fn keep_doing_chores(&self) {
         loop {
-            sleep(REMINDER_POLL).await;
+            sleep(CHORES_POLL).await;
             if let Err(fault) = self.send_reminders().await {
                 tracing::error!(%fault, "could not send reminders");
+            }
+            if let Err(fault) = self.start_due_syncs().await {
+                tracing::error!(%fault, "could not start a scheduled sync");
             }
         }
     }
@@ -79,6 +90,9 @@ impl Workflow {
             match job.kind {
                 JobKind::Publish => self.publish(&job).await,
                 JobKind::Rollout => self.roll_out(&job).await,
+                JobKind::Promotion => self.file_queued_promotion(&job).await,
+                JobKind::Sync => self.sync(&job).await,
+                JobKind::Drift => self.tell_of_drift(&job).await,
                 JobKind::Webhook => self.deliver_webhook(&job).await,
                 JobKind::Mail => self.deliver(&job).await,
             }

@@ -84,7 +84,7 @@ impl Remap<'_> {
 
         let references = self.all(&version.references.direct).await?;
         let lookup = async {
-            let remote = workflow.remote(to, name)?;
+            let remote = workflow.remote(to, name).await?;
             remote
                 .client
                 .lookup(&remote.name, &remote.proposal(format, &version.schema, &references))

@@ -9,7 +9,7 @@ use crate::db::Conn;
 use crate::environments::{Environment, unable_to_validate};
 use crate::error::Explain;
 use crate::subjects::{self, Subject};
-use crate::versions::{self, Origin, Version};
+use crate::versions::{self, Version};
 use crate::{Error, Result, Workflow, compute};
 
 const LONGEST_NAME: usize = 500;
@@ -122,10 +122,10 @@ pub(crate) async fn must_be_reviewed(
     for Reference { subject: name, version: number, .. } in &references.direct {
         let subject = subjects::find(conn, name).await?;
         let version = versions::numbered(conn, subject.id, environment.id, Some(*number)).await?;
-        if version.is_some_and(|version| version.origin == Origin::Drift) {
+        if version.is_some_and(|version| version.is_unreviewed()) {
             return Err(invalid(format!(
                 "Version {number} of `{name}` was registered in {} without review. Refer to a \
-                 reviewed one.",
+                 reviewed one, or have its owners acknowledge it.",
                 environment.name
             )));
         }

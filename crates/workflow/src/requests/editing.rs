@@ -7,7 +7,7 @@ use super::SchemaFile;
 use crate::environments::Environment;
 use crate::links::{self, Impact};
 use crate::subjects::Subject;
-use crate::versions::{self, Known};
+use crate::versions::{self};
 use crate::{Result, Workflow, compute, references};
 
 /// Our own view of a schema that is valid.
@@ -53,8 +53,8 @@ impl Workflow {
             file.references.unwrap_or_default(),
         )
         .await?;
-        let Known { mut versions, level, .. } =
-            Known::load(&mut conn, subject, environment).await?;
+        let mut versions = versions::live(&mut conn, subject.id, environment.id).await?;
+        let level = versions::known_level(&mut conn, subject.id, environment).await?;
         versions.extend(versions::deleted_last(&mut conn, subject.id, environment.id).await?);
         let source = Source { format, text, imports: references.imports };
         let before = versions.last().and_then(versions::Version::source);

@@ -1,11 +1,23 @@
 //! Force and emergencies: the two ways round an environment's usual course.
 
+use countersign_registry::pubsub;
+
 use super::{Kind, Request, State, select_requests};
 use crate::db::Conn;
-use crate::environments::{self, Environment};
+use crate::environments::{self, Environment, RegistryKind};
 use crate::{Code, Error, Result, Workflow, input, versions};
 
+pub(super) fn must_have_upkeep(environment: &Environment) -> Result<()> {
+    match environment.registry_kind {
+        RegistryKind::Confluent => Ok(()),
+        RegistryKind::Pubsub => {
+            Err(Code::AgainstPolicy.because(pubsub::NO_UPKEEP).at("force").into())
+        }
+    }
+}
+
 pub(super) fn must_allow_force(environment: &Environment) -> Result<()> {
+    must_have_upkeep(environment)?;
     if environment.policy.allows_force {
         return Ok(());
     }

@@ -116,7 +116,8 @@ impl Workflow {
                 request.subject.name, request.environment
             ),
             body: format!(
-                "{reason}\n\nUntil then the registry takes any schema there. Countersign keeps trying."
+                "{reason}\n\nUntil then the registry takes any schema there. Countersign keeps \
+                 trying."
             ),
             link_label: "Open the request",
             path: request.path(),

@@ -44,6 +44,8 @@ pub struct Counts {
     /// Sign-offs included.
     pub approvals: i64,
     pub unread: i64,
+    /// Open, on what the user's teams own.
+    pub drift: i64,
 }
 
 /// What a user is asked for.
@@ -162,6 +164,10 @@ impl Workflow {
             ") OR ",
             awaits_sign_off!(),
             ")) AS approvals,
+             (SELECT COUNT(*) FROM drift d JOIN subjects s ON s.id = d.subject_id",
+            crate::subjects::join_owner!(),
+            "WHERE d.state = 'open'
+               AND o.id IN (SELECT team_id FROM members WHERE user_id = $1)) AS drift,
              (SELECT COUNT(*) FROM notifications WHERE user_id = $2 AND read_at IS NULL) AS unread"
         );
         sql!(query, actor.voter(), actor.id).one(&mut *self.db.read().await?).await

@@ -10,6 +10,7 @@ mod exceptions;
 mod lift;
 mod lists;
 mod notices;
+mod open;
 mod pace;
 mod permit;
 mod promote;
@@ -49,19 +50,20 @@ pub use verdict::Verdict;
 
 pub(crate) use content::Content;
 pub(crate) use lift::is_any_lifted;
+pub(crate) use open::{is_open_for, is_publishing, last_move, maybe_landed, open_on, proposed_on};
 pub(crate) use reviewers::authors;
 pub(crate) use submit::must_take_direct_requests;
 
-use countersign_schema::{Level, Source};
+use countersign_schema::Level;
 
 use crate::accounts::UserId;
 use crate::audit::Entry;
 use crate::db::{Conn, Flag, Tx};
 use crate::environments::EnvironmentId;
-use crate::subjects::{Subject, SubjectId};
+use crate::subjects::Subject;
 use crate::teams::TeamId;
 use crate::versions::VersionId;
-use crate::{Code, Error, Result, Timestamp, Workflow, standards};
+use crate::{Code, Error, Result, Timestamp, Workflow, promotions, standards};
 
 id!(RequestId);
 
@@ -87,6 +89,10 @@ word_enum! {
 }
 
 impl State {
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Published | Self::Declined | Self::Withdrawn)
+    }
+
     /// To follow "the request is".
     pub fn in_words(self) -> &'static str {
         match self {
@@ -131,6 +137,8 @@ pub struct Request {
     /// For a change of level, whether it is to the registry's global one.
     #[sqlx(try_from = "Flag")]
     pub target_is_inherited: bool,
+    /// For one that another tool decided, its name there.
+    pub imported_as: Option<String>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     base_version_id: Option<VersionId>,
@@ -156,7 +164,7 @@ macro_rules! select_requests {
                     r.objections_json, r.maybe_landed, c.force_reason, r.emergency_reason,
                     d.number AS target_version, r.target_version_id, r.target_level,
                     r.target_is_inherited, r.compared_version_id, o.fallback_team_id,
-                    e.further_team_id, ",
+                    e.further_team_id, r.imported_as, ",
             $crate::subjects::subject_columns!(),
             " FROM requests r JOIN subjects s ON s.id = r.subject_id",
             $crate::subjects::join_owner!(),
@@ -180,58 +188,11 @@ macro_rules! is_open {
 }
 pub(crate) use {is_open, select_requests};
 
-async fn find(conn: &mut Conn, id: RequestId) -> Result<Request> {
+pub(crate) async fn find(conn: &mut Conn, id: RequestId) -> Result<Request> {
     sql!(select_requests!("WHERE r.id = $1"), id)
         .optional(conn)
         .await?
         .ok_or_else(|| Error::not_found("request", id))
-}
-
-pub(crate) async fn open_on(
-    conn: &mut Conn,
-    subject: SubjectId,
-    environment: EnvironmentId,
-) -> Result<Option<Request>> {
-    let query =
-        select_requests!("WHERE r.subject_id = $1 AND r.environment_id = $2 AND ", is_open!());
-    sql!(query, subject, environment).optional(conn).await
-}
-
-/// Whether the open request, if there is one, proposes the content with this fingerprint.
-pub(crate) async fn is_open_for(
-    conn: &mut Conn,
-    subject: SubjectId,
-    environment: EnvironmentId,
-    fingerprint: &str,
-) -> Result<bool> {
-    match open_on(conn, subject, environment).await? {
-        Some(open) => {
-            Ok(Revision::find(conn, open.id, open.revision).await?.fingerprint == fingerprint)
-        }
-        None => Ok(false),
-    }
-}
-
-/// The schema that the open request proposes.
-pub(crate) async fn proposed_on(
-    conn: &mut Conn,
-    subject: SubjectId,
-    environment: EnvironmentId,
-) -> Result<Option<Source>> {
-    match open_on(conn, subject, environment).await? {
-        Some(open) => Ok(Revision::find(conn, open.id, open.revision).await?.source()),
-        None => Ok(None),
-    }
-}
-
-pub(crate) async fn is_publishing(
-    conn: &mut Conn,
-    subject: SubjectId,
-    environment: EnvironmentId,
-) -> Result<bool> {
-    Ok(open_on(conn, subject, environment)
-        .await?
-        .is_some_and(|open| open.state == State::Publishing))
 }
 
 impl Request {
@@ -254,6 +215,7 @@ impl Request {
                 );
             }
             (_, Some((from, version))) => format!("promotion of v{version} from {from}"),
+            (Kind::Promote, None) => "promotion".to_owned(),
             (_, None) => "new schema".to_owned(),
         };
         if self.force_reason.is_some() { format!("forced {what}") } else { what }
@@ -308,9 +270,10 @@ impl Request {
                 .because("Someone else acted on this request first.")
                 .into());
         }
-        if matches!(state, State::Published | State::Declined | State::Withdrawn) {
+        if state.is_final() {
             let closed = Revision::find(tx, self.id, self.revision).await?.fingerprint;
             standards::resume(tx, self, &closed).await?;
+            promotions::resume(tx, self.id).await?;
         }
         *self = find(tx, self.id).await?;
         Ok(())

@@ -6,7 +6,7 @@ use super::{Content, Kind, Request, Validated, exceptions};
 use crate::environments::{self, Environment, unable_to_validate};
 use crate::error::Explain;
 use crate::subjects::Subject;
-use crate::versions::{self, Origin, Version, claims};
+use crate::versions::{self, Version, claims};
 use crate::{Actor, Code, Error, Result, Workflow};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,10 +28,10 @@ fn against_the_order(field: &'static str, message: String) -> Error {
 /// What keeps a version from being promoted anywhere.
 pub fn why_not_promotable(version: &Version) -> Option<String> {
     let Version { number, environment, format, .. } = version;
-    if version.origin == Origin::Drift {
+    if version.is_unreviewed() {
         Some(format!(
-            "Version {number} was registered in {environment} without review. Request a \
-             reviewed version there, and promote that."
+            "Version {number} was registered in {environment} without review. Its owners can \
+             acknowledge it under Drift, or you can request a reviewed version there."
         ))
     } else if format.parse::<Format>().is_err() {
         Some(format!("Version {number} is in a format that Countersign cannot promote."))

@@ -9,7 +9,7 @@ use super::push::{Outcome, Push};
 use super::upkeep::Upkeep;
 use super::{EventKind, RequestId, State};
 use crate::outbox::Job;
-use crate::{Error, Result, Workflow, standards, versions};
+use crate::{Error, Result, Workflow, drift, standards, versions};
 
 impl Workflow {
     pub(crate) async fn publish(&self, job: &Job) -> Result<()> {
@@ -57,9 +57,20 @@ impl Workflow {
         let (kind, body) = match outcome {
             Outcome::Done(upkeep) => {
                 let body = match upkeep {
-        Upkeep::Level { level, .. } => versions::note_level(&mut tx, place, level).await.map(|()| format!("The level in {} is {level}.", environment.name))?,
-        Upkeep::Delete { id, number } => versions::retire(&mut tx, id).await.map(|_| format!("{} no longer lists version {number}. Its schema id still resolves.", environment.name))?,
-    };
+                    Upkeep::Level { level, .. } => versions::note_level(&mut tx, place, level)
+                        .await
+                        .map(|()| format!("The level in {} is {level}.", environment.name))?,
+                    Upkeep::Delete { id, number } => {
+                        versions::retire(&mut tx, id).await?;
+                        for kind in [drift::Kind::Added, drift::Kind::Deleted] {
+                            drift::settle_version(&mut tx, id, kind).await?;
+                        }
+                        format!(
+                            "{} no longer lists version {number}. Its schema id still resolves.",
+                            environment.name
+                        )
+                    }
+                };
                 request.move_to(&mut tx, State::Published, None).await?;
                 (EventKind::Published, body)
             }
@@ -79,11 +90,11 @@ impl Workflow {
                 .await?;
                 request.move_to(&mut tx, State::Published, None).await?;
                 standards::start(&mut tx, &request, version).await?;
-                let (name, number, id) = (environment.name, stored.version, stored.id);
-                (
-                    EventKind::Published,
-                    format!("{name} holds it as version {number}, with schema id {id}."),
-                )
+                let id = stored
+                    .revision
+                    .map_or(format!("schema id {}", stored.id), |id| format!("revision id {id}"));
+                let (name, number) = (environment.name, stored.version);
+                (EventKind::Published, format!("{name} holds it as version {number}, with {id}."))
             }
             Outcome::SentBack { reason, basis } => {
                 request.start_round(&mut tx, request.revision, &basis, Some(&reason)).await?;

@@ -116,7 +116,7 @@ async fn set_maybe_landed(mut tx: Tx, id: RequestId, maybe: bool) -> Result<()> 
 impl Workflow {
     pub(super) async fn push(&self, push: &Push, job: &Job) -> Result<Outcome, Trouble> {
         let Push { request, deed, environment, .. } = push;
-        let remote = self.remote(environment, &request.subject.name)?;
+        let remote = self.remote(environment, &request.subject.name).await?;
         self.restore_level(request.id, &remote, job).await?;
         // First, since an earlier try may have landed and would look like someone else's change.
         match push.landed(&remote).await? {
@@ -200,7 +200,7 @@ impl Workflow {
         }
         let push = Push::load(&mut *self.db.read().await?, id).await?;
         let look = async {
-            push.landed(&self.remote(&push.environment, &push.request.subject.name)?).await
+            push.landed(&self.remote(&push.environment, &push.request.subject.name).await?).await
         };
         let place =
             match look.await.map_err(|error| unable_to_validate(&push.environment, &error))? {

@@ -170,7 +170,8 @@ impl Workflow {
         let (title, next) = match (affected.must_sign_off, &request.emergency_reason) {
             (true, _) => (
                 "Sign-off needed",
-                "It waits until one of you signs off, or you update your contract so that it holds.",
+                "It waits until one of you signs off, or you update your contract so that it \
+                 holds.",
             ),
             (false, Some(_)) => {
                 ("An emergency breaks your contract", "As an emergency, it does not wait for you.")

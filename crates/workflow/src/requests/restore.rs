@@ -36,7 +36,14 @@ impl Workflow {
             .ok()
             .and_then(|format| restore::with_note(format, &schema, &note));
         let marked = marked.ok_or_else(|| {
-            Error::invalid("version", format!("A registry never adds a schema that the subject has held, and this one has no doc in which to differ. Delete the versions after {number} instead."))
+            Error::invalid(
+                "version",
+                format!(
+                    "A registry never adds a schema that the subject \
+                has held, and this one has no doc in which to differ. Delete the versions after \
+                {number} instead."
+                ),
+            )
         })?;
         Ok((marked, version.references.clone()))
     }

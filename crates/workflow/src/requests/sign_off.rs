@@ -69,17 +69,26 @@ pub(super) async fn shortage(
         "SELECT DISTINCT m.team_id, m.role FROM members m JOIN users u ON u.id = m.user_id
          WHERE u.active = 1 AND u.access <> 'auditor'
              AND u.id NOT IN (SELECT user_id FROM authors WHERE request_id = $1)
-             AND (m.team_id = $2 OR m.team_id IN (SELECT team_id FROM impacts WHERE request_id = $1))",
+             AND (m.team_id = $2 OR m.team_id IN (SELECT team_id FROM impacts
+             WHERE request_id = $1))",
         request.id,
         request.subject.team_id,
-    ).all(conn).await?;
+    )
+    .all(conn)
+    .await?;
     let can_override = voices.contains(&(request.subject.team_id, Role::Lead));
     let is_mute = |each: &&Affected| {
         !can_override
             && each.is_awaited()
             && voices.iter().all(|(team, _)| *team != each.impact.team_id)
     };
-    Ok(affected.iter().find(is_mute).map(|each| format!("{} has no member to sign off, and {} no lead to override, who is not an author. A superadmin can add one.", each.impact.team, request.subject.team)))
+    Ok(affected.iter().find(is_mute).map(|each| {
+        format!(
+            "{} has no member to sign off, and {} \
+        no lead to override, who is not an author. A superadmin can add one.",
+            each.impact.team, request.subject.team
+        )
+    }))
 }
 
 impl Affected {

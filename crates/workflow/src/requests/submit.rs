@@ -149,7 +149,7 @@ impl Workflow {
         Ok(Validated { emergency, ..self.validate(subject, environment, content).await? })
     }
 
-    pub(super) async fn target(
+    pub(crate) async fn target(
         &self,
         actor: &Actor,
         subject: &str,
@@ -158,10 +158,9 @@ impl Workflow {
     ) -> Result<(Subject, Environment)> {
         actor.must_be_in_a_team()?;
         let mut conn = self.db.read().await?;
-        Ok((
-            subjects::find(&mut conn, subject).await.named_in("subject")?,
-            environments::find(&mut conn, environment).await.named_in(field)?,
-        ))
+        let subject = subjects::find(&mut conn, subject).await.named_in("subject")?;
+        subject.must_be_owned()?;
+        Ok((subject, environments::find(&mut conn, environment).await.named_in(field)?))
     }
 
     /// An early answer that names the other request. The unique index has the last word.

@@ -99,7 +99,8 @@ async fn needed_by(
 ) -> Result<Option<i64>> {
     let reference = format!(r#""subject":"{}","version":{}}}"#, version.subject, version.number);
     let query = concat!(
-        "SELECT r.id FROM requests r JOIN revisions c ON c.request_id = r.id AND c.number = r.revision
+        "SELECT r.id FROM requests r
+         JOIN revisions c ON c.request_id = r.id AND c.number = r.revision
          WHERE ",
         super::is_open!(),
         " AND (c.source_version_id = $1
@@ -119,10 +120,10 @@ impl Workflow {
         subject: &Subject,
         environment: &Environment,
     ) -> Result<Option<String>, Trouble> {
-        let RemoteSubject { client, name, .. } = self.remote(environment, &subject.name)?;
+        let RemoteSubject { client, name, .. } = self.remote(environment, &subject.name).await?;
         let (id, number) = match upkeep {
             Upkeep::Level { level, is_inherited: true }
-                if client.global_level().await? != Some(level) =>
+                if client.inherited_level(&name).await? != Some(level) =>
             {
                 return Ok(Some(format!("The level that it would inherit is no longer {level}.")));
             }
@@ -144,7 +145,12 @@ impl Workflow {
         }
         drop(conn);
         let referring = client.referring_to(&name, number).await?;
-        Ok(referring.first().map(|id| format!("The schema with id {id} refers to version {number}. Delete the versions that refer to it first.")))
+        Ok(referring.first().map(|id| {
+            format!(
+                "The schema with id {id} refers to version \
+            {number}. Delete the versions that refer to it first."
+            )
+        }))
     }
 
     /// With `None` the subject goes back to the registry's global level.
@@ -156,8 +162,9 @@ impl Workflow {
     ) -> Result<Request> {
         let (subject, environment, basis) = self.read_for_upkeep(actor, new).await?;
         let levels = async {
-            let RemoteSubject { client, name, .. } = self.remote(&environment, &subject.name)?;
-            tokio::try_join!(client.own_level(&name), client.global_level())
+            let RemoteSubject { client, name, .. } =
+                self.remote(&environment, &subject.name).await?;
+            tokio::try_join!(client.own_level(&name), client.inherited_level(&name))
         };
         let (own, global) =
             levels.await.map_err(|error| unable_to_validate(&environment, &error))?;
@@ -215,6 +222,7 @@ impl Workflow {
     ) -> Result<(Subject, Environment, Basis)> {
         let (subject, environment) =
             self.target(actor, new.subject, new.environment, "environment").await?;
+        exceptions::must_have_upkeep(&environment)?;
         self.must_stay_inside(&subject, &environment).await?;
         self.must_be_free(&subject, &environment).await?;
         let reading = self
@@ -246,7 +254,8 @@ impl Workflow {
         let mut tx = self.db.write().await?;
         let id = filing.insert(&mut tx, actor, kind).await?;
         sql!(
-            "UPDATE requests SET target_level = $2, target_is_inherited = $3, target_version_id = $4
+            "UPDATE requests SET target_level = $2, target_is_inherited = $3,
+             target_version_id = $4
              WHERE id = $1",
             id,
             level,
@@ -256,7 +265,8 @@ impl Workflow {
         .run(&mut tx)
         .await?;
         sql!(
-            "INSERT INTO revisions (request_id, number, author_id, format, schema_text, fingerprint,
+            "INSERT INTO revisions (request_id, number, author_id, format, schema_text,
+             fingerprint,
                                     remarks, force_reason, created_at)
              VALUES ($1, 1, $2, '', '', '', $3, $4, $5)",
             id,

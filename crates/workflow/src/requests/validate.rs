@@ -50,7 +50,7 @@ impl Workflow {
         content: &Content,
         reading: &Reading,
     ) -> Result<Answer, RegistryError> {
-        let remote = self.remote(environment, &subject.name)?;
+        let remote = self.remote(environment, &subject.name).await?;
         let (client, name, proposal) = (&remote.client, &remote.name, content.proposal(&remote));
         let dry_run = client.dry_run(name, &proposal, reading.level, &reading.numbers);
         match tokio::join!(client.lookup(name, &proposal), dry_run) {
@@ -65,6 +65,7 @@ impl Workflow {
         environment: Environment,
         content: Content,
     ) -> Result<Validated> {
+        subject.must_be_owned()?;
         self.must_stay_inside(&subject, &environment).await?;
         let unable = |error| unable_to_validate(&environment, &error);
         let reading = self.refresh(&subject, &environment).await?.map_err(unable)?;
@@ -106,11 +107,8 @@ impl Workflow {
         environment: &Environment,
     ) -> Result<()> {
         let full_name = format!("{}{}", environment.subject_prefix, subject.name);
-        let trespassed = self.environments().await?.into_iter().find(|other| {
-            other.registry_url == environment.registry_url
-                && other.subject_prefix.len() > environment.subject_prefix.len()
-                && full_name.starts_with(&other.subject_prefix)
-        });
+        let all = self.environments().await?;
+        let trespassed = environment.rival_for(&full_name, &all);
         trespassed.map_or(Ok(()), |other| {
             let message = format!(
                 "`{full_name}` starts with the prefix of {}, which shares \

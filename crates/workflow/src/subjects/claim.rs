@@ -20,7 +20,7 @@ impl Workflow {
     pub(crate) async fn first_readings(&self, subject: &str) -> Result<FirstReadings> {
         let readings = join_all(self.environments().await?.into_iter().map(async |environment| {
             let reading =
-                async { self.remote(&environment, subject)?.read(Known::default()).await };
+                async { self.remote(&environment, subject).await?.read(Known::default()).await };
             let reading = tokio::time::timeout(PATIENCE, reading).await.ok()?.ok()?;
             Some((environment, reading))
         }));

@@ -1,17 +1,19 @@
 //! Subjects: what a registry versions. A topic has `<topic>-value` and `<topic>-key`, and a
 //! shared subject has no topic.
 
+mod adopt;
 mod claim;
 mod shared;
 
 pub use shared::{NewSharedSubject, SharedSubject};
 
+pub(crate) use adopt::{adopt_all, adopt_topics};
 pub(crate) use shared::find_shared;
 
 use crate::db::Conn;
 use crate::teams::TeamId;
 use crate::topics::TopicId;
-use crate::{Code, Result, Workflow};
+use crate::{Code, Result, Workflow, input};
 
 id!(SubjectId);
 
@@ -23,7 +25,7 @@ pub struct Subject {
     pub name: String,
     pub topic_id: Option<TopicId>,
     pub topic: Option<String>,
-    /// The owners.
+    /// The owners, who may be [`TeamId::NOBODY`].
     pub team_id: TeamId,
     pub team: String,
 }
@@ -31,15 +33,17 @@ pub struct Subject {
 /// The columns of a [`Subject`], for a query over `subjects s` with [`join_owner`].
 macro_rules! subject_columns {
     () => {
-        "s.id AS subject_id, s.name AS subject, s.topic_id, t.name AS topic, o.id AS team_id,
-         o.name AS team"
+        concat!(
+            "s.id AS subject_id, s.name AS subject, s.topic_id, t.name AS topic, ",
+            $crate::teams::owner_columns!()
+        )
     };
 }
 
 macro_rules! join_owner {
     () => {
         " LEFT JOIN topics t ON t.id = s.topic_id
-          JOIN teams o ON o.id = COALESCE(t.team_id, s.team_id) "
+          LEFT JOIN teams o ON o.id = COALESCE(t.team_id, s.team_id) "
     };
 }
 pub(crate) use {join_owner, subject_columns};
@@ -65,15 +69,25 @@ pub fn value_subject(topic: &str) -> String {
     Part::Value.of(topic)
 }
 
+/// The topic that a subject's name stands for. Any other name is a shared subject's.
+pub fn topic_of(subject: &str) -> Option<&str> {
+    let topic = Part::ALL.iter().find_map(|part| subject.strip_suffix(&part.of("")))?;
+    crate::topics::checked_name(topic).ok().filter(|checked| *checked == topic)
+}
+
 impl Subject {
-    /// The page that shows its versions. Of what a name may hold, only `/` needs escaping.
+    pub fn must_be_owned(&self) -> Result<()> {
+        self.team_id.must_own(&self.name)
+    }
+
+    /// The page that shows its versions.
     pub fn path(&self) -> String {
         match &self.topic {
             Some(topic) if self.name == Part::Key.of(topic) => {
                 format!("/topics/{topic}/schemas?part=key")
             }
             Some(topic) => format!("/topics/{topic}/schemas"),
-            None => format!("/shared/{}", self.name.replace('/', "%2F")),
+            None => format!("/shared/{}", input::in_url(&self.name)),
         }
     }
 }

@@ -80,6 +80,15 @@ impl Workflow {
             ));
         }
         let description = input::prose("description", new.description)?;
+        if let Ok(known) = self.shared_subject(name).await
+            && known.subject.team_id.is_nobody()
+        {
+            self.assign_shared_subject(actor, name, &team.name)
+                .await
+                .map_err(|error| crate::topics::in_a_registry(name, error))?;
+            self.describe_shared_subject(actor, name, &description).await?;
+            return self.shared_subject(name).await;
+        }
         let readings = self.first_readings(name).await?;
 
         let mut tx = self.db.write().await?;

@@ -1,4 +1,4 @@
-use super::{Topic, find};
+use super::{Topic, checked_name, find, in_a_registry};
 use crate::audit::Entry;
 use crate::error::Explain;
 use crate::subjects::{self, Part};
@@ -19,10 +19,20 @@ impl Workflow {
     pub async fn add_topic(&self, actor: &Actor, new: &NewTopic<'_>) -> Result<Topic> {
         let team = teams::find(&mut *self.db.read().await?, new.team).await.named_in("team")?;
         actor.must_act_for(team.id, &team.name)?;
-        let name = input::name("name", new.name, "._-", 249)?;
+        let name = checked_name(new.name)?;
         let description = input::prose("description", new.description)?;
-        if self.topic(name).await.is_ok() {
-            return Err(taken(name).into());
+        match self.topic(name).await {
+            Ok(imported) if imported.team_id.is_nobody() => {
+                self.assign_topic(actor, name, &team.name)
+                    .await
+                    .map_err(|error| in_a_registry(name, error))?;
+                if !description.is_empty() {
+                    self.describe_topic(actor, name, &description).await?;
+                }
+                return self.topic(name).await;
+            }
+            Ok(_) => return Err(taken(name).into()),
+            Err(_) => {}
         }
 
         let names = Part::ALL.map(|part| part.of(name));

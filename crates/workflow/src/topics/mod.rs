@@ -10,7 +10,7 @@ pub use transfer::{Claim, ClaimId};
 use crate::db::Conn;
 use crate::links::LinkRole;
 use crate::teams::{self, TeamId};
-use crate::{Error, Page, Paging, Result, Timestamp, Workflow, input};
+use crate::{Code, Error, Page, Paging, Result, Timestamp, Workflow, input};
 
 id!(TopicId);
 
@@ -29,6 +29,12 @@ pub struct Topic {
     pub latest: Vec<(String, i64)>,
 }
 
+impl Topic {
+    pub fn must_be_owned(&self) -> Result<()> {
+        self.team_id.must_own(&self.name)
+    }
+}
+
 /// An empty field matches everything.
 #[derive(Clone, Debug, Default)]
 pub struct TopicFilter {
@@ -41,8 +47,30 @@ pub struct TopicFilter {
 
 macro_rules! select_topics {
     ($rest:literal) => {
-        concat!("SELECT t.*, o.name AS team FROM topics t JOIN teams o ON o.id = t.team_id ", $rest)
+        concat!(
+            "SELECT t.id, t.name, t.description, t.centre, t.created_at, ",
+            teams::owner_columns!(),
+            " FROM topics t LEFT JOIN teams o ON o.id = t.team_id ",
+            $rest
+        )
     };
+}
+
+/// A Kafka-legal one.
+pub(crate) fn checked_name(name: &str) -> Result<&str> {
+    input::name("name", name, "._-", 249)
+}
+
+/// Says why adding `name` takes a superadmin.
+pub(crate) fn in_a_registry(name: &str, error: Error) -> Error {
+    match error {
+        Error::Refused(refusal) if refusal.code == Code::Forbidden => {
+            let message =
+                format!("`{name}` is in a registry already, so a superadmin must assign it.");
+            Code::Forbidden.because(message).at("name").into()
+        }
+        other => other,
+    }
 }
 
 pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Topic> {

@@ -35,12 +35,13 @@ pub struct Claim {
 macro_rules! select_claims {
     ($rest:literal) => {
         concat!(
-            "SELECT c.*, t.name AS topic, m.name AS team, u.name AS user_name, o.id AS owner_id,
-                    o.name AS owner,
+            "SELECT c.*, t.name AS topic, m.name AS team, u.name AS user_name, 
+                    COALESCE(o.id, 0) AS owner_id, COALESCE(o.name, 'nobody') AS owner,
                     (SELECT COUNT(*) FROM members n JOIN users p ON p.id = n.user_id
                      WHERE n.team_id = o.id AND p.active = 1 AND p.access <> 'auditor'
                        AND p.id <> c.user_id) AS has_owners
-             FROM claims c JOIN topics t ON t.id = c.topic_id JOIN teams o ON o.id = t.team_id
+             FROM claims c JOIN topics t ON t.id = c.topic_id
+             LEFT JOIN teams o ON o.id = t.team_id
              JOIN teams m ON m.id = c.team_id JOIN users u ON u.id = c.user_id ",
             $rest
         )
@@ -59,7 +60,7 @@ impl Claim {
     pub fn check(&self, actor: &Actor) -> Result<()> {
         let refusal = match self.has_owners {
             false if actor.is_superadmin() => return Ok(()),
-            false => format!("{} has nobody to decide this, so a superadmin does.", self.owner),
+            false => "It has no owner who could decide this, so a superadmin does.".to_owned(),
             true if actor.role_in(self.owner_id).is_none() => {
                 format!("Only members of {} can decide this.", self.owner)
             }
@@ -199,7 +200,7 @@ impl Workflow {
     }
 
     /// Open requests go to the new owners, for whom the old owners' approvals and overrides do not count.
-    async fn hand_over(
+    pub(crate) async fn hand_over(
         &self,
         tx: &mut Tx,
         actor: &Actor,

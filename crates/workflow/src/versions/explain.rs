@@ -70,7 +70,7 @@ impl Workflow {
         };
         let mut conn = self.db.read().await?;
         let environment = environments::find(&mut conn, &old.environment).await?;
-        let level = known_level(&mut conn, subject, &environment).await?.flatten();
+        let level = known_level(&mut conn, subject.id, &environment).await?;
         drop(conn);
         explain(source, vec![old.clone()], level).await
     }

@@ -1,21 +1,24 @@
 //! A subject's versions in each environment. The registry is the truth: these rows are what we
 //! last read from it, together with where each version came from.
 
+mod chain;
 pub(crate) mod claims;
 mod explain;
 mod reading;
+mod record;
 mod shelves;
 mod store;
 
+pub use chain::{Chain, Onward, Step, Vote};
 pub use explain::fields_of;
 pub use shelves::Shelf;
 
 pub(crate) use explain::{explain, explain_parsed};
 pub(crate) use reading::{Known, Reading, known_level};
-pub(crate) use store::{adopt, note_level, retire};
+pub(crate) use store::{Found, adopt, insert_all, note_level, retire};
 
-use crate::db::Conn;
-use crate::environments::{self, EnvironmentId};
+use crate::db::{Conn, Flag};
+use crate::environments::{self, Environment, EnvironmentId};
 use crate::references::References;
 use crate::requests::RequestId;
 use crate::subjects::{Subject, SubjectId};
@@ -52,6 +55,13 @@ pub struct Version {
     pub seen_at: Timestamp,
     /// When it was found to be deleted.
     pub gone_at: Option<Timestamp>,
+    /// Pub/Sub's name for it.
+    pub revision_id: Option<String>,
+    /// Why its text cannot be analysed.
+    pub trouble: Option<String>,
+    /// For drift, whether the owners have accepted it.
+    #[sqlx(try_from = "Flag")]
+    pub is_acknowledged: bool,
     pub(crate) stored_fingerprint: String,
     #[sqlx(flatten)]
     pub references: References,
@@ -62,11 +72,54 @@ impl Version {
         !self.references.direct.is_empty()
     }
 
-    /// Registries reprint text, so one may hold as an import what we sent to another.
+    /// Its page, whose address holds even once it is deleted.
+    pub fn path(&self) -> String {
+        format!("/versions/{}", self.id)
+    }
+
+    pub fn is_unreviewed(&self) -> bool {
+        self.origin == Origin::Drift && !self.is_acknowledged
+    }
+
     pub fn has_same_content(&self, other: &Self) -> bool {
-        self.fingerprint == other.fingerprint
-            || (self.stored_fingerprint == other.stored_fingerprint
-                && self.references.hold_the_same_as(&other.references))
+        self.stamp().matches(&other.stamp())
+    }
+
+    fn stamp(&self) -> Stamp<'_> {
+        Stamp {
+            submitted: &self.fingerprint,
+            stored: &self.stored_fingerprint,
+            references: &self.references,
+        }
+    }
+
+    /// What an operator runs to let a Pub/Sub topic take this version.
+    pub fn attach_command(&self, subject: &Subject, environment: &Environment) -> Option<String> {
+        let ((_, project), revision) =
+            environment.pubsub_project().zip(self.revision_id.as_ref())?;
+        Some(format!(
+            "gcloud pubsub topics update {} --project={project} --schema={}{} \
+             --message-encoding=binary --last-revision-id={}",
+            subject.topic.as_deref().unwrap_or("TOPIC"),
+            environment.subject_prefix,
+            subject.name,
+            crate::in_url(revision),
+        ))
+    }
+}
+
+/// What tells a version's content from any other.
+pub(crate) struct Stamp<'a> {
+    pub submitted: &'a str,
+    pub stored: &'a str,
+    pub references: &'a References,
+}
+
+impl Stamp<'_> {
+    /// Registries reprint text, so one may hold as an import what we sent to another.
+    pub fn matches(&self, other: &Self) -> bool {
+        self.submitted == other.submitted
+            || (self.stored == other.stored && self.references.hold_the_same_as(other.references))
     }
 }
 
@@ -75,7 +128,9 @@ macro_rules! select_versions {
         concat!(
             "SELECT v.*, s.name AS subject, e.name AS environment,
                     (SELECT MIN(r.id) FROM requests r
-                     WHERE r.published_version_id = v.id) AS request_id
+                     WHERE r.published_version_id = v.id) AS request_id,
+                    (SELECT COUNT(*) FROM drift d WHERE d.version_id = v.id AND d.kind = 'added'
+                       AND d.state = 'acknowledged') AS is_acknowledged
              FROM versions v JOIN environments e ON e.id = v.environment_id
              JOIN subjects s ON s.id = v.subject_id ",
             $rest
@@ -147,11 +202,27 @@ pub(crate) async fn later_than(conn: &mut Conn, id: Option<VersionId>) -> Result
     sql!(query, id).all(conn).await
 }
 
+/// The version that one followed, even if deleted since.
+pub(crate) async fn before(conn: &mut Conn, id: VersionId) -> Result<Option<Version>> {
+    let query = select_versions!(
+        "JOIN versions o ON o.subject_id = v.subject_id AND o.environment_id = v.environment_id
+         WHERE o.id = $1 AND v.id < o.id ORDER BY v.id DESC LIMIT 1"
+    );
+    sql!(query, id).optional(conn).await
+}
+
 pub(crate) async fn by_id(conn: &mut Conn, id: Option<VersionId>) -> Result<Option<Version>> {
     sql!(select_versions!("WHERE v.id = $1"), id).optional(conn).await
 }
 
 impl Workflow {
+    /// Any version that was ever seen.
+    pub async fn version_by_id(&self, id: VersionId) -> Result<Version> {
+        by_id(&mut *self.db.read().await?, Some(id))
+            .await?
+            .ok_or_else(|| Error::not_found("version", id))
+    }
+
     /// One live version, as last read.
     pub async fn version(
         &self,

@@ -9,55 +9,66 @@ use std::time::Duration;
 use countersign_registry::{RegistryError, StoredVersion};
 use countersign_schema::{Level, text};
 
-use super::store::{self, Put};
-use super::{Origin, Version, VersionId, live};
-use crate::audit::{Entry, SYSTEM};
-use crate::db::{Conn, Tx};
+use super::{Found, Version, VersionId, live};
+use crate::db::Conn;
 use crate::environments::{Environment, RemoteSubject};
-use crate::references::References;
-use crate::subjects::Subject;
-use crate::{Error, Result, Workflow, requests};
+use crate::subjects::{Subject, SubjectId};
+use crate::{Error, Result, Timestamp, Workflow, compute, requests};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(crate) struct Known {
-    pub versions: Vec<Version>,
-    /// Whether the subject has been read from this very registry before.
+    versions: Vec<Version>,
+    /// Whether we know what this very registry held under the name, if only that it held nothing.
     has_baseline: bool,
-    pub level: Option<Level>,
+    level: Option<Level>,
+    /// When a request on the subject last changed its state.
+    last_move: Option<Timestamp>,
 }
 
-/// `None` if the subject has not been read from this registry, and inside, if that hid its level.
+/// The registry that the subject was last read from, and the level there unless it was hidden.
+async fn baseline(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: &Environment,
+) -> Result<Option<(String, Option<Level>)>> {
+    let query = "SELECT registry_address, level FROM baselines
+        WHERE subject_id = $1 AND environment_id = $2";
+    let row: Option<(String, Option<String>)> =
+        sql!(query, subject, environment.id).optional(conn).await?;
+    Ok(row.map(|(address, level)| (address, level.and_then(|level| level.parse().ok()))))
+}
+
 pub(crate) async fn known_level(
     conn: &mut Conn,
-    subject: &Subject,
+    subject: SubjectId,
     environment: &Environment,
-) -> Result<Option<Option<Level>>> {
-    let mut levels: Vec<Option<String>> = sql!(
-        "SELECT level FROM baselines
-         WHERE subject_id = $1 AND environment_id = $2 AND registry_address = $3",
-        subject.id,
-        environment.id,
-        environment.registry_address(),
-    )
-    .values(conn)
-    .await?;
-    Ok(levels.pop().map(|level| level?.parse().ok()))
+) -> Result<Option<Level>> {
+    let known = baseline(conn, subject, environment).await?;
+    Ok(known
+        .filter(|(address, _)| *address == environment.registry_address())
+        .and_then(|(_, level)| level))
 }
 
 impl Known {
+    /// Of a subject that has never been read from `environment`.
+    pub fn unseen(environment: &Environment) -> Self {
+        Self { has_baseline: environment.is_imported(), ..Self::default() }
+    }
+
     pub async fn load(
         conn: &mut Conn,
-        subject: &Subject,
+        subject: SubjectId,
         environment: &Environment,
     ) -> Result<Self> {
-        let level = known_level(conn, subject, environment).await?;
-        Ok(Self {
-            versions: live(conn, subject.id, environment.id).await?,
-            has_baseline: level.is_some(),
-            level: level.flatten(),
-        })
+        let last_move = requests::last_move(conn, subject, environment.id).await?;
+        let Some((address, level)) = baseline(conn, subject, environment).await? else {
+            return Ok(Self { last_move, ..Self::unseen(environment) });
+        };
+        let has_baseline = address == environment.registry_address();
+        let versions = live(conn, subject, environment.id).await?;
+        Ok(Self { versions, has_baseline, level: level.filter(|_| has_baseline), last_move })
     }
 
     fn has(&self, stored: &StoredVersion) -> bool {
@@ -78,10 +89,12 @@ pub(crate) struct Reading {
     /// The live versions, rising.
     pub numbers: Vec<i64>,
     pub level: Option<Level>,
-    unknown: Vec<(StoredVersion, References)>,
-    gone: Vec<(VersionId, i64)>,
-    is_baseline: bool,
-    level_before: Option<Level>,
+    pub unknown: Vec<Found>,
+    /// Those that are no longer listed, or whose number now stands for other content.
+    pub(super) gone: Vec<(VersionId, i64)>,
+    pub is_baseline: bool,
+    pub(super) level_before: Option<Level>,
+    pub(super) last_move: Option<Timestamp>,
 }
 
 impl RemoteSubject {
@@ -110,12 +123,36 @@ impl RemoteSubject {
             unknown.push((stored, references));
         }
 
+        let is_replaced = |number: i64| {
+            unknown.binary_search_by_key(&number, |(stored, _)| stored.version).is_ok()
+        };
         let gone = (known.versions.iter())
-            .filter(|version| numbers.binary_search(&version.number).is_err())
+            .filter(|version| {
+                numbers.binary_search(&version.number).is_err() || is_replaced(version.number)
+            })
             .map(|version| (version.id, version.number))
             .collect();
-        let (is_baseline, level_before) = (!known.has_baseline, known.level);
-        Ok(Reading { numbers, level, unknown, gone, is_baseline, level_before })
+        let unknown = match unknown.is_empty() {
+            true => Vec::new(),
+            false => compute(|| {
+                unknown
+                    .into_iter()
+                    .map(|(stored, references)| Found::new(stored, references))
+                    .collect()
+            })
+            .await
+            .map_err(|_| RegistryError::unavailable("reading its schemas was cut short"))?,
+        };
+        let Known { has_baseline, level: level_before, last_move, .. } = known;
+        Ok(Reading {
+            numbers,
+            level,
+            unknown,
+            gone,
+            is_baseline: !has_baseline,
+            level_before,
+            last_move,
+        })
     }
 }
 
@@ -124,64 +161,11 @@ impl Reading {
         !self.numbers.is_empty()
     }
 
-    fn is_news(&self) -> bool {
+    pub fn is_news(&self) -> bool {
         self.is_baseline
             || self.level.is_some_and(|level| Some(level) != self.level_before)
             || !self.unknown.is_empty()
             || !self.gone.is_empty()
-    }
-
-    pub async fn record(
-        &self,
-        tx: &mut Tx,
-        subject: &Subject,
-        environment: &Environment,
-    ) -> Result<()> {
-        let audit = |action, detail: String| {
-            Entry::new(SYSTEM, action, detail).subject(subject).environment(&environment.name)
-        };
-        for &(id, number) in &self.gone {
-            if store::retire(tx, id).await? {
-                audit("version.gone", format!("The registry no longer lists version {number}"))
-                    .write(tx)
-                    .await?;
-            }
-        }
-        let (origin, action, how) = match self.is_baseline {
-            true => (Origin::Import, "version.imported", "was already in the registry"),
-            false => (Origin::Drift, "version.drifted", "appeared without a request"),
-        };
-        for (stored, references) in &self.unknown {
-            let (action, how) =
-                match store::put(tx, (subject.id, environment.id), (stored, references), origin)
-                    .await?
-                    .1
-                {
-                    Put::New => (action, how),
-                    Put::Back => ("version.back", "is listed by the registry again"),
-                    Put::Unchanged => continue,
-                };
-            audit(action, format!("Version {} {how}", stored.version)).write(tx).await?;
-        }
-        if let (false, Some(before), Some(now)) = (self.is_baseline, self.level_before, self.level)
-            && before != now
-        {
-            audit("version.level_changed", format!("The level is {now}; was {before}"))
-                .write(tx)
-                .await?;
-        }
-        sql!(
-            "INSERT INTO baselines (subject_id, environment_id, registry_address, level)
-             VALUES ($1, $2, $3, $4) ON CONFLICT (subject_id, environment_id)
-             DO UPDATE SET registry_address = $3, level = $4",
-            subject.id,
-            environment.id,
-            environment.registry_address(),
-            self.level.or(self.level_before).map(<&str>::from),
-        )
-        .run(tx)
-        .await
-        .map(drop)
     }
 }
 
@@ -195,11 +179,8 @@ impl Workflow {
         let reading = self.take_reading(subject, environment).await?;
         if let Some(reading) = reading.as_ref().ok().filter(|reading| reading.is_news()) {
             let mut tx = self.db.write().await?;
-            // A new version may be our own push in flight, so the worker has the word.
-            if !requests::is_publishing(&mut tx, subject.id, environment.id).await? {
-                reading.record(&mut tx, subject, environment).await?;
-                tx.commit_bookkeeping().await?;
-            }
+            reading.record_unless_pushing(&mut tx, subject, environment).await?;
+            tx.commit_bookkeeping().await?;
         }
         Ok(reading)
     }
@@ -224,7 +205,7 @@ impl Workflow {
         subject: &Subject,
         environment: &Environment,
     ) -> Result<Result<Reading, RegistryError>> {
-        let known = Known::load(&mut *self.db.read().await?, subject, environment).await?;
-        Ok(async { self.remote(environment, &subject.name)?.read(known).await }.await)
+        let known = Known::load(&mut *self.db.read().await?, subject.id, environment).await?;
+        Ok(async { self.remote(environment, &subject.name).await?.read(known).await }.await)
     }
 }

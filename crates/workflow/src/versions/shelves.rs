@@ -3,7 +3,7 @@
 use countersign_schema::Level;
 use futures_util::future::try_join_all;
 
-use super::{Known, Version, claims};
+use super::{Version, claims, known_level, live};
 use crate::environments::Environment;
 use crate::requests::{self, Request};
 use crate::subjects::Subject;
@@ -42,7 +42,8 @@ impl Workflow {
     pub async fn shelf(&self, subject: &Subject, environment: Environment) -> Result<Shelf> {
         let trouble = self.refresh_briefly(subject, &environment).await?;
         let mut conn = self.db.read().await?;
-        let Known { versions, level, .. } = Known::load(&mut conn, subject, &environment).await?;
+        let versions = live(&mut conn, subject.id, environment.id).await?;
+        let level = known_level(&mut conn, subject.id, &environment).await?;
         let open_request = requests::open_on(&mut conn, subject.id, environment.id).await?;
         let dispute =
             claims::dispute(&mut conn, subject, &environment).await?.map(|refusal| refusal.message);

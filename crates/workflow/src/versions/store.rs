@@ -1,7 +1,7 @@
 //! Writing version rows. A row is never deleted, since requests point at it.
 
 use countersign_registry::StoredVersion;
-use countersign_schema::{Level, Source, text};
+use countersign_schema::{Format, Level, Reading, Source, text};
 
 use super::{Origin, VersionId};
 use crate::db::{Json, Tx};
@@ -9,7 +9,78 @@ use crate::environments::EnvironmentId;
 use crate::references::References;
 use crate::requests::Content;
 use crate::subjects::SubjectId;
-use crate::{Result, Timestamp};
+use crate::{Result, Timestamp, drift};
+
+/// A version that a registry holds and we do not, ready to store.
+pub(crate) struct Found {
+    pub stored: StoredVersion,
+    references: References,
+    pub fingerprint: String,
+    stored_fingerprint: String,
+    trouble: Option<String>,
+}
+
+impl Found {
+    /// It parses the text, so it keeps a core busy.
+    pub fn new(stored: StoredVersion, references: References) -> Self {
+        let trouble = match stored.format().parse::<Format>() {
+            Ok(format) => {
+                let source = Source {
+                    format,
+                    text: stored.schema.clone(),
+                    imports: references.imports.clone(),
+                };
+                source.parse(Reading::Stored).err().map(|error| error.to_string())
+            }
+            Err(_) => Some(format!("Countersign does not read the format `{}`.", stored.format())),
+        };
+        Self { trouble, ..Self::unparsed(stored, references) }
+    }
+
+    fn unparsed(stored: StoredVersion, references: References) -> Self {
+        let stored_fingerprint = text::fingerprint(&stored.schema);
+        let fingerprint = match references.imports.as_slice() {
+            [] => stored_fingerprint.clone(),
+            imports => Source::fingerprint_of(&stored.schema, imports),
+        };
+        Self { stored, references, fingerprint, stored_fingerprint, trouble: None }
+    }
+}
+
+/// Returns the first one's id.
+pub(crate) async fn insert_all(
+    tx: &mut Tx,
+    environment: EnvironmentId,
+    versions: &[(SubjectId, &Found)],
+    origin: Origin,
+) -> Result<VersionId> {
+    let (ids, now) = (tx.next_ids("versions", versions.len()).await?, Timestamp::now());
+    let storable = |text: &str| text.replace('\0', "\u{fffd}");
+    let rows = versions.iter().zip(ids.clone()).map(|((subject, found), id)| {
+        let Found { stored, references, fingerprint, stored_fingerprint, trouble } = found;
+        row![
+            id,
+            subject,
+            environment,
+            stored.version,
+            stored.id,
+            stored.revision,
+            storable(&stored.format()),
+            storable(&stored.schema),
+            Json(&references.direct),
+            Json(&references.imports),
+            fingerprint,
+            stored_fingerprint,
+            trouble.as_deref().map(storable),
+            origin,
+            now,
+        ]
+    });
+    let into = "versions (id, subject_id, environment_id, number, registry_id, revision_id, format,
+        schema_text, references_json, imports_json, fingerprint, stored_fingerprint, trouble,
+        origin, seen_at)";
+    tx.insert_all(into, rows.collect()).await.map(|()| VersionId(ids.start))
+}
 
 /// After a request has set it, so that the next reading does not take it for drift.
 pub(crate) async fn note_level(
@@ -17,6 +88,7 @@ pub(crate) async fn note_level(
     (subject, environment): (SubjectId, EnvironmentId),
     level: Level,
 ) -> Result<()> {
+    drift::settle_level(tx, (subject, environment)).await?;
     let query = "UPDATE baselines SET level = $3 WHERE subject_id = $1 AND environment_id = $2";
     sql!(query, subject, environment, <&str>::from(level)).run(tx).await.map(drop)
 }
@@ -41,10 +113,9 @@ pub(super) enum Put {
 pub(super) async fn put(
     tx: &mut Tx,
     (subject, environment): (SubjectId, EnvironmentId),
-    (stored, references): (&StoredVersion, &References),
+    found @ Found { stored, .. }: &Found,
     origin: Origin,
 ) -> Result<(VersionId, Put)> {
-    let fingerprint = text::fingerprint(&stored.schema);
     let same: Option<(VersionId, Option<Timestamp>)> = sql!(
         "SELECT id, gone_at FROM versions
          WHERE subject_id = $1 AND environment_id = $2 AND number = $3
@@ -53,7 +124,7 @@ pub(super) async fn put(
         environment,
         stored.version,
         stored.id,
-        fingerprint,
+        found.stored_fingerprint,
     )
     .optional(tx)
     .await?;
@@ -75,29 +146,7 @@ pub(super) async fn put(
         sql!("UPDATE versions SET gone_at = NULL WHERE id = $1", id).run(tx).await?;
         return Ok((id, Put::Back));
     }
-    let id = VersionId(tx.next_id("versions").await?);
-    sql!(
-        "INSERT INTO versions (id, subject_id, environment_id, number, registry_id, format,
-             schema_text, references_json, imports_json, fingerprint, stored_fingerprint, origin,
-             seen_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
-        id,
-        subject,
-        environment,
-        stored.version,
-        stored.id,
-        stored.format(),
-        stored.schema.replace('\0', "\u{fffd}"),
-        Json(&references.direct),
-        Json(&references.imports),
-        Source::fingerprint_of(&stored.schema, &references.imports),
-        fingerprint,
-        origin,
-        Timestamp::now(),
-    )
-    .run(tx)
-    .await?;
-    Ok((id, Put::New))
+    Ok((insert_all(tx, environment, &[(subject, found)], origin).await?, Put::New))
 }
 
 /// Records that a request published `submitted`, which the registry holds as `stored`. A read that
@@ -108,10 +157,12 @@ pub(crate) async fn adopt(
     stored: &StoredVersion,
     submitted: &Content,
 ) -> Result<VersionId> {
-    let (id, _) = put(tx, place, (stored, &submitted.references), Origin::Request).await?;
+    let found = Found::unparsed(stored.clone(), submitted.references.clone());
+    let (id, _) = put(tx, place, &found, Origin::Request).await?;
+    drift::settle_version(tx, id, drift::Kind::Added).await?;
     sql!(
         "UPDATE versions SET origin = $2, format = $3, schema_text = $4, fingerprint = $5,
-             references_json = $6, imports_json = $7
+             references_json = $6, imports_json = $7, trouble = NULL
          WHERE id = $1",
         id,
         Origin::Request,

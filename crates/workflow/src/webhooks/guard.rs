@@ -5,7 +5,8 @@ use std::net::{IpAddr, Ipv4Addr};
 use ipnet::IpNet;
 use url::{Host, Url};
 
-pub const REFUSAL: &str = "That is a private, loopback or link-local address. The operator can allow its range with `--webhook-allow`.";
+pub const REFUSAL: &str = "That is a private, loopback or link-local address. The operator can \
+    allow its range with `--webhook-allow`.";
 
 /// All that is not the public internet, apart from what IPv6 has outside 2000::/3.
 const RESERVED: [&str; 13] = [

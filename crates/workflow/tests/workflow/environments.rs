@@ -1,7 +1,7 @@
 use countersign_workflow::Code;
 use countersign_workflow::audit::AuditFilter;
 use countersign_workflow::environments::{
-    Authentication, Credentials, CredentialsChange, EnvironmentInput,
+    Credentials, CredentialsChange, EnvironmentInput, TransportChange,
 };
 use countersign_workflow::topics::NewTopic;
 
@@ -104,7 +104,7 @@ async fn credentials_work_and_are_stored_and_logged_nowhere_in_the_clear() {
     assert!(
         !format!("{stored:?}{:?}", shop.audit(AuditFilter::default()).await).contains("s3cret")
     );
-    assert_eq!(shop.installation.start().await.authentication(&dev), Authentication::Unreadable);
+    assert!(shop.installation.start().await.authentication(&dev).is_none());
 
     let elsewhere = app.test_connection(admin, Some(&dev), &environment(&shop.tst.url, None)).await;
     assert!(elsewhere.refusal().message.contains("Enter the credentials again"));
@@ -113,4 +113,35 @@ async fn credentials_work_and_are_stored_and_logged_nowhere_in_the_clear() {
         app.change_environment(admin, "DEV", &environment(&in_url, None)).await.code(),
         Code::Invalid
     );
+}
+
+#[tokio::test]
+async fn headers_are_sealed_kept_and_never_sent_to_a_new_host() {
+    let shop = Shop::open().await;
+    let (app, admin, plain) = (&shop.app, &shop.admin, environment(&shop.dev.url, None));
+    let with = |headers: &str| EnvironmentInput {
+        transport: TransportChange { headers: Some(headers.into()), ..TransportChange::default() },
+        ..plain.clone()
+    };
+    assert_eq!(
+        app.change_environment(admin, "DEV", &with("s3cret")).await.refusal().field,
+        Some("headers")
+    );
+    app.change_environment(admin, "DEV", &with("Authorization: Key s3cret")).await.unwrap();
+    let dev = app.change_environment(admin, "DEV", &plain).await.unwrap();
+    shop.dev.set(Mood::Wants("Key s3cret"));
+    assert_eq!(
+        (app.test_connection(admin, Some(&dev), &plain).await.unwrap(), app.transport(&dev).2),
+        (0, vec!["Authorization".to_owned()])
+    );
+    let stored = shop
+        .installation
+        .texts(
+            "SELECT detail
+        FROM audit UNION ALL SELECT COALESCE(sealed_transport, '') FROM environments",
+        )
+        .await;
+    assert!(!stored.concat().contains("s3cret"));
+    let elsewhere = app.test_connection(admin, Some(&dev), &environment(&shop.tst.url, None)).await;
+    assert!(elsewhere.refusal().message.contains("never sent to a new host"));
 }

@@ -4,15 +4,22 @@
 #![allow(clippy::unwrap_used)]
 
 mod accounts;
+mod assigning;
+mod auditing;
 mod catalogue;
 mod consumers;
 mod dead_ends;
+mod drift;
 mod environments;
 mod exceptions;
 mod explaining;
 mod formats;
+mod importing;
+mod klaw;
 mod outages;
 mod policy;
+mod promoting;
+mod pubsub;
 mod rules;
 mod sharing;
 mod support;

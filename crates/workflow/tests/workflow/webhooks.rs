@@ -53,7 +53,8 @@ async fn last_delivery(shop: &Shop) -> Delivery {
 
 #[test]
 fn only_public_addresses_and_allowed_ranges_pass_the_guard() {
-    let inner = "127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 \
+    let inner = "127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 0.0.0.0 \
+        224.0.0.1 \
                  ::1 :: fe80::1 fd00::1 ::ffff:10.1.2.3 64:ff9b::a01:203";
     for address in inner.split(' ') {
         assert!(!is_allowed(address.parse().unwrap(), &[]), "{address}");

@@ -8,12 +8,14 @@ use std::time::Duration;
 
 use countersign_workflow::accounts::{Access, NewUser};
 use countersign_workflow::audit::{AuditFilter, Logged};
-use countersign_workflow::environments::{CredentialsChange, EnvironmentInput, Policy};
+use countersign_workflow::drift::{Drift, DriftFilter};
+use countersign_workflow::environments::{EnvironmentInput, Policy};
 use countersign_workflow::links::{Link, LinkRole, NewContract, NewLink, Scope};
 use countersign_workflow::notifications::Mail;
 use countersign_workflow::requests::{
     NewPromotion, NewRequest, Queue, Request, RequestId, Revised, SchemaFile, Seen, State,
 };
+use countersign_workflow::sync::Sync;
 use countersign_workflow::teams::Role;
 use countersign_workflow::topics::NewTopic;
 use countersign_workflow::versions::Origin;
@@ -55,13 +57,7 @@ pub fn environment<'a>(
     registry_url: &'a str,
     promotes_from: Option<&'a str>,
 ) -> EnvironmentInput<'a> {
-    EnvironmentInput {
-        registry_url,
-        credentials: CredentialsChange::Keep,
-        subject_prefix: "",
-        promotes_from,
-        direct_requests: None,
-    }
+    EnvironmentInput { registry_url, promotes_from, ..EnvironmentInput::default() }
 }
 
 pub trait Refused {
@@ -122,6 +118,7 @@ impl Installation {
             public_url: "https://countersign.example".parse().unwrap(),
             secret_key: SecretKey::parse(&SecretKey::generate().unwrap()).unwrap(),
             smtp: None,
+            sync_interval: Some(Duration::ZERO),
             retries: Retries { attempts: 3, first_wait: Duration::ZERO },
             webhook_ranges: webhook_ranges.iter().map(|range| range.parse().unwrap()).collect(),
         };
@@ -335,6 +332,23 @@ impl Shop {
             (self.app.subject(subject).await, self.app.environment(environment).await);
         let shelf = self.app.shelf(&subject.unwrap(), environment.unwrap()).await.unwrap();
         shelf.versions.iter().map(|version| (version.number, version.origin)).collect()
+    }
+
+    /// One that an admin starts, run to its end.
+    pub async fn sync(&self, environment: &str) -> Sync {
+        self.app.start_sync(&self.admin, environment).await.unwrap();
+        self.app.run_due_jobs().await.unwrap();
+        self.latest_sync(environment).await
+    }
+
+    pub async fn latest_sync(&self, environment: &str) -> Sync {
+        self.app.latest_sync(&self.app.environment(environment).await.unwrap()).await.unwrap()
+    }
+
+    /// The open drift, oldest first.
+    pub async fn drift(&self) -> Vec<Drift> {
+        let page = self.app.drifts(&DriftFilter::default(), &Paging::first(500)).await.unwrap();
+        page.items.into_iter().rev().collect()
     }
 
     /// Those whose title starts with `title`, oldest first.

@@ -28,12 +28,17 @@ pub enum Mood {
     /// As Karapace does without rights on a subject.
     HidesSubjects,
     Wants(&'static str),
+    /// Denies every call whose path has this in it.
+    Forbids(&'static str),
+    ListsNothing,
 }
 
 #[derive(Default)]
 struct Script {
     mood: Mood,
-    pause: Option<(oneshot::Sender<()>, oneshot::Receiver<()>)>,
+    pause: Option<(String, oneshot::Sender<()>, oneshot::Receiver<()>)>,
+    /// The calls that were no GET.
+    writes: usize,
 }
 
 pub struct Registry {
@@ -60,8 +65,17 @@ impl Registry {
 
     /// The first end hears when the call has arrived, and the second lets it go on.
     pub fn pause_next_dry_run(&self) -> (oneshot::Receiver<()>, oneshot::Sender<()>) {
+        self.pause_next("/compatibility")
+    }
+
+    pub fn writes(&self) -> usize {
+        self.script.lock().unwrap().writes
+    }
+
+    /// The next call whose path starts so.
+    pub fn pause_next(&self, path: &str) -> (oneshot::Receiver<()>, oneshot::Sender<()>) {
         let ((arrived, reached), (resume, resumed)) = (oneshot::channel(), oneshot::channel());
-        self.script.lock().unwrap().pause = Some((arrived, resumed));
+        self.script.lock().unwrap().pause = Some((path.to_owned(), arrived, resumed));
         (reached, resume)
     }
 
@@ -88,7 +102,7 @@ impl Registry {
         }
     }
 
-    fn call(&self, method: Method, path: &str) -> reqwest::RequestBuilder {
+    pub fn call(&self, method: Method, path: &str) -> reqwest::RequestBuilder {
         let http = reqwest::Client::builder().tls_certs_only([]).no_proxy().build().unwrap();
         http.request(method, format!("{}{path}", self.url))
     }
@@ -99,9 +113,10 @@ async fn misbehave(
     request: Request,
     next: Next,
 ) -> Response {
-    let is_dry_run = request.uri().path().starts_with("/compatibility");
-    let pause = script.lock().unwrap().pause.take_if(|_| is_dry_run);
-    if let Some((arrived, resumed)) = pause {
+    script.lock().unwrap().writes += usize::from(request.method() != Method::GET);
+    let pause =
+        script.lock().unwrap().pause.take_if(|(path, ..)| request.uri().path().starts_with(&*path));
+    if let Some((_, arrived, resumed)) = pause {
         arrived.send(()).unwrap();
         resumed.await.unwrap();
     }
@@ -128,6 +143,16 @@ async fn misbehave(
                 true => next.run(Request::from_parts(parts, body.into())).await,
                 false => down(),
             }
+        }
+        Mood::Forbids(word) if request.uri().path().contains(word) => {
+            error(StatusCode::FORBIDDEN, 403)
+        }
+        Mood::ListsNothing if request.uri().path() == "/subjects" => {
+            axum::Json(json!([])).into_response()
+        }
+        Mood::LosesTheReply if request.uri().path().ends_with(":commit") => {
+            next.run(request).await;
+            down()
         }
         Mood::HidesSubjects => error(StatusCode::NOT_FOUND, 40401),
         Mood::Wants(header)

@@ -4,8 +4,8 @@ use axum::extract::Path;
 use countersign_workflow::environments::Policy;
 use leptos::prelude::*;
 
-use super::above;
-use crate::components::{Button, Heading, Select, checkbox, choices, with_any};
+use super::top;
+use crate::components::{Button, Select, checkbox, choices, with_any};
 use crate::web::{Reply, Visit};
 
 pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
@@ -19,25 +19,24 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     visit
         .render(&title, || {
             view! {
-                <Heading
-                    title=title.clone()
-                    above=above("Environments", "/admin/environments")
-                    about="It also holds for the requests that are open.".into_any()
-                />
+                {top(&environment.name, "Policy")}
+                <p class="muted">"It also holds for the requests that are open."</p>
                 <form class="stack narrow" method="post">
                     <Select
                         name="approvals"
                         label="Approvals needed"
                         choices=choices(["0", "1", "2", "3"])
                         value=policy.approvals.to_string()
-                        hint="With 0, the owning team's safe changes are published at once, and all others take one approval."
+                        hint="With 0, the owning team's safe changes are published at once, and \
+                        all others take one approval."
                     />
                     <Select
                         name="breaking_approvals"
                         label="Approvals for a breaking change"
                         choices=with_any("The same, and at least 1", choices(["1", "2", "3"]))
                         value=breaking
-                        hint="That is one that breaks a contract, is forced, weakens a level or deletes a version."
+                        hint="That is one that breaks a contract, is forced, weakens a level or \
+                        deletes a version."
                     />
                     <Select
                         name="further_team"

@@ -1,112 +1,55 @@
-//! The calls that Countersign makes, in a way that suits Confluent, Karapace, Apicurio and
-//! Redpanda alike.
+//! Confluent's API, called in a way that suits Confluent, Karapace, Apicurio and Redpanda alike.
 
-mod http;
 mod imports;
+mod listing;
 mod reply;
 mod upkeep;
 
 use std::time::Duration;
 
-use countersign_schema::{Format, Level, text};
+use countersign_schema::{Format, Level};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::{Deserialize, Serialize};
+use reqwest::Method;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub use self::http::{Connector, Credentials};
-use self::reply::{NO_SCHEMA, NO_SUBJECT, NO_VERSION};
-use crate::RegistryError;
-
-type Result<T> = std::result::Result<T, RegistryError>;
+use self::reply::{NO_SCHEMA, NO_SUBJECT, NO_VERSION, Reply};
+use crate::http::{Http, Repeat, segment};
+use crate::{DryRun, Proposal, RegistryError, Result, StoredVersion};
 
 const CALLS_AT_ONCE: usize = 6;
 
-/// A schema on its way to a registry.
+/// The `:.name:` that a subject in a context starts with.
+pub fn context_of(subject: &str) -> Option<&str> {
+    let name_length = subject.strip_prefix(":.")?.find(':')?;
+    subject.get(..name_length + 3)
+}
+
 #[derive(Clone, Debug)]
-pub struct Proposal(Value);
+pub struct Confluent {
+    pub http: Http,
+}
 
-impl Proposal {
-    pub fn new(format: Format, schema: &str) -> Self {
-        let mut body = json!({ "schema": text::plain(schema) });
-        // Left out for Avro, since the oldest registries do not know the key.
-        if format != Format::Avro {
-            body["schemaType"] = format.to_string().to_uppercase().into();
+impl Confluent {
+    /// Every call here is safe to repeat, registering included.
+    async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Reply> {
+        self.http.call(method, path, body, Repeat::Safe).await.map(Reply)
+    }
+
+    async fn get(&self, path: &str) -> Result<Reply> {
+        self.call(Method::GET, path, None).await
+    }
+
+    async fn post(&self, path: &str, proposal: &Proposal) -> Result<Reply> {
+        let mut body = json!({ "schema": proposal.schema });
+        // Left out where they can be, since the oldest registries do not know the keys.
+        if proposal.format != Format::Avro {
+            body["schemaType"] = proposal.format.to_string().to_uppercase().into();
         }
-        Self(body)
-    }
-
-    #[must_use]
-    pub fn referring_to(mut self, references: &[Reference]) -> Self {
-        if !references.is_empty() {
-            self.0["references"] = json!(references);
+        if !proposal.references.is_empty() {
+            body["references"] = json!(proposal.references);
         }
-        self
-    }
-}
-
-/// Another subject's version that a schema refers to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Reference {
-    pub name: String,
-    pub subject: String,
-    pub version: i64,
-}
-
-/// A version as the registry holds it. `schema` is its reprint, not the text that was sent.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub struct StoredVersion {
-    pub version: i64,
-    pub id: i64,
-    pub schema: String,
-    #[serde(rename = "schemaType")]
-    schema_type: Option<String>,
-    references: Option<Vec<Reference>>,
-}
-
-impl StoredVersion {
-    /// In lower case. It may be one that we cannot read.
-    pub fn format(&self) -> String {
-        self.schema_type.as_deref().unwrap_or("avro").to_lowercase()
-    }
-
-    pub fn references(&self) -> &[Reference] {
-        self.references.as_deref().unwrap_or_default()
-    }
-}
-
-/// Whether the registry would take a schema now.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum DryRun {
-    Passes,
-    /// With the registry's reasons, of which some registries give none.
-    Fails(Vec<String>),
-}
-
-/// One registry.
-#[derive(Clone, Debug)]
-pub struct Client {
-    http: reqwest::Client,
-    base: String,
-    credentials: Credentials,
-}
-
-impl Client {
-    /// Also the test of a connection, since some other routes answer without credentials.
-    pub async fn subjects(&self) -> Result<Vec<String>> {
-        self.get("/subjects").await?.parse()
-    }
-
-    /// The numbers of the live versions, rising. Empty for a new subject.
-    pub async fn version_numbers(&self, subject: &str) -> Result<Vec<i64>> {
-        let reply = self.get(&format!("/subjects/{}/versions", segment(subject))).await?;
-        if reply.is_absent(&[NO_SUBJECT]) {
-            return Ok(Vec::new());
-        }
-        let mut numbers: Vec<i64> = reply.parse()?;
-        numbers.sort_unstable();
-        numbers.dedup();
-        Ok(numbers)
+        self.call(Method::POST, path, Some(&body)).await
     }
 
     /// For a subject that had versions and now seems to have none. Without rights on it, Karapace
@@ -117,10 +60,10 @@ impl Client {
         let replies = [
             self.get(&format!("/subjects/{subject}/versions?deleted=true")).await?,
             self.get(&format!("/config/{subject}?defaultToGlobal=true")).await?,
-            self.post(&format!("/compatibility/subjects/{subject}/versions/latest"), &probe.0)
+            self.post(&format!("/compatibility/subjects/{subject}/versions/latest"), &probe)
                 .await?,
         ];
-        if replies.iter().all(|reply| reply.is_absent(&[NO_SUBJECT]) || reply.status == 403) {
+        if replies.iter().all(|reply| reply.is_absent(&[NO_SUBJECT]) || reply.status() == 403) {
             return Err(RegistryError::Denied(
                 "it hides a subject that it listed before".to_owned(),
             ));
@@ -130,25 +73,25 @@ impl Client {
 
     pub async fn versions(&self, subject: &str, numbers: &[i64]) -> Result<Vec<StoredVersion>> {
         let read = |number: i64| async move {
-            self.get(&format!("/subjects/{}/versions/{number}", segment(subject))).await?.parse()
+            let reply =
+                self.get(&format!("/subjects/{}/versions/{number}", segment(subject))).await?;
+            reply.parse().map(|stored| in_context_of(subject, stored))
         };
         stream::iter(numbers.to_vec()).map(read).buffered(CALLS_AT_ONCE).try_collect().await
     }
 
-    /// The live version that holds `proposal`, however the registry has reprinted it.
     pub async fn lookup(
         &self,
         subject: &str,
         proposal: &Proposal,
     ) -> Result<Option<StoredVersion>> {
-        let reply = self.post(&format!("/subjects/{}", segment(subject)), &proposal.0).await?;
+        let reply = self.post(&format!("/subjects/{}", segment(subject)), proposal).await?;
         if reply.is_absent(&[NO_SUBJECT, NO_SCHEMA]) {
             return Ok(None);
         }
         reply.parse().map(Some)
     }
 
-    /// Asks whether `proposal` may follow the versions `live`.
     pub async fn dry_run(
         &self,
         subject: &str,
@@ -193,7 +136,7 @@ impl Client {
         }
         let path =
             format!("/compatibility/subjects/{}/versions/{target}?verbose=true", segment(subject));
-        let reply = self.post(&path, &proposal.0).await?;
+        let reply = self.post(&path, proposal).await?;
         if first_version && reply.is_absent(&[NO_SUBJECT, NO_VERSION]) {
             return Ok(DryRun::Passes);
         }
@@ -202,16 +145,13 @@ impl Client {
         Ok(if is_compatible { DryRun::Passes } else { DryRun::Fails(reasons) })
     }
 
-    /// Registers `proposal` and reads it back. Content that the subject holds already comes back
-    /// as its old version, with nothing added. Any error but `Unavailable` means that it was not
-    /// stored.
     pub async fn register(&self, subject: &str, proposal: &Proposal) -> Result<StoredVersion> {
         #[derive(Deserialize)]
         struct Registered {
             id: i64,
         }
         let path = format!("/subjects/{}/versions", segment(subject));
-        let Registered { id } = self.post(&path, &proposal.0).await?.parse()?;
+        let Registered { id } = self.post(&path, proposal).await?.parse()?;
         // A follower answers reads from its own copy, which may lag.
         let mut why = "it took the schema, and does not show it yet".to_owned();
         for wait in [0, 100, 400] {
@@ -242,8 +182,12 @@ impl Client {
     }
 }
 
-/// A subject's name as one path segment. Karapace reads a raw `+` as a space.
-fn segment(subject: &str) -> impl std::fmt::Display {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    utf8_percent_encode(subject, RESERVED)
+/// A reference that names no context means that of the schema which makes it.
+fn in_context_of(subject: &str, mut stored: StoredVersion) -> StoredVersion {
+    for reference in stored.references.iter_mut().flatten() {
+        if let (Some(context), None) = (context_of(subject), context_of(&reference.subject)) {
+            reference.subject.insert_str(0, context);
+        }
+    }
+    stored
 }

@@ -5,8 +5,10 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::reply::{NO_SUBJECT, NO_VERSION};
-use super::{Client, Result, segment};
+use super::reply::{NO_SUBJECT, NO_VERSION, Reply};
+use super::{Confluent, context_of};
+use crate::Result;
+use crate::http::segment;
 
 const ALREADY_DELETED: i64 = 40406;
 const NO_LEVEL: i64 = 40408;
@@ -17,25 +19,34 @@ struct Config {
     level: Option<Level>,
 }
 
-impl Client {
-    /// The level in force for `subject`, or `None` if these credentials may not read it.
+fn level_in(reply: Reply) -> Result<Option<Level>> {
+    match reply.status().as_u16() {
+        403 | 404 => Ok(None),
+        _ => Ok(reply.parse::<Config>()?.level),
+    }
+}
+
+impl Confluent {
     pub async fn level(&self, subject: &str) -> Result<Option<Level>> {
-        match self.level_at(&format!("/config/{}?defaultToGlobal=true", segment(subject))).await? {
-            None => self.global_level().await,
+        let reply = self.get(&format!("/config/{}?defaultToGlobal=true", segment(subject))).await?;
+        // It may have a level of its own that we are not shown.
+        if reply.status() == 403 {
+            return Ok(None);
+        }
+        match level_in(reply)? {
+            None => self.inherited_level(subject).await,
             level => Ok(level),
         }
     }
 
-    pub async fn global_level(&self) -> Result<Option<Level>> {
-        self.level_at("/config").await
-    }
-
-    async fn level_at(&self, path: &str) -> Result<Option<Level>> {
-        let reply = self.get(path).await?;
-        match reply.status.as_u16() {
-            403 | 404 => Ok(None),
-            _ => Ok(reply.parse::<Config>()?.level),
+    pub async fn inherited_level(&self, subject: &str) -> Result<Option<Level>> {
+        if let Some(context) = context_of(subject)
+            && let Some(level) =
+                level_in(self.get(&format!("/config/{}", segment(context))).await?)?
+        {
+            return Ok(Some(level));
         }
+        level_in(self.get("/config").await?)
     }
 
     /// `None` if the subject inherits its level. Apicurio cannot tell, and always names one.
@@ -47,7 +58,6 @@ impl Client {
         Ok(reply.parse::<Config>()?.level)
     }
 
-    /// With `None` the subject inherits its level.
     pub async fn set_level(&self, subject: &str, level: Option<Level>) -> Result<()> {
         let path = format!("/config/{}", segment(subject));
         let reply = match level {
@@ -62,7 +72,6 @@ impl Client {
         reply.parse::<Value>().map(drop)
     }
 
-    /// Softly: its id still resolves, so messages that were written with it stay readable.
     pub async fn delete_version(&self, subject: &str, version: i64) -> Result<()> {
         let path = format!("/subjects/{}/versions/{version}", segment(subject));
         let reply = self.call(Method::DELETE, &path, None).await?;
@@ -77,6 +86,6 @@ impl Client {
         let reply = self
             .get(&format!("/subjects/{}/versions/{version}/referencedby", segment(subject)))
             .await?;
-        if reply.status == 404 { Ok(Vec::new()) } else { reply.parse() }
+        if reply.status() == 404 { Ok(Vec::new()) } else { reply.parse() }
     }
 }

@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use countersign_schema::{Import, MAX_IMPORTS};
 
 use super::reply::{NO_SUBJECT, NO_VERSION};
-use super::{Client, Reference, Result, StoredVersion, segment};
-use crate::RegistryError;
+use super::{Confluent, in_context_of};
+use crate::http::segment;
+use crate::{Reference, RegistryError, Result, StoredVersion};
 
-impl Client {
-    /// All that `references` lead to, each after what it needs. Of two with one name, the first
-    /// counts. `Invalid` if one is missing, or if there are too many.
+impl Confluent {
     pub async fn imports(&self, references: &[Reference]) -> Result<Vec<Import>> {
         enum Step {
             Read(Reference),
@@ -48,6 +47,6 @@ impl Client {
                 "It refers to version {version} of `{subject}`, which is not there."
             )));
         }
-        reply.parse()
+        reply.parse().map(|stored| in_context_of(subject, stored))
     }
 }

@@ -1,0 +1,197 @@
+//! What an import found and nobody owns yet, and the two ways to assign much of it at once.
+
+use countersign_workflow::assignments::{Apply, Assignment, Report, RowError, Rules, Unowned};
+use leptos::prelude::*;
+
+use crate::components::{
+    Button, Callout, Card, Choices, Field, Filters, Heading, Select, TextArea, Tone, checkbox,
+    count, empty, environment_badge, hidden, link, pager, rich, table,
+};
+use crate::web::{Form, Reply, Visit, paths};
+
+const ROWS_SHOWN: usize = 200;
+
+pub async fn page(visit: Visit) -> Reply {
+    render(visit, None).await
+}
+
+async fn render(visit: Visit, preview: Option<Report>) -> Reply {
+    let found = visit.workflow().unowned(visit.form.get("q"), &visit.paging()).await?;
+    let total = visit.workflow().count_unowned().await?;
+    let teams = if visit.actor.is_superadmin() { Some(visit.team_choices().await?) } else { None };
+    let about = match teams {
+        Some(_) => format!("{total} left. Nothing can be requested on one until it has owners."),
+        None => {
+            format!("{total} left. Claim a topic on its page, or ask a superadmin to assign it.")
+        }
+    };
+    let row = |Unowned { name, kind }: &Unowned| {
+        let (href, kind) = if kind == "topic" {
+            (paths::topic(name), "Topic")
+        } else {
+            (paths::shared(name), "Shared subject")
+        };
+        view! {
+            <tr>
+                <td class="wide strong">{link(href, name)}</td>
+                <td class="muted">{kind}</td>
+            </tr>
+        }
+    };
+    visit
+        .render("Without owners", || {
+            let list =
+                table(&["Name", "Kind"], found.items.iter().map(row)).unwrap_or_else(
+                    || match total {
+                        0 => empty("Everything has owners", "What an import finds appears here."),
+                        _ => empty("No name matches", link("/unowned", "Clear the search")),
+                    },
+                );
+            view! {
+                <Heading
+                    title="Without owners"
+                    above=("Topics".to_owned(), "/topics".to_owned())
+                    about=about.into_any()
+                />
+                {preview.map(|report| previewed(&report, &visit.form))}
+                {teams.map(|teams| forms(teams, visit.form.get("by") == "sheet"))}
+                <Filters>
+                    <Field name="q" label="Search" kind="search" />
+                </Filters>
+                {list}
+                {pager(&visit, found.next.as_deref())}
+            }
+        })
+        .await
+}
+
+fn forms(teams: Choices, is_sheet_open: bool) -> AnyView {
+    let hint = "A column `topic` or `subject`, and any of `owner`, `producers`, `consumers` and \
+        `environment`. A name that ends in `*` is a prefix. Without an environment, a link is made in all.";
+    view! {
+        <Card title="Assign by prefix">
+            <form class="filters" method="post">
+                {hidden("by", "prefix")}
+                <Field name="prefix" label="Names that start with" placeholder="orders." />
+                <Select name="team" label="Go to" choices=teams />
+                <Button label="Preview" />
+            </form>
+        </Card>
+        <details class="card" open=is_sheet_open>
+            <summary>"Assign owners and links from a spreadsheet"</summary>
+            <form class="body stack" method="post" enctype="multipart/form-data">
+                {hidden("by", "sheet")}
+                <div class="file-drop">
+                    <label for="file">"CSV file"</label>
+                    <input type="file" id="file" name="file" />
+                </div>
+                <TextArea
+                    name="sheet"
+                    label="Or paste its cells"
+                    code=true
+                    rows=6
+                    hint
+                    also_blamed_as=&["file"]
+                />
+                <div class="actions">
+                    <Button label="Preview the sheet" />
+                </div>
+            </form>
+        </details>
+    }
+    .into_any()
+}
+
+/// Its form sends again what was previewed, whatever has been typed since.
+fn previewed(
+    Report { changes, unchanged, errors, ignored_columns, .. }: &Report,
+    form: &Form,
+) -> AnyView {
+    let is_sheet = form.get("by") == "sheet";
+    let place = |row: u64| is_sheet.then(|| format!("Row {row}: "));
+    let error =
+        |RowError { row, message }: &RowError| view! { <li>{place(*row)}{rich(message)}</li> };
+    let listed = errors.iter().take(ROWS_SHOWN).map(error).collect_view();
+    let trouble = (!errors.is_empty()).then(|| {
+        view! {
+            <Callout tone=Tone::Bad title=count(errors.len(), "error")>
+                <ul>{listed}</ul>
+            </Callout>
+        }
+    });
+    let change = |Assignment { name, team, role, environment, was, .. }: &Assignment| {
+        view! {
+            <tr>
+                <td class="wide">{name.clone()}</td>
+                <td>
+                    {team.clone()}
+                    {was
+                        .as_ref()
+                        .map(|was| {
+                            view! { <div class="muted">{format!("Taken from {was}")}</div> }
+                        })}
+                </td>
+                <td class="capital">{*role}</td>
+                <td>{environment.as_deref().map(environment_badge)}</td>
+            </tr>
+        }
+    };
+    let list =
+        table(&["Name", "Team", "As", "Environment"], changes.iter().take(ROWS_SHOWN).map(change));
+    let mut words = format!("Nothing has changed yet. As wished already: {unchanged}.");
+    words.extend(
+        (changes.len() > ROWS_SHOWN).then(|| format!(" The first {ROWS_SHOWN} changes are shown.")),
+    );
+    words.extend(
+        (!ignored_columns.is_empty())
+            .then(|| format!(" Columns ignored: {}.", ignored_columns.join(", "))),
+    );
+    let apply = (!changes.is_empty()).then(|| {
+        view! {
+            {["by", "prefix", "team", "sheet"].map(|name| hidden(name, form.get(name)))}
+            {(!errors.is_empty()).then(|| checkbox("skip", "Leave out what has an error", false))}
+            <div class="actions">
+                <Button label="Apply" does="apply" look="primary" />
+            </div>
+        }
+    });
+    let title = format!("Preview: {}", count(changes.len(), "change"));
+    view! {
+        {trouble}
+        <Card title flush=true>
+            <form class="body stack" method="post" enctype="multipart/form-data">
+                <p class="muted">{words}</p>
+                {apply}
+            </form>
+            {list}
+        </Card>
+    }
+    .into_any()
+}
+
+pub async fn act(mut visit: Visit) -> Reply {
+    let form = &visit.form;
+    let file = form.file().map_or(form.get("sheet").as_bytes(), |file| file).to_vec();
+    let rules = match form.get("by") {
+        "sheet" => Rules::Sheet(&file),
+        _ => Rules::Prefix { prefix: form.get("prefix"), team: form.get("team") },
+    };
+    let apply = match (form.button(), form.sent("skip")) {
+        ("apply", Some(_)) => Apply::SkippingErrors,
+        ("apply", None) => Apply::AllOrNothing,
+        _ => Apply::Preview,
+    };
+    match visit.workflow().assign_in_bulk(&visit.actor, rules, apply).await {
+        Ok(report) if report.is_applied => {
+            Ok(visit.done("/unowned", &format!("{} made.", count(report.changes.len(), "change"))))
+        }
+        Ok(report) => {
+            visit.form.set("sheet", countersign_schema::intake::text(&file).unwrap_or_default());
+            render(visit, Some(report)).await
+        }
+        Err(error) => {
+            visit.refuse(error)?;
+            render(visit, None).await
+        }
+    }
+}

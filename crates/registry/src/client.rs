@@ -1,0 +1,170 @@
+//! The one interface to every kind of registry.
+
+use countersign_schema::{Import, Level};
+
+use crate::confluent::Confluent;
+use crate::pubsub::{self, PubSub};
+use crate::{DryRun, Proposal, Reference, Result, StoredVersion};
+
+/// One registry.
+#[derive(Clone, Debug)]
+pub struct Client(pub(crate) Backend);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Backend {
+    Confluent(Confluent),
+    PubSub(PubSub),
+}
+
+impl Client {
+    /// For reading a whole registry: it and its clones make at most `calls_at_once` calls at a
+    /// time, and wait out a rate limit.
+    #[must_use]
+    pub fn in_bulk(mut self, calls_at_once: usize) -> Self {
+        let (Backend::Confluent(Confluent { http }) | Backend::PubSub(PubSub { http, .. })) =
+            &mut self.0;
+        http.go_bulk(calls_at_once);
+        self
+    }
+
+    /// Pub/Sub numbers nothing. Its revisions keep the numbers in `given`, and others follow.
+    #[must_use]
+    pub fn numbered(mut self, given: Vec<(String, i64)>) -> Self {
+        if let Backend::PubSub(pubsub) = &mut self.0 {
+            pubsub.numbers = given;
+        }
+        self
+    }
+
+    /// Also the test of a connection, since some other routes answer without credentials.
+    pub async fn subjects(&self) -> Result<Vec<String>> {
+        self.subjects_under("").await
+    }
+
+    /// Those that start with `prefix`, in order.
+    pub async fn subjects_under(&self, prefix: &str) -> Result<Vec<String>> {
+        let names = match &self.0 {
+            Backend::Confluent(api) => api.subjects(prefix).await?,
+            Backend::PubSub(api) => api.schemas().await?,
+        };
+        Ok(names.into_iter().filter(|name| name.starts_with(prefix)).collect())
+    }
+
+    /// The numbers of the live versions, rising. Empty for a new subject.
+    pub async fn version_numbers(&self, subject: &str) -> Result<Vec<i64>> {
+        match &self.0 {
+            Backend::Confluent(api) => api.version_numbers(subject).await,
+            Backend::PubSub(api) => {
+                Ok(api.revisions(subject).await?.iter().map(|each| each.version).collect())
+            }
+        }
+    }
+
+    /// Fails if a subject that seems to have lost its versions may only be hidden from us.
+    pub async fn confirm_deleted(&self, subject: &str) -> Result<()> {
+        match &self.0 {
+            Backend::Confluent(api) => api.confirm_deleted(subject).await,
+            Backend::PubSub(_) => Ok(()),
+        }
+    }
+
+    /// In the order of `numbers`.
+    pub async fn versions(&self, subject: &str, numbers: &[i64]) -> Result<Vec<StoredVersion>> {
+        match &self.0 {
+            Backend::Confluent(api) => api.versions(subject, numbers).await,
+            Backend::PubSub(api) => api.versions(subject, numbers).await,
+        }
+    }
+
+    /// All that `references` lead to, each after what it needs. Of two with one name, the first
+    /// counts. `Invalid` if one is missing, or if there are too many.
+    pub async fn imports(&self, references: &[Reference]) -> Result<Vec<Import>> {
+        match &self.0 {
+            Backend::Confluent(api) => api.imports(references).await,
+            Backend::PubSub(_) => Ok(Vec::new()),
+        }
+    }
+
+    /// The live version that holds `proposal`, however the registry has reprinted it.
+    pub async fn lookup(
+        &self,
+        subject: &str,
+        proposal: &Proposal,
+    ) -> Result<Option<StoredVersion>> {
+        match &self.0 {
+            Backend::Confluent(api) => api.lookup(subject, proposal).await,
+            Backend::PubSub(api) => api.lookup(subject, proposal).await,
+        }
+    }
+
+    /// Asks whether `proposal` may follow the versions `live`.
+    pub async fn dry_run(
+        &self,
+        subject: &str,
+        proposal: &Proposal,
+        level: Option<Level>,
+        live: &[i64],
+    ) -> Result<DryRun> {
+        match &self.0 {
+            Backend::Confluent(api) => api.dry_run(subject, proposal, level, live).await,
+            Backend::PubSub(api) => api.dry_run(subject, proposal).await,
+        }
+    }
+
+    /// Registers `proposal` and reads it back. Content that the subject holds already comes back
+    /// as its old version, with nothing added. Any error but `Unavailable` means that it was not
+    /// stored.
+    pub async fn register(&self, subject: &str, proposal: &Proposal) -> Result<StoredVersion> {
+        match &self.0 {
+            Backend::Confluent(api) => api.register(subject, proposal).await,
+            Backend::PubSub(api) => api.commit(subject, proposal).await,
+        }
+    }
+
+    /// The level in force for `subject`, or `None` if these credentials may not read it.
+    pub async fn level(&self, subject: &str) -> Result<Option<Level>> {
+        match &self.0 {
+            Backend::Confluent(api) => api.level(subject).await,
+            Backend::PubSub(_) => Ok(Some(pubsub::LEVEL)),
+        }
+    }
+
+    pub async fn global_level(&self) -> Result<Option<Level>> {
+        self.inherited_level("").await
+    }
+
+    /// The level that `subject` has without one of its own: its context's, or the global one.
+    pub async fn inherited_level(&self, subject: &str) -> Result<Option<Level>> {
+        match &self.0 {
+            Backend::Confluent(api) => api.inherited_level(subject).await,
+            Backend::PubSub(_) => Ok(Some(pubsub::LEVEL)),
+        }
+    }
+
+    /// `None` if the subject inherits its level.
+    pub async fn own_level(&self, subject: &str) -> Result<Option<Level>> {
+        self.with_upkeep()?.own_level(subject).await
+    }
+
+    /// With `None` the subject inherits its level.
+    pub async fn set_level(&self, subject: &str, level: Option<Level>) -> Result<()> {
+        self.with_upkeep()?.set_level(subject, level).await
+    }
+
+    /// Softly: its id still resolves, so messages that were written with it stay readable.
+    pub async fn delete_version(&self, subject: &str, version: i64) -> Result<()> {
+        self.with_upkeep()?.delete_version(subject, version).await
+    }
+
+    /// The ids of the schemas that refer to a version.
+    pub async fn referring_to(&self, subject: &str, version: i64) -> Result<Vec<i64>> {
+        self.with_upkeep()?.referring_to(subject, version).await
+    }
+
+    fn with_upkeep(&self) -> Result<&Confluent> {
+        match &self.0 {
+            Backend::Confluent(api) => Ok(api),
+            Backend::PubSub(_) => Err(crate::RegistryError::Refused(pubsub::NO_UPKEEP.to_owned())),
+        }
+    }
+}

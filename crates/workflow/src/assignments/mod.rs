@@ -1,0 +1,138 @@
+//! Giving owners and links to many topics at once, by a prefix rule or from a spreadsheet.
+
+mod apply;
+mod plan;
+mod sheet;
+
+use serde::Serialize;
+
+use crate::links::LinkRole;
+use crate::{Actor, Page, Paging, Result, Workflow, input};
+
+pub(crate) use apply::{NewLinks, link_all};
+
+/// Where the rules come from.
+#[derive(Clone, Copy, Debug)]
+pub enum Rules<'a> {
+    /// Everything without owners whose name starts so goes to `team`.
+    Prefix { prefix: &'a str, team: &'a str },
+    /// A CSV file, as a spreadsheet saves it.
+    Sheet(&'a [u8]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Apply {
+    /// Only says what would change.
+    Preview,
+    /// Changes nothing if a row has an error.
+    AllOrNothing,
+    SkippingErrors,
+}
+
+/// One line's wish. A `name` that ends in `*` is a prefix.
+#[derive(Clone, Debug)]
+struct Rule {
+    row: u64,
+    name: String,
+    team: String,
+    /// `None` for the owners.
+    role: Option<LinkRole>,
+    /// Empty for all.
+    environment: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Assignment {
+    pub row: u64,
+    /// A topic, a shared subject, or for a link a prefix with `*` after it.
+    pub name: String,
+    pub team: String,
+    /// `owner`, `producer` or `consumer`.
+    pub role: &'static str,
+    pub environment: Option<String>,
+    /// The owners until now.
+    pub was: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct RowError {
+    /// As the spreadsheet numbers it.
+    pub row: u64,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    pub changes: Vec<Assignment>,
+    /// How many of the wishes hold already.
+    pub unchanged: usize,
+    pub errors: Vec<RowError>,
+    pub ignored_columns: Vec<String>,
+    pub is_applied: bool,
+}
+
+/// A topic or shared subject that nobody owns.
+#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+pub struct Unowned {
+    pub name: String,
+    /// `topic` or `shared_subject`.
+    pub kind: String,
+}
+
+impl Workflow {
+    /// By name.
+    pub async fn unowned(&self, search: &str, paging: &Paging) -> Result<Page<Unowned>> {
+        // A topic and a shared subject may have one name, so the cursor has both.
+        let (kind, after) = paging.after_name().split_once(' ').unwrap_or_default();
+        let query = sql!(
+            "SELECT * FROM (SELECT name, 'topic' AS kind FROM topics WHERE team_id IS NULL
+                            UNION ALL SELECT name, 'shared_subject' FROM subjects
+                            WHERE topic_id IS NULL AND team_id IS NULL) AS unowned
+             WHERE (name > $1 OR (name = $1 AND kind > $2)) AND LOWER(name) LIKE LOWER($3) ESCAPE '!'
+             ORDER BY name, kind LIMIT $4",
+            after,
+            kind,
+            input::containing(search),
+            paging.rows(),
+        );
+        let found = query.all(&mut *self.db.read().await?).await?;
+        Ok(paging.page(found, |each: &Unowned| format!("{} {}", each.kind, each.name)))
+    }
+
+    pub async fn count_unowned(&self) -> Result<i64> {
+        let query = "SELECT (SELECT COUNT(*) FROM topics WHERE team_id IS NULL)
+            + (SELECT COUNT(*) FROM subjects WHERE topic_id IS NULL AND team_id IS NULL)";
+        sql!(query).value(&mut *self.db.read().await?).await
+    }
+
+    /// Doing it again changes nothing. Nobody is told, unless a topic is taken from its owners.
+    pub async fn assign_in_bulk(
+        &self,
+        actor: &Actor,
+        rules: Rules<'_>,
+        apply: Apply,
+    ) -> Result<Report> {
+        actor.must_be_superadmin()?;
+        let sheet = match rules {
+            Rules::Sheet(file) => {
+                let file = file.to_vec();
+                crate::compute(move || sheet::read(&file)).await??
+            }
+            Rules::Prefix { prefix, team } => {
+                let team = crate::error::Explain::named_in(self.team(team).await, "team")?.name;
+                let name = format!("{}*", prefix.trim().trim_end_matches('*'));
+                let rule = Rule { row: 1, name, team, role: None, environment: String::new() };
+                sheet::Sheet { rules: vec![rule], ..sheet::Sheet::default() }
+            }
+        };
+        if apply == Apply::Preview {
+            return Ok(plan::make(&mut *self.db.read().await?, sheet).await?.report);
+        }
+        let mut tx = self.db.write().await?;
+        let plan = plan::make(&mut tx, sheet).await?;
+        if apply == Apply::AllOrNothing && !plan.report.errors.is_empty() {
+            return Ok(plan.report);
+        }
+        self.apply(tx, actor, plan).await
+    }
+}

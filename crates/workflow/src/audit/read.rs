@@ -1,0 +1,113 @@
+//! Finding entries.
+
+use super::Logged;
+use crate::subjects::Subject;
+use crate::{Actor, Page, Paging, Result, Timestamp, Workflow, input, teams};
+
+/// An empty field matches everything.
+#[derive(Clone, Debug, Default)]
+pub struct AuditFilter {
+    pub actor: String,
+    /// The part of an action before its dot, such as `request`.
+    pub area: String,
+    pub team: String,
+    /// A subject's name, or a topic's.
+    pub subject: String,
+    pub environment: String,
+    /// The first and the last day, such as `2026-12-31`, in UTC.
+    pub from: String,
+    pub to: String,
+    /// Looked for in the action, team, topic, subject and detail.
+    pub search: String,
+}
+
+impl AuditFilter {
+    /// `get` gives a filter by the name that it has in a page's or the API's address.
+    pub fn named(get: impl Fn(&str) -> String) -> Self {
+        let [actor, area, team, subject, environment, from, to, search] =
+            ["actor", "area", "team", "subject", "environment", "from", "to", "q"].map(get);
+        Self { actor, area, team, subject, environment, from, to, search }
+    }
+}
+
+pub const AREAS: [&str; 12] = [
+    "request",
+    "version",
+    "drift",
+    "topic",
+    "subject",
+    "link",
+    "team",
+    "user",
+    "session",
+    "environment",
+    "import",
+    "mail",
+];
+
+impl Workflow {
+    /// Newest first.
+    pub async fn audit_log(
+        &self,
+        actor: &Actor,
+        filter: &AuditFilter,
+        paging: &Paging,
+    ) -> Result<Page<Logged>> {
+        actor.must_oversee()?;
+        let from = Timestamp::day_named("from", &filter.from)?.map(|day| day.start);
+        let to = Timestamp::day_named("to", &filter.to)?.map(|day| day.end);
+        let mut conn = self.db.read().await?;
+        let entries = sql!(
+            "SELECT * FROM audit
+             WHERE id < $1
+               AND ($2 = '' OR LOWER(actor) = LOWER($2))
+               AND ($3 = '' OR action LIKE $3 || '.%')
+               AND ($4 = '' OR LOWER(environment) = LOWER($4))
+               AND ($5 = '' OR team = (SELECT name FROM teams WHERE name_key = $5))
+               AND ($6 = '' OR subject = $6 OR topic = $6)
+               AND ($7 IS NULL OR created_at >= $7) AND ($8 IS NULL OR created_at < $8)
+               AND ($9 = '%%' OR LOWER(action || ' ' || detail || ' ' || COALESCE(team, '') || ' '
+                    || COALESCE(subject, topic, '')) LIKE LOWER($9) ESCAPE '!')
+             ORDER BY id DESC LIMIT $10",
+            paging.id_or(i64::MAX)?,
+            filter.actor.trim(),
+            filter.area,
+            filter.environment,
+            teams::name_key(&filter.team),
+            filter.subject.trim(),
+            from,
+            to,
+            input::containing(&filter.search),
+            paging.rows(),
+        )
+        .all(&mut conn)
+        .await?;
+        Ok(paging.page(entries, |entry: &Logged| entry.id.to_string()))
+    }
+
+    /// One subject's part of the log, which every user may read.
+    pub async fn subject_history(
+        &self,
+        subject: &Subject,
+        paging: &Paging,
+    ) -> Result<Page<Logged>> {
+        let query = "SELECT * FROM audit WHERE subject = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
+        let query = sql!(query, subject.name, paging.id_or(i64::MAX)?, paging.rows());
+        let entries = query.all(&mut *self.db.read().await?).await?;
+        Ok(paging.page(entries, |entry: &Logged| entry.id.to_string()))
+    }
+
+    /// One topic's part of the log, which every user may read.
+    pub async fn topic_history(&self, topic: &str, paging: &Paging) -> Result<Page<Logged>> {
+        let mut conn = self.db.read().await?;
+        let entries = sql!(
+            "SELECT * FROM audit WHERE topic = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
+            topic,
+            paging.id_or(i64::MAX)?,
+            paging.rows(),
+        )
+        .all(&mut conn)
+        .await?;
+        Ok(paging.page(entries, |entry: &Logged| entry.id.to_string()))
+    }
+}

@@ -1,0 +1,62 @@
+//! What a piece of drift changed, and whom that breaks.
+
+use countersign_schema::Explanation;
+
+use super::{Drift, Kind};
+use crate::db::Conn;
+use crate::links::{self, Impact};
+use crate::versions::{self, Origin, Version};
+use crate::{Result, Workflow, environments};
+
+#[derive(Clone, Debug, Default)]
+pub struct Explained {
+    /// The version that was added or deleted.
+    pub version: Option<Version>,
+    /// The one that an added version followed.
+    pub before: Option<Version>,
+    pub explanation: Option<Explanation>,
+    pub impact: Vec<Impact>,
+    /// A reviewed version that has followed an added one.
+    pub followed_by: Option<Version>,
+}
+
+pub(super) async fn followed_by(conn: &mut Conn, drift: &Drift) -> Result<Option<Version>> {
+    let later = versions::later_than(conn, drift.version_id.filter(|_| drift.kind == Kind::Added));
+    Ok(later.await?.into_iter().find(|later| later.origin == Origin::Request))
+}
+
+impl Workflow {
+    pub async fn explain_drift(&self, drift: &Drift) -> Result<Explained> {
+        let mut conn = self.db.read().await?;
+        let Some(version) = versions::by_id(&mut conn, drift.version_id).await? else {
+            return Ok(Explained::default());
+        };
+        let (subject, place) = (&drift.subject, drift.environment_id);
+        if drift.kind == Kind::Deleted {
+            // Only losing the latest version changes what is written from now on.
+            let latest = versions::latest(&mut conn, subject.id, place).await?;
+            let impact = match latest.filter(|latest| latest.number < version.number) {
+                Some(latest) => {
+                    links::assess(&mut conn, subject, place, version.source(), latest.source())
+                        .await?
+                }
+                None => Vec::new(),
+            };
+            return Ok(Explained { version: Some(version), impact, ..Explained::default() });
+        }
+        let before = versions::before(&mut conn, version.id).await?;
+        let environment = environments::find(&mut conn, &drift.environment).await?;
+        let level = versions::known_level(&mut conn, subject.id, &environment).await?;
+        let old = before.as_ref().and_then(Version::source);
+        let impact = links::assess(&mut conn, subject, place, old, version.source()).await?;
+        let followed_by = followed_by(&mut conn, drift).await?;
+        drop(conn);
+        let explanation = match version.source() {
+            Some(source) => {
+                versions::explain(source, Vec::from_iter(before.clone()), level).await?
+            }
+            None => None,
+        };
+        Ok(Explained { version: Some(version), before, explanation, impact, followed_by })
+    }
+}

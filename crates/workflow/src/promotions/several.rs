@@ -1,0 +1,207 @@
+//! Promoting several subjects at once. A schema cannot be validated before what it refers to is
+//! there, so that is requested first, and the schema is queued behind the request.
+
+use countersign_schema::MAX_IMPORTS;
+
+use crate::audit::{Entry, SYSTEM};
+use crate::db::Tx;
+use crate::notifications::{Audience, Category, Notice};
+use crate::outbox::{self, Job, JobKind};
+use crate::requests::{self, NewPromotion, Request, RequestId, State};
+use crate::{Actor, Code, Error, Refusal, Result, Workflow, input};
+
+const MOST: usize = 100;
+
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pick {
+    pub subject: String,
+    pub to: String,
+    /// In the environment before `to`. The latest, unless named.
+    pub version: Option<i64>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Filed(Request),
+    /// It is filed once this request, for something that it refers to, is published.
+    Queued(Request),
+    Refused(Refusal),
+}
+
+/// `request` has closed.
+pub(crate) async fn resume(tx: &mut Tx, request: RequestId) -> Result<()> {
+    for id in
+        sql!("SELECT id FROM queued_promotions WHERE awaited_id = $1", request).values(tx).await?
+    {
+        outbox::enqueue(tx, JobKind::Promotion, id).await?;
+    }
+    Ok(())
+}
+
+impl Workflow {
+    /// Each is its own request, and one refusal does not stop the others.
+    pub async fn promote_several(
+        &self,
+        actor: &Actor,
+        mut picks: Vec<Pick>,
+        remarks: &str,
+    ) -> Result<Vec<(Pick, Outcome)>> {
+        actor.must_be_in_a_team()?;
+        if !(1..=MOST).contains(&picks.len()) {
+            return Err(Error::invalid("items", format!("Choose from 1 to {MOST} promotions.")));
+        }
+        let remarks = input::prose("remarks", remarks)?;
+        picks.sort_by_key(|pick| crate::subjects::topic_of(&pick.subject).is_some());
+        let mut outcomes = Vec::new();
+        for pick in picks {
+            let outcome = match self.promote_in_turn(actor, &pick, &remarks, 0).await {
+                Err(Error::Refused(refusal)) => Outcome::Refused(*refusal),
+                outcome => outcome?,
+            };
+            outcomes.push((pick, outcome));
+        }
+        Ok(outcomes)
+    }
+
+    async fn promote_in_turn(
+        &self,
+        actor: &Actor,
+        pick: &Pick,
+        remarks: &str,
+        depth: usize,
+    ) -> Result<Outcome> {
+        let (subject, target) = self.target(actor, &pick.subject, &pick.to, "to").await?;
+        let from = target.promotes_from.as_deref().unwrap_or(&target.name);
+        let open = requests::open_on(&mut *self.db.read().await?, subject.id, target.id).await?;
+        // As a reference, any open request is worth waiting for. As a pick, only this very one.
+        if let Some(open) = open.filter(|open| {
+            depth > 0 || (open.source_version.is_some() && open.source_version == pick.version)
+        }) {
+            return Ok(Outcome::Filed(open));
+        }
+        let new = NewPromotion {
+            subject: &subject.name,
+            from,
+            to: &target.name,
+            version: pick.version,
+            remarks,
+            force: None,
+        };
+        let missing = match Box::pin(self.promote(actor, &new)).await {
+            Err(Error::Refused(refusal)) if depth < MAX_IMPORTS && refusal.subject.is_some() => {
+                *refusal
+            }
+            filed => return filed.map(Outcome::Filed),
+        };
+        let reference = Pick {
+            subject: missing.subject.clone().unwrap_or_default(),
+            to: pick.to.clone(),
+            version: missing.version,
+        };
+        let why = format!("{} refers to it.", subject.name);
+        let awaited = match Box::pin(self.promote_in_turn(actor, &reference, &why, depth + 1)).await
+        {
+            Ok(Outcome::Filed(request) | Outcome::Queued(request)) => request,
+            Err(Error::Refused(refusal)) => {
+                return Err(Refusal { reasons: vec![refusal.message], ..missing }.into());
+            }
+            other => return other,
+        };
+
+        let source = self.environment(from).await?;
+        let mut tx = self.db.write().await?;
+        let version = crate::versions::numbered(&mut tx, subject.id, source.id, pick.version)
+            .await?
+            .ok_or(missing)?;
+        let id = tx.next_id("queued_promotions").await?;
+        sql!(
+            "INSERT INTO queued_promotions (id, version_id, environment_id, requester_id, remarks, awaited_id)
+             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (version_id, environment_id)
+             DO UPDATE SET id = $1, requester_id = $4, remarks = $5, awaited_id = $6",
+            id, version.id, target.id, actor.id, remarks, awaited.id,
+        )
+        .run(&mut tx)
+        .await?;
+        if requests::find(&mut tx, awaited.id).await?.state.is_final() {
+            outbox::enqueue(&mut tx, JobKind::Promotion, id).await?;
+        }
+        let detail =
+            format!("Version {} of {from}, behind request #{}", version.number, awaited.id);
+        tx.commit(
+            Entry::new(&actor.name, "request.queued", detail)
+                .subject(&subject)
+                .environment(&target.name),
+        )
+        .await?;
+        Ok(Outcome::Queued(awaited))
+    }
+
+    pub(crate) async fn file_queued_promotion(&self, job: &Job) -> Result<()> {
+        let query = sql!(
+            "SELECT s.name, e.name, v.number, u.name, q.remarks, q.awaited_id
+             FROM queued_promotions q JOIN versions v ON v.id = q.version_id
+             JOIN subjects s ON s.id = v.subject_id JOIN environments e ON e.id = q.environment_id
+             JOIN users u ON u.id = q.requester_id WHERE q.id = $1",
+            job.target_id
+        );
+        let queued: Option<(String, String, i64, String, String, RequestId)> =
+            query.optional(&mut *self.db.read().await?).await?;
+        let mut dropped = None;
+        if let Some((subject, to, version, requester, remarks, awaited)) = queued {
+            let pick = Pick { subject, to, version: Some(version) };
+            let filing = async {
+                match self.request(awaited).await?.state {
+                    State::Published => {
+                        self.promote_in_turn(
+                            &self.operator_act_as(&requester).await?,
+                            &pick,
+                            &remarks,
+                            0,
+                        )
+                        .await
+                    }
+                    state => Err(Code::PromotionOrder
+                        .because(format!("Request #{awaited}, which it waited for, was {state}."))
+                        .into()),
+                }
+            };
+            let retries = &self.settings.retries;
+            match filing.await {
+                Err(Error::Refused(refusal))
+                    if refusal.code == Code::RegistryUnreachable && retries.remain_for(job) =>
+                {
+                    let mut tx = self.db.write().await?;
+                    job.postpone(&mut tx, retries.wait_for(job)).await?;
+                    return tx.commit_bookkeeping().await;
+                }
+                Err(Error::Refused(refusal)) => {
+                    dropped =
+                        Some((self.subject(&pick.subject).await?, pick.to, requester, *refusal))
+                }
+                outcome => drop(outcome?),
+            }
+        }
+
+        let mut tx = self.db.write().await?;
+        job.finish(&mut tx).await?;
+        sql!("DELETE FROM queued_promotions WHERE id = $1", job.target_id).run(&mut tx).await?;
+        let Some((subject, to, requester, refusal)) = dropped else {
+            return tx.commit_bookkeeping().await;
+        };
+        let body = [vec![refusal.message], refusal.reasons].concat().join(" ");
+        let entry =
+            Entry::new(SYSTEM, "request.not_filed", &body).subject(&subject).environment(&to);
+        let title = format!("Promotion not filed: {} to {to}", subject.name);
+        let users = vec![crate::accounts::find_user(&mut tx, &requester).await?.id];
+        let requester =
+            Audience { users, ..Audience::of(Category::MyRequests, "request.not_filed") };
+        self.notify(
+            &mut tx,
+            &requester,
+            &Notice { title, body, link_label: "See the schemas", path: subject.path() },
+        )
+        .await?;
+        tx.commit(entry).await
+    }
+}

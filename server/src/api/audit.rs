@@ -1,0 +1,21 @@
+use axum::Json;
+use axum::body::Body;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use countersign_workflow::Page;
+use countersign_workflow::audit::{AuditFilter, ExportFormat, Logged};
+
+use super::extract::Call;
+use super::{Answer, Problem};
+
+pub async fn list(call: Call) -> Answer<Page<Logged>> {
+    let filter = AuditFilter::named(|name| call.filter(name));
+    Ok(Json(call.workflow.audit_log(&call.actor, &filter, &call.paging()?).await?))
+}
+
+pub async fn export(call: Call) -> Result<Response, Problem> {
+    let format = call.choice("format")?.unwrap_or(ExportFormat::Jsonl);
+    let filter = AuditFilter::named(|name| call.filter(name));
+    let file = call.workflow.export_audit_log(&call.actor, filter, format).await?;
+    Ok(([(CONTENT_TYPE, format.media_type())], Body::from_stream(file)).into_response())
+}
