@@ -31,6 +31,12 @@ export class World {
     return server.start();
   }
 
+  /** Stops it when the test ends. */
+  keep<T extends { stop(): Promise<void> }>(server: T): T {
+    this.running.push(server);
+    return server;
+  }
+
   /** An empty installation with a mail server and three empty registries. */
   async install(security: Security = "tls") {
     const mail = await new MailServer(this.folder, security).start();
@@ -106,7 +112,11 @@ export class World {
     this.contexts.push(context);
     context.on("weberror", (error) => this.complaints.push(error.error().message));
     context.on("console", (message) => {
-      if (message.text().includes("Content Security Policy")) this.complaints.push(message.text());
+      const isOurs =
+        message.page()?.url().startsWith(app.url) &&
+        !message.location().url.includes("//localhost");
+      if (isOurs && message.text().includes("Content Security Policy"))
+        this.complaints.push(message.text());
     });
     return context.newPage();
   }

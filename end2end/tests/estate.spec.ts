@@ -61,7 +61,7 @@ test("a filled registry is imported and assigned, and a producer's own version r
   await expect(owner.getByText("owner acknowledged it")).toBeVisible();
   await expect(owner.getByText("owner asked for its promotion")).toBeVisible();
 
-  await admin.goto("/audit?area=drift");
+  await admin.goto("/audit?area=drift&actor=owner");
   const download = admin.waitForEvent("download");
   await follow(admin, "Export CSV");
   const file = readFileSync(await (await download).path(), "utf8");

@@ -29,6 +29,14 @@ find_chromium() {
   export CHROMIUM
 }
 
+find_slapd() {
+  local names=(slapd /usr/sbin/slapd /usr/libexec/slapd)
+  [ -n "${SLAPD:-}" ] || first_command "${names[@]}" >/dev/null || apt_install slapd ||
+    fail "The sign-on tests need OpenLDAP's server. Install it (apt install slapd), or set SLAPD to its path."
+  SLAPD=${SLAPD:-$(first_command "${names[@]}")}
+  export SLAPD
+}
+
 # Debian keeps the server's programs off PATH.
 initdb_path() {
   first_command /usr/lib/postgresql/*/bin/initdb initdb

@@ -2,9 +2,10 @@
 
 use countersign_schema::message::Outcome;
 use countersign_schema::{Explanation, Grade};
+use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ExplanationOut {
     summary: String,
     grade: Grade,
@@ -19,7 +20,7 @@ impl From<Explanation> for ExplanationOut {
 }
 
 /// A message's test.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct OutcomeOut {
     valid: bool,
     summary: String,

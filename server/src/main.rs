@@ -1,23 +1,25 @@
 //! The `countersign` binary.
 
+#![recursion_limit = "256"]
+
 mod api;
 mod commands;
 mod demo;
 mod exit;
 mod explanation;
 mod http;
+mod logging;
 mod remote;
+mod secret;
 mod storage;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
+use clap::{CommandFactory, Parser};
 
-use crate::commands::{admin, check, draft, import, sandbox, serve, validate};
-use crate::exit::Exit;
+use crate::commands::pipeline::{Output, contract, decide, pull, status, submit};
+use crate::commands::{admin, backup, check, draft, import, sandbox, serve, validate};
+use crate::exit::{Exit, say};
 
 /// Code review for event schemas.
 #[derive(Parser)]
@@ -26,47 +28,86 @@ enum Command {
     /// Try Countersign with example data and built-in registries
     Demo(demo::Options),
     /// Run Countersign
-    Serve(serve::Options),
-    /// Run a small schema registry for trials and tests
-    SandboxRegistry(sandbox::Options),
-    /// Manage users straight in the database
-    Admin(admin::Options),
-    /// Import registries, owners from a CSV file, or Klaw's export
-    Import(import::Options),
-    /// Check a schema, alone or against earlier versions, without a server
+    Serve(Box<serve::Options>),
+    /// Check a schema against files, or against a server's subject and its consumers
     Check(check::Options),
+    /// Request a schema. Running it again files nothing new
+    Submit(submit::Submit),
+    /// Request the promotion of a version to the next environment
+    Promote(submit::Promote),
+    /// Show a request, or what waits for you
+    Status(status::Options),
+    /// Approve a request
+    Approve(decide::Approve),
+    /// Decline a request
+    Decline(decide::Decline),
+    /// Print a published schema
+    Pull(pull::Options),
+    /// Keep your team's contracts up to date
+    #[command(subcommand)]
+    Contract(contract::Task),
     /// Test a message against a schema, without a server
     Validate(validate::Options),
     /// Draft a schema from sample messages
     Draft(draft::Options),
+    /// Import registries, owners from a CSV file, or Klaw's export
+    Import(import::Options),
+    /// Manage users and keys straight in the database
+    Admin(admin::Options),
+    /// Write the whole database to a file, also while it is served
+    Backup(backup::Backup),
+    /// Fill a database from a backup, on either engine
+    Restore(backup::Restore),
+    /// Run a small schema registry for trials and tests
+    SandboxRegistry(sandbox::Options),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let command = Command::parse();
-    // PostgreSQL's notices, such as that a table exists already, are not the operator's concern.
-    let wanted = Targets::new()
-        .with_default(Level::INFO)
-        .with_target("sqlx::postgres::notice", Level::ERROR);
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .finish()
-        .with(wanted)
-        .init();
-    run(command).await.unwrap_or_else(|error| exit::report(&error)).into()
+    run(Command::parse()).await.unwrap_or_else(|error| exit::report(&error)).into()
 }
 
 async fn run(command: Command) -> anyhow::Result<Exit> {
+    logging::start()?;
+    countersign_registry::tls_provider();
+    let fine = |()| Exit::Fine;
     match command {
-        Command::Demo(options) => demo::run(options).await?,
-        Command::Serve(options) => serve::run(options).await?,
-        Command::SandboxRegistry(options) => sandbox::run(options).await?,
-        Command::Admin(options) => admin::run(options).await?,
-        Command::Import(options) => return import::run(options).await,
-        Command::Check(options) => return Ok(check::run(&options)),
-        Command::Validate(options) => return Ok(validate::run(&options)),
-        Command::Draft(options) => return Ok(draft::run(&options)),
+        Command::Demo(options) => demo::run(options).await.map(fine),
+        Command::Serve(options) => serve::run(*options).await.map(fine),
+        Command::Check(options) => Ok(check::run(&options).await),
+        Command::Submit(options) => {
+            Ok(options.filing.output.conclude(submit::submit(&options).await))
+        }
+        Command::Promote(options) => {
+            Ok(options.filing.output.conclude(submit::promote(&options).await))
+        }
+        Command::Status(options) => Ok(options.output.conclude(status::run(&options).await)),
+        Command::Approve(options) => {
+            Ok(options.decision.output.conclude(decide::approve(&options).await))
+        }
+        Command::Decline(options) => {
+            Ok(options.decision.output.conclude(decide::decline(&options).await))
+        }
+        Command::Pull(options) => {
+            Ok(Output { json: options.json, markdown: false }.conclude(pull::run(&options).await))
+        }
+        Command::Contract(contract::Task::Push(options)) => {
+            Ok(options.output.conclude(contract::push(&options).await))
+        }
+        Command::Validate(options) => Ok(validate::run(&options)),
+        Command::Draft(options) => Ok(draft::run(&options)),
+        Command::Import(options) => import::run(options).await,
+        Command::Admin(options) => admin::run(options).await.map(fine),
+        Command::Backup(options) => backup::back_up(options).await.map(fine),
+        Command::Restore(options) => backup::restore(options).await.map(fine),
+        Command::SandboxRegistry(options) => sandbox::run(options).await.map(fine),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "countersign", &mut script);
+            say(String::from_utf8_lossy(&script).trim_end());
+            Ok(Exit::Fine)
+        }
     }
-    Ok(Exit::Fine)
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::exit::Exit;
+use crate::secret::given_or_in_file;
 
 /// A little longer than the server gives itself.
 const TIMEOUT: Duration = Duration::from_secs(130);
@@ -22,11 +23,11 @@ const PATIENCE: Duration = Duration::from_secs(60);
 #[group(skip)]
 pub struct Options {
     /// Where Countersign runs
-    #[arg(long, global = true, env = "COUNTERSIGN_URL", value_name = "URL")]
+    #[arg(long, env = "COUNTERSIGN_URL", value_name = "URL")]
     url: Option<String>,
 
     /// An API token. The variable keeps it out of the list of processes
-    #[arg(long, global = true, env = "COUNTERSIGN_TOKEN", hide_env_values = true)]
+    #[arg(long, env = "COUNTERSIGN_TOKEN", hide_env_values = true)]
     token: Option<SecretString>,
 }
 
@@ -90,7 +91,8 @@ impl Options {
         let url = url.context(
             "set COUNTERSIGN_URL to the server's address, such as https://countersign.example.com",
         )?;
-        let token = self.token.as_ref().map(|token| token.expose_secret().trim());
+        let token = given_or_in_file(self.token.as_ref(), "COUNTERSIGN_TOKEN")?;
+        let token = token.as_ref().map(|token| token.expose_secret().trim());
         let token = token
             .filter(|token| !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()));
         let token = token.context("set COUNTERSIGN_TOKEN to an API token")?.into();

@@ -1,16 +1,19 @@
 //! Where an installation keeps its database and its encryption key.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use countersign_workflow::{Database, SecretKey, Settings, Workflow};
 use secrecy::{ExposeSecret, SecretString};
+use tempfile::NamedTempFile;
 
 use crate::exit::CannotOpenDatabase;
+use crate::secret::given_or_in_file;
 
 const DATABASE_FILE: &str = "countersign.db";
+const KEY_FILE: &str = "secret.key";
 
 #[derive(clap::Args)]
 pub struct Storage {
@@ -32,18 +35,27 @@ pub struct Storage {
         hide_env_values = true,
         value_name = "URL"
     )]
-    pub database_url: Option<SecretString>,
+    database_url: Option<SecretString>,
 }
 
 impl Storage {
-    fn url(&self) -> Option<&str> {
-        self.database_url.as_ref().map(ExposeSecret::expose_secret).filter(|url| !url.is_empty())
+    pub fn in_folder(data_dir: PathBuf) -> Self {
+        Self { data_dir, database_url: None }
+    }
+
+    fn given_url(&self) -> Result<Option<SecretString>> {
+        given_or_in_file(self.database_url.as_ref(), "COUNTERSIGN_DATABASE_URL")
+    }
+
+    pub fn url(&self) -> Result<SecretString> {
+        self.given_url()?
+            .map_or_else(|| Ok(Database::url_of(&self.file(DATABASE_FILE)?)?.into()), Ok)
     }
 
     /// Keeps a mistyped folder from becoming a new, empty installation.
     pub fn must_exist(&self) -> Result<()> {
         ensure!(
-            self.url().is_some() || self.data_dir.join(DATABASE_FILE).exists(),
+            self.given_url()?.is_some() || self.data_dir.join(DATABASE_FILE).exists(),
             "there is no database in {}; give the server's --data-dir or --database-url",
             self.data_dir.display()
         );
@@ -51,36 +63,46 @@ impl Storage {
     }
 
     pub async fn open_database(&self) -> Result<Database> {
-        match self.url() {
-            Some(url) => Database::open(url).await,
-            None => Database::open_file(&self.file(DATABASE_FILE)?).await,
-        }
-        .context(CannotOpenDatabase)
+        Database::open(self.url()?.expose_secret()).await.context(CannotOpenDatabase)
     }
 
-    /// For a task that seals no secret and writes no link, and so needs none of the server's settings.
-    pub async fn open_as_operator(&self) -> Result<Workflow> {
-        let settings =
-            Settings::new("http://localhost".parse()?, SecretKey::parse(&SecretKey::generate()?)?);
-        Ok(Workflow::new(self.open_database().await?, settings))
+    /// For a task that writes no link. Without `key`, it opens no secret either.
+    pub async fn open_as_operator(&self, key: Option<SecretKey>) -> Result<Workflow> {
+        let key = key.map_or_else(|| SecretKey::parse(&SecretKey::generate()?), Ok)?;
+        Ok(Workflow::new(
+            self.open_database().await?,
+            Settings::new("http://localhost".parse()?, key),
+        ))
     }
 
     /// The key in the data folder, which the first start makes.
     pub fn secret_key(&self) -> Result<SecretKey> {
-        let path = self.file("secret.key")?;
+        let path = self.file(KEY_FILE)?;
         if !path.exists() {
-            // Renamed into place, so that a crash cannot leave half a key.
-            let draft = path.with_extension("new");
-            let mut options = File::options();
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-            let mut file = options.write(true).create(true).truncate(true).open(&draft)?;
-            writeln!(file, "{}", SecretKey::generate()?.expose_secret())?;
-            file.sync_all()?;
-            fs::rename(draft, &path)?;
+            self.write_keys(SecretKey::generate()?.expose_secret())?;
         }
         let read = || SecretKey::parse(&fs::read_to_string(&path)?.into());
         read().with_context(|| format!("cannot read the key in {}", path.display()))
+    }
+
+    /// Puts a new key in front. The last one stays, for what a running server still seals with it.
+    pub fn renew_key(&self) -> Result<SecretKey> {
+        let path = self.file(KEY_FILE)?;
+        let old = fs::read_to_string(&path).with_context(|| {
+            format!("there is no key in {}; set COUNTERSIGN_SECRET_KEY", path.display())
+        })?;
+        self.write_keys(&format!(
+            "{}\n{}",
+            SecretKey::generate()?.expose_secret(),
+            old.lines().next().unwrap_or_default()
+        ))?;
+        self.secret_key()
+    }
+
+    fn write_keys(&self, keys: &str) -> Result<()> {
+        let mut draft = draft_of(&self.file(KEY_FILE)?)?;
+        writeln!(draft, "{keys}")?;
+        put_in_place(draft, &self.file(KEY_FILE)?)
     }
 
     fn file(&self, name: &str) -> Result<PathBuf> {
@@ -92,4 +114,16 @@ impl Storage {
         })?;
         Ok(self.data_dir.join(name))
     }
+}
+
+/// A file that only its owner can read, and that is gone unless it is put in place.
+pub fn draft_of(path: &Path) -> Result<NamedTempFile> {
+    let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+    NamedTempFile::new_in(&folder).with_context(|| format!("cannot write in {}", folder.display()))
+}
+
+/// By renaming, so that a crash cannot leave half a file.
+pub fn put_in_place(draft: NamedTempFile, path: &Path) -> Result<()> {
+    draft.as_file().sync_all()?;
+    draft.persist(path).with_context(|| format!("cannot write {}", path.display())).map(drop)
 }

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::sign_in::new_password_field;
 use crate::components::{
-    Button, Card, Field, Heading, Select, Tone, ago, badge, hidden, labelled, table,
+    Button, Card, Field, Heading, Select, Tone, ago, badge, button_link, hidden, labelled, table,
 };
 use crate::web::{Reply, Visit};
 
@@ -12,27 +12,16 @@ pub async fn page(visit: Visit) -> Reply {
     let sessions = visit.workflow().sessions(&visit.actor, visit.session()).await?;
     let sessions = || table(&["Browser", "Signed in", "Action"], sessions.into_iter().map(row));
     let preferences = visit.workflow().preferences(&visit.actor).await?;
+    let has_password = visit.actor.has_password && visit.workflow().sign_on().takes_passwords;
     let about = format!("{} · {}", visit.actor.name, visit.actor.email);
     visit
         .render("Your account", || {
             view! {
-                <Heading title="Your account" about=about.into_any() />
+                <Heading title="Your account" about=about.into_any()>
+                    {button_link("/account/tokens", "API tokens")}
+                </Heading>
                 {preferences_card(preferences)}
-                <Card title="Change your password">
-                    <form class="stack narrow" method="post">
-                        <Field
-                            name="current"
-                            label="Current password"
-                            kind="password"
-                            autocomplete="current-password"
-                            required=true
-                        />
-                        {new_password_field()}
-                        <div class="actions">
-                            <Button label="Change password" does="password" />
-                        </div>
-                    </form>
-                </Card>
+                {has_password.then(password_card)}
                 <Card title="Where you are signed in" flush=true>
                     {sessions()}
                 </Card>
@@ -120,5 +109,25 @@ pub async fn act(mut visit: Visit) -> Reply {
             visit.refuse(error)?;
             page(visit).await
         }
+    }
+}
+
+fn password_card() -> impl IntoView {
+    view! {
+        <Card title="Change your password">
+            <form class="stack narrow" method="post">
+                <Field
+                    name="current"
+                    label="Current password"
+                    kind="password"
+                    autocomplete="current-password"
+                    required=true
+                />
+                {new_password_field()}
+                <div class="actions">
+                    <Button label="Change password" does="password" />
+                </div>
+            </form>
+        </Card>
     }
 }

@@ -2,6 +2,7 @@
 
 mod account;
 mod admin;
+mod api_reference;
 mod audit;
 mod dashboard;
 mod drift;
@@ -15,8 +16,10 @@ mod setup;
 mod shared;
 mod shelves;
 mod sign_in;
+mod sign_on;
 mod teams;
 mod test_message;
+mod tokens;
 mod topics;
 mod unowned;
 mod version;
@@ -38,6 +41,12 @@ pub fn router(site: Site) -> Router {
         .route("/password/{token}", get(sign_in::password_page).post(sign_in::set_password))
         .route("/setup/{token}", get(setup::account_page).post(setup::create_account))
         .route("/account", get(account::page).post(account::act))
+        .route("/sso", get(sign_on::begin))
+        .route("/sso/callback", get(sign_on::finish))
+        .route("/recover/{token}", get(sign_on::recovery_page).post(sign_on::recover))
+        .route("/account/tokens", get(tokens::page).post(tokens::act))
+        .route("/teams/{team}/tokens", get(tokens::page).post(tokens::act))
+        .route("/api", get(api_reference::page))
         .route("/inbox", get(inbox::page).post(inbox::mark_all_read))
         .route("/topics", get(topics::list::page))
         .route("/add-topic", get(topics::add::page).post(topics::add::act))

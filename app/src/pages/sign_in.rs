@@ -5,11 +5,12 @@ use axum::response::Redirect;
 use countersign_workflow::Code;
 use leptos::prelude::*;
 
-use crate::components::{Button, Callout, Field, Tone, hidden};
+use crate::components::{Button, Callout, Field, Tone, hidden, link};
 use crate::web::{DemoAccount, Guest, Reply, Visit, paths};
 
 pub async fn page(guest: Guest) -> Reply {
-    if guest.workflow().needs_setup().await? {
+    let sign_on = guest.workflow().sign_on();
+    if !sign_on.is_external() && guest.workflow().needs_setup().await? {
         return Ok(guest.render("Set up", || {
             view! {
                 <h1>"Not set up yet"</h1>
@@ -35,15 +36,33 @@ pub async fn page(guest: Guest) -> Reply {
                     required=true
                 />
                 <div class="actions spread">
-                    <Button label="Sign in" look="primary" />
-                    <a href="/forgot-password">"Forgot your password?"</a>
+                    <Button
+                        label="Sign in"
+                        look=if sign_on.oidc.is_some() { "" } else { "primary" }
+                    />
+                    {sign_on
+                        .takes_passwords
+                        .then(|| link("/forgot-password", "Forgot your password?"))}
                 </div>
             </form>
         };
         if demo.is_empty() {
             return view! {
                 <h1>"Sign in"</h1>
-                {password_form}
+                {sign_on
+                    .oidc
+                    .as_ref()
+                    .map(|_| {
+                        view! {
+                            <a
+                                class="button primary"
+                                href=format!("/sso?next={}", paths::encode(&next))
+                            >
+                                "Use single sign-on"
+                            </a>
+                        }
+                    })}
+                {(sign_on.takes_passwords || sign_on.ldap.is_some()).then_some(password_form)}
             }
             .into_any();
         }

@@ -3,8 +3,8 @@ use countersign_workflow::teams::{Member, Role, Team};
 use leptos::prelude::*;
 
 use crate::components::{
-    Button, Card, Choices, Field, Heading, Select, Tone, badge, choices, count, empty, hidden,
-    labelled, link, table, with_any,
+    Button, Card, Choices, Field, Heading, Select, Tone, badge, button_link, choices, count, empty,
+    hidden, labelled, link, table, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -79,12 +79,14 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let manages = candidates.is_some();
     let mut others = visit.team_choices().await?;
     others.retain(|(other, _)| *other != team.name);
-    let webhooks = visit
-        .workflow()
-        .webhooks(&visit.actor, &team)
-        .await
-        .ok()
-        .map(|_| format!("{}/webhooks", paths::team(&team.name)));
+    let is_insider = visit
+        .actor
+        .must_oversee()
+        .or_else(|_| visit.actor.must_act_for(team.id, &team.name))
+        .is_ok();
+    let inside = [("webhooks", "Webhooks"), ("tokens", "Service tokens")].map(|(page, label)| {
+        is_insider.then(|| button_link(format!("{}/{page}", paths::team(&team.name)), label))
+    });
     let topics = link(
         format!("/topics?team={}", paths::encode(&team.name)),
         format!("Owns {}", count(team.topic_count, "topic")),
@@ -112,14 +114,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                     }
                         .into_any()
                 >
-                    {webhooks
-                        .map(|href| {
-                            view! {
-                                <a class="button" href=href>
-                                    "Webhooks"
-                                </a>
-                            }
-                        })}
+                    {inside}
                 </Heading>
                 {list}
                 {candidates.map(|candidates| management(&team, choices(candidates), others))}

@@ -67,7 +67,8 @@ async fn render(visit: Visit, preview: Option<Report>) -> Reply {
 
 fn forms(teams: Choices, is_sheet_open: bool) -> AnyView {
     let hint = "A column `topic` or `subject`, and any of `owner`, `producers`, `consumers` and \
-        `environment`. A name that ends in `*` is a prefix. Without an environment, a link is made in all.";
+        `environment`. A name that ends in `*` is a prefix. Without an environment, a link is \
+        made in all.";
     view! {
         <Card title="Assign by prefix">
             <form class="filters" method="post">

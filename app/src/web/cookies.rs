@@ -9,6 +9,9 @@ pub const SESSION: &str = "countersign_session";
 /// Carries one sentence across a redirect.
 pub const FLASH: &str = "countersign_flash";
 
+/// Carries a sign-in from here to the identity provider and back.
+pub const SIGN_ON: &str = "countersign_sign_on";
+
 /// A life of zero removes the cookie.
 pub fn cookie(site: &Site, name: &'static str, value: &str, life: Duration) -> Cookie<'static> {
     Cookie::build((name, value.to_owned()))

@@ -5,7 +5,7 @@ use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use countersign_workflow::{Error, Timestamp};
+use countersign_workflow::Error;
 
 use super::{Guest, Site};
 use crate::components::{empty, link, rich};
@@ -19,10 +19,15 @@ pub struct Failure {
     message: String,
 }
 
+tokio::task_local! {
+    /// Of the request that is being answered.
+    pub static REQUEST_ID: String;
+}
+
 /// Logs a fault, and returns what a user may be told of it.
 pub fn log_fault(fault: &dyn std::fmt::Display) -> String {
-    let reference = Timestamp::now();
-    tracing::error!(%reference, %fault, "a request failed");
+    let reference = REQUEST_ID.try_get().unwrap_or_default();
+    tracing::error!(%fault, "a request failed");
     format!("Try again. If it happens again, give a superadmin the reference `{reference}`.")
 }
 

@@ -13,7 +13,7 @@ mod visit;
 
 use countersign_workflow::Workflow;
 
-pub use failure::{Failure, Reply, log_fault, show_failures};
+pub use failure::{Failure, REQUEST_ID, Reply, log_fault, show_failures};
 pub use form::Form;
 pub use server_fns::{call_server_fn, workflow_of_caller};
 pub use visit::{Guest, Visit};
@@ -25,6 +25,8 @@ pub const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
 pub struct Site {
     pub workflow: Workflow,
     pub assets: Assets,
+    /// The API's description, which one page shows.
+    pub openapi: fn() -> serde_json::Value,
     /// Empty, except in `countersign demo`.
     pub demo_accounts: &'static [DemoAccount],
 }

@@ -10,12 +10,13 @@ use axum::http::header::{CACHE_CONTROL, USER_AGENT};
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
+use countersign_workflow::accounts::sso::Oidc;
 use countersign_workflow::accounts::{Caller, SESSION_LIFE};
 use countersign_workflow::{Actor, Error, Paging, Workflow};
 use leptos::prelude::*;
 use secrecy::{ExposeSecret, SecretString};
 
-use super::cookies::{FLASH, SESSION, cookie};
+use super::cookies::{FLASH, SESSION, SIGN_ON, cookie};
 use super::failure::Failure;
 use super::{Form, Reply, Site, paths};
 use crate::components::{Choices, Chrome, choices, document};
@@ -66,6 +67,16 @@ impl Guest {
 
     pub fn session(&self) -> &str {
         self.cookies.get(SESSION).map_or("", |cookie| cookie.value())
+    }
+
+    pub fn sign_on_begun(&self) -> &str {
+        self.cookies.get(SIGN_ON).map_or("", |cookie| cookie.value())
+    }
+
+    /// With an empty text, it takes what was begun away.
+    pub fn with_sign_on(&self, begun: &str, response: impl IntoResponse) -> Response {
+        let life = if begun.is_empty() { Duration::ZERO } else { Oidc::PATIENCE };
+        (CookieJar::new().add(cookie(&self.site, SIGN_ON, begun, life)), response).into_response()
     }
 
     pub fn path(&self) -> &str {

@@ -16,8 +16,8 @@ use crate::{RegistryError, Result};
 const PUBSUB_SCOPE: &str = "https://www.googleapis.com/auth/pubsub";
 const GOOGLE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Serialising them shows the secrets. It is for sealing them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+// Serialising them shows the secrets. It is for sealing them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Credentials {
     #[default]
@@ -25,10 +25,12 @@ pub enum Credentials {
     Basic {
         username: String,
         #[serde(serialize_with = "exposed")]
+        #[schemars(with = "String")]
         password: SecretString,
     },
     Bearer {
         #[serde(serialize_with = "exposed")]
+        #[schemars(with = "String")]
         token: SecretString,
     },
     /// OAuth's client-credentials grant.
@@ -36,6 +38,7 @@ pub enum Credentials {
         token_url: String,
         client_id: String,
         #[serde(serialize_with = "exposed")]
+        #[schemars(with = "String")]
         client_secret: SecretString,
         #[serde(default)]
         scope: String,
@@ -43,6 +46,7 @@ pub enum Credentials {
     /// A Google service account's key file.
     ServiceAccount {
         #[serde(serialize_with = "exposed")]
+        #[schemars(with = "String")]
         key: SecretString,
     },
     /// Google's application default credentials: those of the machine that we run on.

@@ -21,9 +21,13 @@ impl Client {
     /// time, and wait out a rate limit.
     #[must_use]
     pub fn in_bulk(mut self, calls_at_once: usize) -> Self {
-        let (Backend::Confluent(Confluent { http }) | Backend::PubSub(PubSub { http, .. })) =
-            &mut self.0;
-        http.go_bulk(calls_at_once);
+        match &mut self.0 {
+            Backend::Confluent(api) => {
+                api.http.go_bulk(calls_at_once);
+                api.referred = Some(Default::default());
+            }
+            Backend::PubSub(api) => api.http.go_bulk(calls_at_once),
+        }
         self
     }
 

@@ -4,8 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, ClientBuilder, Identity};
+use rustls::crypto::CryptoProvider;
 use secrecy::ExposeSecret;
 use url::{Host, Url};
 
@@ -41,6 +44,8 @@ pub struct Connector {
     /// Where Pub/Sub's calls go in place of Google, as `host:port`.
     emulator: Option<String>,
     made: Mutex<HashMap<String, Client>>,
+    /// The seconds that calls take, by the registry's host.
+    pub latency: Family<[(&'static str, String); 1], Histogram>,
 }
 
 impl std::fmt::Debug for Connector {
@@ -61,9 +66,12 @@ fn misconfigured(field: &'static str, advice: &'static str) -> RegistryError {
 
 impl Connector {
     pub fn with_timeout(timeout: Duration) -> Self {
-        install_tls();
+        tls_provider();
         let emulator = std::env::var("PUBSUB_EMULATOR_HOST").ok().filter(|host| !host.is_empty());
-        Self { timeout, emulator, made: Mutex::default() }
+        let latency = Family::<_, Histogram>::new_with_constructor(|| {
+            Histogram::new(exponential_buckets(0.002, 3.0, 9))
+        });
+        Self { timeout, emulator, made: Mutex::default(), latency }
     }
 
     /// For Confluent's API, with nothing but credentials.
@@ -125,29 +133,33 @@ impl Connector {
         };
         let secrets =
             transport.header_lines().map(|(_, value)| value).chain([credentials.secret()]);
+        let host = url.authority().replace(['"', '\\'], "");
         let http = Http::new(
             with_transport(http_client(&url, self.timeout), &transport)?,
             &url,
             if api == Api::Confluent { MEDIA_TYPE } else { "application/json" },
             secrets.map(str::to_owned).collect(),
             Arc::new(Access::new(credentials, token_http)),
+            self.latency.get_or_create_owned(&[("registry", host)]),
         );
         Ok(Client(match api {
-            Api::Confluent => Backend::Confluent(Confluent { http }),
+            Api::Confluent => Backend::Confluent(Confluent { http, referred: None }),
             Api::PubSub => Backend::PubSub(PubSub { http, numbers: Vec::new() }),
         }))
     }
 }
 
-fn install_tls() {
-    // Fails only if a provider is installed already, which serves as well.
+/// The process's one, which this installs if it has none.
+pub fn tls_provider() -> Arc<CryptoProvider> {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let ring = rustls::crypto::ring::default_provider();
+    let _ = ring.clone().install_default();
+    CryptoProvider::get_default().cloned().unwrap_or(Arc::new(ring))
 }
 
 /// For calls to `url` that carry credentials, and so follow no redirect.
 pub fn http_client(url: &Url, timeout: Duration) -> ClientBuilder {
-    install_tls();
+    tls_provider();
     let builder = reqwest::Client::builder()
         .user_agent(concat!("countersign/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())
@@ -157,7 +169,8 @@ pub fn http_client(url: &Url, timeout: Duration) -> ClientBuilder {
     if is_local(url) { builder.no_proxy().tls_certs_only([]) } else { builder }
 }
 
-fn is_local(url: &Url) -> bool {
+/// Plain HTTP to this machine.
+pub fn is_local(url: &Url) -> bool {
     url.scheme() == "http"
         && match url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -178,6 +191,15 @@ fn authorities(Transport { ca, .. }: &Transport) -> Result<Vec<Certificate>> {
 
 fn with_transport(mut builder: ClientBuilder, transport: &Transport) -> Result<reqwest::Client> {
     let Transport { ca, client_certificate, client_key, .. } = transport;
+    // These two are shown again, and a key must not be.
+    for (field, text) in [("ca", ca), ("client_certificate", client_certificate)] {
+        if text.contains("PRIVATE KEY") {
+            return Err(misconfigured(
+                field,
+                "Paste certificates alone here. A private key has a field of its own.",
+            ));
+        }
+    }
     if !ca.is_empty() {
         builder = builder.tls_certs_only(authorities(transport)?);
     }

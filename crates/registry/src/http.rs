@@ -1,9 +1,10 @@
 //! One HTTP exchange with a registry: time and size limits, retries, and secrets kept out of errors.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use prometheus_client::metrics::histogram::Histogram;
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Method, Request, Response, StatusCode};
 use serde::de::DeserializeOwned;
@@ -40,6 +41,7 @@ pub struct Http {
     secrets: Arc<[String]>,
     access: Arc<Access>,
     bulk: Option<Arc<Semaphore>>,
+    latency: Histogram,
 }
 
 impl std::fmt::Debug for Http {
@@ -55,9 +57,10 @@ impl Http {
         media_type: &'static str,
         secrets: Arc<[String]>,
         access: Arc<Access>,
+        latency: Histogram,
     ) -> Self {
         let base = url.as_str().trim_end_matches('/').into();
-        Self { client, base, media_type, secrets, access, bulk: None }
+        Self { client, base, media_type, secrets, access, bulk: None, latency }
     }
 
     pub fn base(&self) -> &str {
@@ -88,7 +91,10 @@ impl Http {
             }
             let request = self.access.authorise(request.header(ACCEPT, self.media_type)).await?;
             let request = request.build().map_err(unreachable)?;
-            let answer = Exchange::make(&self.client, request, self.secrets.to_vec()).await?;
+            let began = Instant::now();
+            let answer = Exchange::make(&self.client, request, self.secrets.to_vec()).await;
+            self.latency.observe(began.elapsed().as_secs_f64());
+            let answer = answer?;
             // A token can be revoked before its time.
             if answer.status == 401 && !has_new_token && self.access.drop_token().await {
                 has_new_token = true;

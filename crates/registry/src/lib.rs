@@ -16,7 +16,7 @@ mod schemas;
 pub use access::{Credentials, Transport};
 pub use client::Client;
 pub use confluent::context_of;
-pub use connector::{Api, Connection, Connector, http_client};
+pub use connector::{Api, Connection, Connector, http_client, is_local, tls_provider};
 pub use error::RegistryError;
 pub use schemas::{DryRun, Proposal, Reference, StoredVersion};
 

@@ -23,7 +23,7 @@ impl Proposal {
 }
 
 /// Another subject's version that a schema refers to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Reference {
     pub name: String,
     pub subject: String,

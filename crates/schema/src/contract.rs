@@ -9,7 +9,7 @@ use crate::{ChangeKind, Direction, Field, Format, Model, Schema, protobuf};
 const MAX_BREACHES: usize = 20;
 const MISSING: &str = "They read this field, and the schema would not have it.";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Breach {
     /// As the contract names it. Empty for the schema as a whole.
     pub path: String,

@@ -3,7 +3,7 @@ use std::fmt;
 use serde::Serialize;
 
 /// A place in a text. Both numbers start at 1, and columns count characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Position {
     pub line: usize,
     pub column: usize,

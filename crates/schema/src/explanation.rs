@@ -11,7 +11,7 @@ use crate::{Change, Direction, Grade, Level, Schema};
 /// The worst are kept.
 const MAX_CHANGES: usize = 500;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum UpgradeOrder {
     Any,
@@ -21,14 +21,16 @@ pub enum UpgradeOrder {
     Together,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
 pub struct Counts {
     pub breaking: usize,
     pub risky: usize,
     pub safe: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Explanation {
     pub upgrade_order: UpgradeOrder,
     /// Of all changes, also when the list is cut.

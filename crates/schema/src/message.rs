@@ -13,7 +13,17 @@ pub const MAX_MESSAGE_BYTES: usize = 1024 * 1024;
 pub(crate) const MAX_FAULTS: usize = 20;
 
 /// How a message is written down.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, serde::Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    strum::EnumString,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 #[serde(rename_all = "lowercase")]
 pub enum Encoding {
@@ -35,7 +45,7 @@ pub struct Message {
     pub type_name: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Fault {
     /// Such as `roles[2].id`. Empty for the message as a whole.
     pub path: String,
@@ -60,7 +70,7 @@ impl std::fmt::Display for Fault {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Outcome {
     /// Empty when the message fits. The first 20 at most.
     pub faults: Vec<Fault>,

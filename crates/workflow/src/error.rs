@@ -48,6 +48,7 @@ pub enum Code {
     AgainstPolicy,
     RateLimited,
     RegistryUnreachable,
+    SignOnUnavailable,
 }
 
 impl Code {
@@ -70,7 +71,7 @@ impl Code {
             | Self::PromotionOrder
             | Self::AgainstPolicy => 422,
             Self::RateLimited => 429,
-            Self::RegistryUnreachable => 503,
+            Self::RegistryUnreachable | Self::SignOnUnavailable => 503,
         }
     }
 
@@ -93,6 +94,7 @@ impl Code {
             }
             Self::PromotionOrder => "Against the promotion order",
             Self::AgainstPolicy => "Against the environment's policy",
+            Self::SignOnUnavailable => "Single sign-on is unavailable",
             Self::RateLimited => "Too many attempts",
         }
     }

@@ -61,3 +61,16 @@ pub fn in_url(word: &str) -> impl std::fmt::Display {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
     utf8_percent_encode(word, RESERVED)
 }
+
+/// One that is safe to follow from a page.
+pub fn web_link(link: &str) -> Result<String> {
+    let url = url::Url::parse(link.trim()).ok().filter(|url| {
+        ["http", "https"].contains(&url.scheme())
+            && url.password().is_none()
+            && url.username().is_empty()
+            && url.as_str().len() <= 1000
+    });
+    url.map(String::from).ok_or_else(|| {
+        Error::invalid("commit_url", "Give an http or https address, without credentials.")
+    })
+}

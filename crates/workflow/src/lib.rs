@@ -18,6 +18,7 @@ pub mod klaw;
 pub mod links;
 pub mod messages;
 pub mod notifications;
+mod operations;
 mod outbox;
 mod paging;
 pub mod promotions;
@@ -59,6 +60,7 @@ pub struct Settings {
     pub webhook_ranges: Vec<webhooks::IpNet>,
     /// How long after one sync of a registry the next starts. With `None`, only on demand.
     pub sync_interval: Option<Duration>,
+    pub sign_on: accounts::sso::SignOn,
 }
 
 impl Settings {
@@ -68,6 +70,7 @@ impl Settings {
             public_url,
             secret_key,
             smtp: None,
+            sign_on: accounts::sso::SignOn::default(),
             retries: Retries::default(),
             webhook_ranges: Vec::new(),
             sync_interval: Some(Duration::from_secs(15 * 60)),
@@ -99,8 +102,10 @@ impl Workflow {
 
     /// Fails when the database does not answer.
     pub async fn check_ready(&self) -> Result<()> {
-        let mut conn = self.db.read().await?;
-        sql!("SELECT COUNT(*) FROM counters").value::<i64>(&mut conn).await.map(drop)
+        let ask = async {
+            sql!("SELECT COUNT(*) FROM counters").value::<i64>(&mut *self.db.read().await?).await
+        };
+        tokio::time::timeout(Duration::from_secs(2), ask).await.map_err(Error::fault)?.map(drop)
     }
 }
 

@@ -11,7 +11,8 @@ pub struct Paging {
     pub limit: Option<usize>,
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
+#[schemars(inline)]
 pub struct Page<T> {
     pub items: Vec<T>,
     pub next: Option<String>,

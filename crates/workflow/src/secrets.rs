@@ -30,8 +30,12 @@ pub(crate) fn token_hash(token: &str) -> String {
     hex::encode(Sha256::digest(token))
 }
 
-/// Encrypts registry credentials, webhooks and one-time links in the database.
-pub struct SecretKey(XChaCha20Poly1305);
+/// Encrypts registry credentials, webhooks and one-time links in the database. The first key seals,
+/// and any of them opens, so that one can take another's place.
+pub struct SecretKey {
+    sealing: XChaCha20Poly1305,
+    others: Vec<XChaCha20Poly1305>,
+}
 
 impl SecretKey {
     /// A new key, in the form that [`Self::parse`] reads.
@@ -39,15 +43,20 @@ impl SecretKey {
         new_token("")
     }
 
-    pub fn parse(key: &SecretString) -> anyhow::Result<Self> {
-        let bytes = hex::decode(key.expose_secret().trim()).unwrap_or_default();
-        let cipher = XChaCha20Poly1305::new_from_slice(&bytes).ok();
-        cipher.map(Self).context("a key is 64 hex digits, as `openssl rand -hex 32` prints")
+    /// One key, or several with commas or line breaks between.
+    pub fn parse(keys: &SecretString) -> anyhow::Result<Self> {
+        const ADVICE: &str = "a key is 64 hex digits, as `openssl rand -hex 32` prints";
+        let keys =
+            keys.expose_secret().split([',', '\n']).map(str::trim).filter(|key| !key.is_empty());
+        let mut ciphers =
+            keys.map(|key| XChaCha20Poly1305::new_from_slice(&hex::decode(key).ok()?).ok());
+        let sealing = ciphers.next().flatten().context(ADVICE)?;
+        Ok(Self { sealing, others: ciphers.collect::<Option<_>>().context(ADVICE)? })
     }
 
     pub(crate) fn seal(&self, secret: &str) -> Result<String> {
         let nonce = random::<NONCE_BYTES>()?;
-        let sealed = (self.0.encrypt(&XNonce::from(nonce), secret.as_bytes()))
+        let sealed = (self.sealing.encrypt(&XNonce::from(nonce), secret.as_bytes()))
             .map_err(|_| Error::Fault(anyhow!("could not encrypt a secret")))?;
         Ok(format!("v1:{}{}", hex::encode(nonce), hex::encode(sealed)))
     }
@@ -56,7 +65,8 @@ impl SecretKey {
     pub(crate) fn open(&self, sealed: &str) -> Option<SecretString> {
         let bytes = hex::decode(sealed.strip_prefix("v1:")?).ok()?;
         let (nonce, sealed) = bytes.split_first_chunk::<NONCE_BYTES>()?;
-        let secret = self.0.decrypt(&XNonce::from(*nonce), sealed).ok()?;
+        let mut keys = std::iter::once(&self.sealing).chain(&self.others);
+        let secret = keys.find_map(|key| key.decrypt(&XNonce::from(*nonce), sealed).ok())?;
         String::from_utf8(secret).ok().map(SecretString::from)
     }
 }

@@ -1,8 +1,8 @@
 //! Teams and their members.
 
-use crate::accounts::find_user;
+use crate::accounts::{User, find_user};
 use crate::audit::Entry;
-use crate::db::{Conn, Flag};
+use crate::db::{Conn, Flag, Tx};
 use crate::error::Explain;
 use crate::{Actor, Code, Error, Result, Workflow, input};
 
@@ -216,18 +216,8 @@ impl Workflow {
         let team = find(&mut tx, team).await?;
         actor.must_lead(team.id, &team.name)?;
         let user = find_user(&mut tx, user).await?;
-        sql!(
-            "INSERT INTO members (team_id, user_id, role) VALUES ($1, $2, $3)
-             ON CONFLICT (team_id, user_id) DO UPDATE SET role = $3",
-            team.id,
-            user.id,
-            role,
-        )
-        .run(&mut tx)
-        .await?;
-        self.recount(&mut tx, team.id).await?;
-        let entry = Entry::new(&actor.name, "team.member_set", format!("{} as {role}", user.name));
-        tx.commit(entry.team(&team.name)).await
+        let entry = self.put_member(&mut tx, &actor.name, &team, &user, Some(role)).await?;
+        tx.commit(entry).await
     }
 
     pub async fn remove_member(&self, actor: &Actor, team: &str, user: &str) -> Result<()> {
@@ -235,18 +225,37 @@ impl Workflow {
         let team = find(&mut tx, team).await?;
         actor.must_lead(team.id, &team.name)?;
         let user = find_user(&mut tx, user).await?;
-        match sql!("DELETE FROM members WHERE team_id = $1 AND user_id = $2", team.id, user.id)
-            .run(&mut tx)
-            .await?
-        {
-            0 => Err(Error::not_found("member", user.name)),
-            _ => {
-                self.recount(&mut tx, team.id).await?;
-                tx.commit(
-                    Entry::new(&actor.name, "team.member_removed", user.name).team(&team.name),
+        let entry = self.put_member(&mut tx, &actor.name, &team, &user, None).await?;
+        tx.commit(entry).await
+    }
+
+    /// With no role, they leave.
+    pub(crate) async fn put_member(
+        &self,
+        tx: &mut Tx,
+        by: &str,
+        team: &Team,
+        user: &User,
+        role: Option<Role>,
+    ) -> Result<Entry> {
+        let was_in =
+            sql!("DELETE FROM members WHERE team_id = $1 AND user_id = $2", team.id, user.id)
+                .run(tx)
+                .await?
+                > 0;
+        let entry = match role {
+            Some(role) => {
+                tx.insert_all(
+                    "members (team_id, user_id, role)",
+                    vec![row![team.id, user.id, role]],
                 )
-                .await
+                .await?;
+                Entry::new(by, "team.member_set", format!("{} as {role}", user.name))
             }
-        }
+            None if was_in => Entry::new(by, "team.member_removed", &user.name),
+            None => return Err(Error::not_found("member", &user.name)),
+        };
+        self.recount(tx, team.id).await?;
+        Ok(entry.team(&team.name))
     }
 }

@@ -9,7 +9,8 @@ tokio::task_local! {
 }
 
 /// A moment, to the millisecond. It prints as RFC 3339 in UTC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, sqlx::Type)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, sqlx::Type, schemars::JsonSchema)]
+#[schemars(with = "String", inline, description = "", extend("format" = "date-time"))]
 #[sqlx(transparent, no_pg_array)]
 pub struct Timestamp(pub(crate) i64);
 
@@ -56,6 +57,10 @@ impl Timestamp {
         self.instant().strftime("%-d %b").to_string()
     }
 
+    pub fn is_past(self) -> bool {
+        self <= Self::now()
+    }
+
     pub fn age(self) -> Duration {
         self.until(Self::now())
     }
@@ -72,7 +77,7 @@ impl Timestamp {
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.instant().fmt(f)
+        write!(f, "{:.3}", self.instant())
     }
 }
 

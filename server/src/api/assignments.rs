@@ -1,12 +1,13 @@
 use axum::Json;
 use countersign_workflow::assignments::{Apply, Report, Rules, Unowned};
 use countersign_workflow::{Error, Page};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Answer;
 use super::extract::{Body, Call};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AssignmentsIn {
     /// A file's text, in place of `prefix` and `team`.

@@ -2,12 +2,13 @@ use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::topics::{Claim, ClaimId};
 use countersign_workflow::{Page, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
 use super::{Answer, Created, Done, created, done};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ClaimOut {
     id: ClaimId,
     topic: String,
@@ -23,14 +24,14 @@ impl From<Claim> for ClaimOut {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClaimIn {
     team: String,
     reason: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RefusalIn {
     reason: String,
@@ -55,4 +56,8 @@ pub async fn grant(call: Call, Path(id): Path<ClaimId>) -> Done {
 
 pub async fn decline(call: Call, Path(id): Path<ClaimId>, Body(body): Body<RefusalIn>) -> Done {
     done(call.workflow.decline_claim(&call.actor, id, &body.reason).await)
+}
+
+pub async fn list_all(call: Call) -> Answer<Page<ClaimOut>> {
+    Ok(Json(call.paging()?.slice(call.workflow.claims(None).await?)?.map(Into::into)))
 }

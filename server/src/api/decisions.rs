@@ -3,13 +3,14 @@
 use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::requests::{RequestId, Seen};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Answer;
 use super::extract::{Body, Call};
 use super::requests::RequestOut;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ApprovalIn {
     revision: i64,
@@ -19,7 +20,7 @@ pub struct ApprovalIn {
     acknowledge: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReasonIn {
     #[serde(default)]
@@ -27,7 +28,7 @@ pub struct ReasonIn {
     revision: Option<i64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CommentIn {
     body: String,
@@ -85,4 +86,8 @@ pub async fn comment(
             .await?
             .into(),
     ))
+}
+
+pub async fn rebase(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOut> {
+    Ok(Json(call.workflow.rebase(&call.actor, id).await?.into()))
 }

@@ -3,6 +3,7 @@ use axum::extract::Path;
 use countersign_workflow::drift::{Drift, DriftFilter, DriftId, Kind, State};
 use countersign_workflow::versions::VersionId;
 use countersign_workflow::{Page, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
@@ -10,7 +11,7 @@ use super::sign_off::ImpactOut;
 use super::{Answer, owner};
 use crate::explanation::ExplanationOut;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct DriftOut {
     id: DriftId,
     subject: String,
@@ -52,7 +53,7 @@ impl From<Drift> for DriftOut {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ExplainedOut {
     #[serde(flatten)]
     drift: DriftOut,
@@ -60,7 +61,7 @@ pub struct ExplainedOut {
     impact: Vec<ImpactOut>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AnswerIn {
     #[serde(default)]

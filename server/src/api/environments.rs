@@ -7,13 +7,14 @@ use countersign_workflow::environments::{
     Credentials, CredentialsChange, Environment, EnvironmentInput, PUBSUB_ENDPOINT, Policy,
     RegistryKind, TransportChange, project_url,
 };
+use schemars::JsonSchema;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
-use super::{Answer, Created, created};
+use super::{Answer, Created, Done, created, done};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct EnvironmentOut {
     name: String,
     registry: RegistryOut,
@@ -24,7 +25,7 @@ pub struct EnvironmentOut {
     policy: Policy,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct RegistryOut {
     kind: RegistryKind,
     url: String,
@@ -51,9 +52,11 @@ impl From<Environment> for EnvironmentOut {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EnvironmentIn {
+    /// To add one, and to test with its stored secrets. It never changes.
+    #[serde(default)]
     name: String,
     registry: RegistryIn,
     promotes_from: Option<String>,
@@ -61,7 +64,7 @@ pub struct EnvironmentIn {
     subject_prefix: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct RegistryIn {
     kind: RegistryKind,
@@ -75,6 +78,7 @@ struct RegistryIn {
     /// In PEM.
     ca: Option<String>,
     client_certificate: Option<String>,
+    #[schemars(with = "Option<String>")]
     client_key: Option<SecretString>,
     headers: Option<BTreeMap<String, String>>,
 }
@@ -91,11 +95,14 @@ impl RegistryIn {
 }
 
 impl EnvironmentIn {
-    fn input<'a>(&'a self, registry_url: &'a str) -> EnvironmentInput<'a> {
+    fn input<'a>(&'a self, registry_url: &'a str, is_new: bool) -> EnvironmentInput<'a> {
         let registry = &self.registry;
         let is_at_google =
             registry.kind == RegistryKind::Pubsub && registry_url.starts_with(PUBSUB_ENDPOINT);
-        let auth = registry.auth.clone().or(is_at_google.then_some(Credentials::GoogleDefault));
+        let auth = registry
+            .auth
+            .clone()
+            .or((is_at_google && is_new).then_some(Credentials::GoogleDefault));
         // A line break would start another header, and a NUL is refused.
         let line = |(name, value)| format!("{name}: {value}").replace(['\r', '\n'], "\0") + "\n";
         EnvironmentInput {
@@ -130,7 +137,7 @@ pub async fn read(call: Call, Path(name): Path<String>) -> Answer<EnvironmentOut
 pub async fn add(call: Call, Body(body): Body<EnvironmentIn>) -> Created<EnvironmentOut> {
     created(
         call.workflow
-            .add_environment(&call.actor, &body.name, &body.input(&body.registry.url()))
+            .add_environment(&call.actor, &body.name, &body.input(&body.registry.url(), true))
             .await?,
     )
 }
@@ -141,4 +148,35 @@ pub async fn set_policy(
     Body(policy): Body<Policy>,
 ) -> Answer<EnvironmentOut> {
     Ok(Json(call.workflow.set_policy(&call.actor, &name, &policy).await?.into()))
+}
+
+pub async fn change(
+    call: Call,
+    Path(name): Path<String>,
+    Body(body): Body<EnvironmentIn>,
+) -> Answer<EnvironmentOut> {
+    Ok(Json(
+        call.workflow
+            .change_environment(&call.actor, &name, &body.input(&body.registry.url(), false))
+            .await?
+            .into(),
+    ))
+}
+
+pub async fn remove(call: Call, Path(name): Path<String>) -> Done {
+    done(call.workflow.remove_environment(&call.actor, &name).await)
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TestOut {
+    /// How many the registry lists.
+    subjects: usize,
+}
+
+pub async fn test(call: Call, Body(body): Body<EnvironmentIn>) -> Answer<TestOut> {
+    let (before, url) = (call.workflow.environment(&body.name).await.ok(), body.registry.url());
+    let input = body.input(&url, before.is_none());
+    Ok(Json(TestOut {
+        subjects: call.workflow.test_connection(&call.actor, before.as_ref(), &input).await?,
+    }))
 }

@@ -7,6 +7,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
+use countersign_workflow::accounts::Intent;
 use countersign_workflow::{Actor, Code, Error, Paging, Workflow};
 use serde::de::DeserializeOwned;
 
@@ -48,17 +49,15 @@ impl FromRequestParts<Workflow> for Call {
 
     async fn from_request_parts(parts: &mut Parts, workflow: &Workflow) -> Result<Self, Problem> {
         let header = parts.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let actor = match header.and_then(|header| header.split_once(' ')) {
-            Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
-                workflow.actor_of_api_token(token.trim()).await?
-            }
-            _ => None,
-        };
-        let advice =
-            "Send `Authorization: Bearer` with a token from `countersign admin create-token`.";
+        let bearer = header
+            .and_then(|header| header.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        let intent = parts.extensions.get().copied().unwrap_or(Intent::Write);
         Ok(Self {
             workflow: workflow.clone(),
-            actor: actor.ok_or_else(|| Code::Unauthenticated.because(advice))?,
+            actor: workflow
+                .actor_of_api_token(bearer.map_or("", |(_, token)| token.trim()), intent)
+                .await?,
             query: url::form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes())
                 .into_owned()
                 .collect(),
@@ -81,6 +80,10 @@ impl<T: DeserializeOwned> FromRequest<Workflow> for Body<T> {
                 _ => Code::Invalid.because("The body did not arrive whole. Send it again."),
             })?;
         let json = if bytes.is_empty() { b"{}" } else { &bytes[..] };
+        // Serde would also read a struct from a list of its values.
+        if json.trim_ascii_start().starts_with(b"[") {
+            return Err(Code::Invalid.because("The body must be a JSON object.").into());
+        }
         serde_json::from_slice(json).map(Self).map_err(|error| {
             Code::Invalid.because(format!("The body is not what this call takes: {error}.")).into()
         })

@@ -2,12 +2,13 @@ use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::links::{Contract, Link, LinkId, LinkRole, NewContract, NewLink, Scope};
 use countersign_workflow::{Error, Page};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
 use super::{Answer, Created, Done, created, done};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct LinkOut {
     id: LinkId,
     topic: Option<String>,
@@ -20,7 +21,7 @@ pub struct LinkOut {
 }
 
 /// One of `schema`, `version` and `fields`.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ContractParts {
     schema: Option<String>,
@@ -32,7 +33,7 @@ pub struct ContractParts {
     fields: Option<Vec<String>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "`contract` must be a schema's text, or an object with `schema`, `version` or \
@@ -101,7 +102,7 @@ impl From<Link> for LinkOut {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LinkIn {
     team: String,
@@ -110,13 +111,13 @@ pub struct LinkIn {
     contract: Option<ContractIn>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AcceptanceIn {
     topic: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CopyIn {
     to: String,
@@ -189,4 +190,10 @@ pub async fn copy(
 
 pub async fn remove(call: Call, Path(id): Path<LinkId>) -> Done {
     done(call.workflow.remove_link(&call.actor, id).await)
+}
+
+pub async fn to_accept(call: Call) -> Answer<Page<LinkOut>> {
+    Ok(Json(
+        call.paging()?.slice(call.workflow.links_to_accept(&call.actor).await?)?.map(Into::into),
+    ))
 }

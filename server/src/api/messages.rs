@@ -4,13 +4,14 @@ use countersign_schema::Source;
 use countersign_schema::message::{Encoding, Message};
 use countersign_workflow::messages;
 use countersign_workflow::requests::RequestId;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Answer;
 use super::extract::{Body, Call};
 use crate::explanation::OutcomeOut;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MessageIn {
     message: String,
@@ -19,7 +20,7 @@ pub struct MessageIn {
     type_name: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SamplesIn {
     samples: String,
@@ -27,7 +28,7 @@ pub struct SamplesIn {
     name: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct DraftOut {
     schema: String,
 }

@@ -1,12 +1,13 @@
-//! The caller's preferences and watches, and a team's webhooks.
+//! The caller's inbox, preferences and watches, a team's webhooks, and the mail.
 
 use std::collections::HashMap;
 
 use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::Page;
-use countersign_workflow::notifications::{Category, Channel};
+use countersign_workflow::notifications::{Category, Channel, Mail, Notification};
 use countersign_workflow::webhooks::{Delivery, Webhook, WebhookId, WebhookKind};
+use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +33,7 @@ pub async fn unwatch(call: Call, Path(topic): Path<String>) -> Done {
     done(call.workflow.watch(&call.actor, &topic, false).await)
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct WebhookOut {
     id: WebhookId,
     kind: WebhookKind,
@@ -48,10 +49,11 @@ impl From<Webhook> for WebhookOut {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WebhookIn {
     kind: WebhookKind,
+    #[schemars(with = "String")]
     url: SecretString,
 }
 
@@ -85,4 +87,24 @@ pub async fn deliveries(call: Call, Path(team): Path<String>) -> Answer<Page<Del
 
 pub async fn redeliver(call: Call, Path(id): Path<i64>) -> Done {
     done(call.workflow.redeliver(&call.actor, id).await)
+}
+
+pub async fn inbox(call: Call) -> Answer<Page<Notification>> {
+    Ok(Json(call.workflow.inbox(&call.actor, &call.paging()?).await?))
+}
+
+pub async fn mark_read(call: Call) -> Done {
+    done(call.workflow.mark_read(&call.actor, None).await)
+}
+
+pub async fn mails(call: Call) -> Answer<Page<Mail>> {
+    Ok(Json(call.workflow.mails(&call.actor, call.choice("state")?, &call.paging()?).await?))
+}
+
+pub async fn mail(call: Call, Path(id): Path<i64>) -> Answer<Mail> {
+    Ok(Json(call.workflow.mail(&call.actor, id).await?))
+}
+
+pub async fn send_mail_again(call: Call, Path(id): Path<i64>) -> Done {
+    done(call.workflow.send_mail_again(&call.actor, id).await)
 }

@@ -5,10 +5,12 @@ use axum::http::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::response::{IntoResponse, Response};
 use countersign_schema::Position;
 use countersign_workflow::{Code, Error, Refusal};
+use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Debug, Default, Serialize)]
-struct Details {
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[schemars(rename = "Problem")]
+pub struct Details {
     status: u16,
     code: &'static str,
     title: &'static str,

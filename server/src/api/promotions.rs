@@ -1,20 +1,21 @@
 use axum::Json;
 use countersign_workflow::Page;
 use countersign_workflow::promotions::{Cell, MatrixFilter, Outcome, Pick, Row};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
 use super::requests::RequestOut;
 use super::{Answer, owner};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct RowOut {
     subject: String,
     team: Option<String>,
     cells: Vec<Cell>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PicksIn {
     items: Vec<Pick>,
@@ -22,7 +23,7 @@ pub struct PicksIn {
     remarks: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct OutcomeOut {
     subject: String,
     to: String,

@@ -3,9 +3,10 @@ use axum::extract::Path;
 use countersign_workflow::references::{Reference, WantedReference};
 use countersign_workflow::requests::{
     Event, EventKind, Kind, Need, NewPromotion, NewRequest, Request, RequestFilter, RequestId,
-    Revised, SchemaFile, State, StateFilter,
+    Revised, Revision, SchemaFile, State, StateFilter,
 };
 use countersign_workflow::{Error, Page, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
@@ -13,7 +14,7 @@ use super::sign_off::ImpactOut;
 use super::{Answer, Created, Problem, created};
 use crate::explanation::ExplanationOut;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct RequestOut {
     id: RequestId,
     kind: Kind,
@@ -37,7 +38,7 @@ pub struct RequestOut {
     updated_at: Timestamp,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reason {
     #[serde(default)]
@@ -48,7 +49,7 @@ pub fn reason(given: &Option<Reason>) -> Option<&str> {
     given.as_ref().map(|given| given.reason.as_str())
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct SourceOut {
     environment: String,
     version: i64,
@@ -82,7 +83,7 @@ impl From<Request> for RequestOut {
 }
 
 /// A request with what a reviewer reads.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ReviewOut {
     #[serde(flatten)]
     request: RequestOut,
@@ -90,6 +91,7 @@ pub struct ReviewOut {
     schema: String,
     references: Vec<Reference>,
     remarks: String,
+    commit_url: Option<String>,
     base_version: Option<i64>,
     explanation: Option<ExplanationOut>,
     approvals: Vec<String>,
@@ -102,7 +104,7 @@ pub struct ReviewOut {
     timeline: Vec<EventOut>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct EventOut {
     kind: EventKind,
     user: Option<String>,
@@ -112,7 +114,7 @@ struct EventOut {
     created_at: Timestamp,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RequestIn {
     subject: String,
@@ -123,9 +125,30 @@ pub struct RequestIn {
     remarks: Option<String>,
     force: Option<Reason>,
     emergency: Option<Reason>,
+    commit_url: Option<String>,
+    /// With a service token: a member of its team, by user name or address.
+    pub author: Option<String>,
 }
 
-#[derive(Deserialize)]
+impl RequestIn {
+    pub fn as_new(&self) -> NewRequest<'_> {
+        NewRequest {
+            subject: &self.subject,
+            environment: &self.environment,
+            schema: SchemaFile {
+                bytes: self.schema.as_bytes(),
+                format: self.format.as_deref(),
+                references: self.references.as_deref(),
+            },
+            remarks: self.remarks.as_deref().unwrap_or_default(),
+            force: reason(&self.force),
+            emergency: reason(&self.emergency),
+            commit_url: self.commit_url.as_deref(),
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PromotionIn {
     subject: String,
@@ -134,11 +157,41 @@ pub struct PromotionIn {
     version: Option<i64>,
     remarks: Option<String>,
     force: Option<Reason>,
+    /// With a service token: a member of its team.
+    author: Option<String>,
 }
 
-#[derive(Deserialize)]
+impl PromotionIn {
+    pub fn as_new(&self) -> NewPromotion<'_> {
+        let Self { subject, from, to, version, remarks, force, .. } = self;
+        NewPromotion {
+            subject,
+            from,
+            to,
+            version: *version,
+            remarks: remarks.as_deref().unwrap_or_default(),
+            force: reason(force),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct RevisionOut {
+    revision: i64,
+    author: String,
+    format: String,
+    schema: String,
+    references: Vec<Reference>,
+    remarks: String,
+    commit_url: Option<String>,
+    created_at: Timestamp,
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RevisionIn {
+    /// With a service token: a member of its team.
+    author: Option<String>,
     schema: Option<String>,
     format: Option<String>,
     references: Option<Vec<WantedReference>>,
@@ -161,7 +214,7 @@ async fn list_kind(call: Call, kind: Option<Kind>) -> Answer<Page<RequestOut>> {
     let filter = RequestFilter {
         state: StateFilter::named(&state)?,
         kind,
-        author: None,
+        author: (call.filter("mine") == "true").then_some(call.actor.id),
         topic,
         subject,
         environment,
@@ -178,7 +231,7 @@ pub async fn filed(call: &Call, request: Request) -> Created<ReviewOut> {
     created(review(call, request.id).await?)
 }
 
-async fn review(call: &Call, id: RequestId) -> Result<ReviewOut, Problem> {
+pub async fn review(call: &Call, id: RequestId) -> Result<ReviewOut, Problem> {
     let review = call.workflow.review(id).await?;
     let event = |Event { kind, user, revision, body, path, created_at }| EventOut {
         kind,
@@ -191,6 +244,7 @@ async fn review(call: &Call, id: RequestId) -> Result<ReviewOut, Problem> {
     Ok(ReviewOut {
         remarks: review.latest_remarks().map(|event| event.body.clone()).unwrap_or_default(),
         request: review.request.into(),
+        commit_url: review.revision.commit_url,
         format: review.revision.format,
         schema: review.revision.schema,
         references: review.revision.references.direct,
@@ -206,32 +260,31 @@ async fn review(call: &Call, id: RequestId) -> Result<ReviewOut, Problem> {
 }
 
 pub async fn submit(call: Call, Body(body): Body<RequestIn>) -> Created<ReviewOut> {
-    let request = NewRequest {
-        subject: &body.subject,
-        environment: &body.environment,
-        schema: SchemaFile {
-            bytes: body.schema.as_bytes(),
-            format: body.format.as_deref(),
-            references: body.references.as_deref(),
-        },
-        remarks: &body.remarks.unwrap_or_default(),
-        force: reason(&body.force),
-        emergency: reason(&body.emergency),
-    };
-    filed(&call, call.workflow.submit(&call.actor, &request).await?).await
+    let author = call.workflow.author(&call.actor, body.author.as_deref()).await?;
+    filed(&call, call.workflow.submit(&author, &body.as_new()).await?).await
 }
 
 pub async fn promote(call: Call, Body(body): Body<PromotionIn>) -> Created<ReviewOut> {
-    let PromotionIn { subject, from, to, version, remarks, force } = body;
-    let promotion = NewPromotion {
-        subject: &subject,
-        from: &from,
-        to: &to,
-        version,
-        remarks: &remarks.unwrap_or_default(),
-        force: reason(&force),
-    };
-    filed(&call, call.workflow.promote(&call.actor, &promotion).await?).await
+    let author = call.workflow.author(&call.actor, body.author.as_deref()).await?;
+    filed(&call, call.workflow.promote(&author, &body.as_new()).await?).await
+}
+
+pub async fn revision(
+    call: Call,
+    Path((id, number)): Path<(RequestId, i64)>,
+) -> Answer<RevisionOut> {
+    let Revision { author, format, schema, references, remarks, commit_url, created_at, .. } =
+        call.workflow.revision(id, number).await?;
+    Ok(Json(RevisionOut {
+        revision: number,
+        author,
+        format,
+        schema,
+        references: references.direct,
+        remarks,
+        commit_url,
+        created_at,
+    }))
 }
 
 pub async fn revise(
@@ -257,7 +310,7 @@ pub async fn revise(
     Ok(Json(
         call.workflow
             .revise(
-                &call.actor,
+                &call.workflow.author(&call.actor, body.author.as_deref()).await?,
                 id,
                 revised,
                 reason(&body.force),

@@ -3,12 +3,14 @@ use axum::extract::Path;
 use countersign_workflow::Page;
 use countersign_workflow::standards::{Usage, UsageIn};
 use countersign_workflow::subjects::{NewSharedSubject, SharedSubject};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
-use super::{Answer, Created, created};
+use super::topics::{DescriptionIn, OwnerIn};
+use super::{Answer, Created, Done, created, done};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct SharedOut {
     name: String,
     team: Option<String>,
@@ -27,14 +29,14 @@ impl From<SharedSubject> for SharedOut {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct SharedWithUsersOut {
     #[serde(flatten)]
     shared: SharedOut,
     used_by: Vec<UsageOut>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct UsageOut {
     subject: String,
     team: Option<String>,
@@ -42,7 +44,7 @@ struct UsageOut {
     environments: Vec<UsageIn>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SharedIn {
     name: String,
@@ -50,7 +52,7 @@ pub struct SharedIn {
     description: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Standard {
     // Required, though it may be null.
@@ -97,4 +99,26 @@ pub async fn follow(
 ) -> Answer<Standard> {
     call.workflow.follow_standard(&call.actor, &subject, body.standard.as_deref()).await?;
     standard(call, subject).await
+}
+
+pub async fn describe(
+    call: Call,
+    name: Path<String>,
+    Body(body): Body<DescriptionIn>,
+) -> Answer<SharedWithUsersOut> {
+    call.workflow.describe_shared_subject(&call.actor, &name, &body.description).await?;
+    read(call, name).await
+}
+
+pub async fn assign(
+    call: Call,
+    name: Path<String>,
+    Body(body): Body<OwnerIn>,
+) -> Answer<SharedWithUsersOut> {
+    call.workflow.assign_shared_subject(&call.actor, &name, &body.team).await?;
+    read(call, name).await
+}
+
+pub async fn remove(call: Call, Path(name): Path<String>) -> Done {
+    done(call.workflow.remove_shared_subject(&call.actor, &name).await)
 }

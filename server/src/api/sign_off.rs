@@ -5,13 +5,14 @@ use axum::extract::Path;
 use countersign_schema::contract::Breach;
 use countersign_workflow::links::{Impact, LinkRole, Status};
 use countersign_workflow::requests::{Affected, RequestId, Say, Word};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Answer;
 use super::extract::{Body, Call};
 use super::requests::RequestOut;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ImpactOut {
     team: String,
     role: LinkRole,
@@ -37,7 +38,7 @@ impl From<Affected> for ImpactOut {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SayIn {
     revision: i64,
@@ -46,7 +47,19 @@ pub struct SayIn {
     reason: String,
 }
 
-pub async fn say(
+pub async fn sign_off(call: Call, id: Path<RequestId>, body: Body<SayIn>) -> Answer<RequestOut> {
+    say(Word::SignedOff, call, id, body).await
+}
+
+pub async fn object(call: Call, id: Path<RequestId>, body: Body<SayIn>) -> Answer<RequestOut> {
+    say(Word::Objected, call, id, body).await
+}
+
+pub async fn overrule(call: Call, id: Path<RequestId>, body: Body<SayIn>) -> Answer<RequestOut> {
+    say(Word::Overridden, call, id, body).await
+}
+
+async fn say(
     word: Word,
     call: Call,
     Path(id): Path<RequestId>,

@@ -2,12 +2,13 @@ use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::sync::{Problem, Sync, SyncState};
 use countersign_workflow::{Page, Timestamp};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Answer;
 use super::extract::Call;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct SyncOut {
     state: SyncState,
     /// The live subjects and versions that it has read.

@@ -2,12 +2,13 @@ use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::Page;
 use countersign_workflow::teams::{Member, Role, Team};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
 use super::{Answer, Created, Done, created, done};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct TeamOut {
     name: String,
     email: Option<String>,
@@ -20,29 +21,35 @@ impl From<Team> for TeamOut {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct MemberOut {
     user: String,
     role: Role,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TeamIn {
     name: String,
     email: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MemberIn {
     role: Role,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FallbackIn {
     team: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MailboxIn {
+    email: Option<String>,
 }
 
 pub async fn list(call: Call) -> Answer<Page<TeamOut>> {
@@ -85,4 +92,13 @@ pub async fn set_fallback(
     Body(body): Body<FallbackIn>,
 ) -> Answer<TeamOut> {
     Ok(Json(call.workflow.set_fallback(&call.actor, &team, body.team.as_deref()).await?.into()))
+}
+
+pub async fn set_mailbox(
+    call: Call,
+    team: Path<String>,
+    Body(body): Body<MailboxIn>,
+) -> Answer<TeamOut> {
+    call.workflow.change_team_mailbox(&call.actor, &team, &body.email.unwrap_or_default()).await?;
+    read(call, team).await
 }

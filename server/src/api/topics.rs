@@ -4,12 +4,13 @@ use countersign_workflow::links::LinkRole;
 use countersign_workflow::subjects::Part;
 use countersign_workflow::topics::{NewTopic, Topic, TopicFilter};
 use countersign_workflow::{Page, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::extract::{Body, Call};
-use super::{Answer, Created, created};
+use super::{Answer, Created, Done, created, done};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct TopicOut {
     name: String,
     team: Option<String>,
@@ -34,7 +35,7 @@ impl From<Topic> for TopicOut {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TopicIn {
     name: String,
@@ -42,19 +43,31 @@ pub struct TopicIn {
     description: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CentreIn {
     centre: LinkRole,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DescriptionIn {
+    pub description: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OwnerIn {
+    pub team: String,
+}
+
+#[derive(Serialize, JsonSchema)]
 pub struct FieldUseOut {
     fields: Vec<ReadersOut>,
     without_contract: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct ReadersOut {
     path: String,
     teams: Vec<String>,
@@ -99,4 +112,22 @@ pub async fn field_use(
     let fields =
         used.fields.into_iter().map(|(field, teams)| ReadersOut { path: field.path, teams });
     Ok(Json(FieldUseOut { fields: fields.collect(), without_contract: used.unknown }))
+}
+
+pub async fn describe(
+    call: Call,
+    name: Path<String>,
+    Body(body): Body<DescriptionIn>,
+) -> Answer<TopicOut> {
+    call.workflow.describe_topic(&call.actor, &name, &body.description).await?;
+    read(call, name).await
+}
+
+pub async fn assign(call: Call, name: Path<String>, Body(body): Body<OwnerIn>) -> Answer<TopicOut> {
+    call.workflow.assign_topic(&call.actor, &name, &body.team).await?;
+    read(call, name).await
+}
+
+pub async fn remove(call: Call, Path(name): Path<String>) -> Done {
+    done(call.workflow.remove_topic(&call.actor, &name).await)
 }

@@ -2,13 +2,14 @@
 
 use countersign_workflow::Error;
 use countersign_workflow::requests::{NewRequest, NewUpkeep};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Created;
 use super::extract::{Body, Call};
 use super::requests::{Reason, ReviewOut, filed, reason};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LevelIn {
     subject: String,
@@ -18,7 +19,7 @@ pub struct LevelIn {
     reason: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeletionIn {
     subject: String,
@@ -28,7 +29,7 @@ pub struct DeletionIn {
     reason: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RestorationIn {
     subject: String,

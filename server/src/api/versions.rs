@@ -5,6 +5,7 @@ use countersign_workflow::references::Reference;
 use countersign_workflow::requests::RequestId;
 use countersign_workflow::versions::{Onward, Origin, Step, Version, VersionId, Vote, fields_of};
 use countersign_workflow::{Code, Error, Page};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Answer;
@@ -12,7 +13,7 @@ use super::extract::Call;
 use super::requests::RequestOut;
 use crate::explanation::ExplanationOut;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct VersionOut {
     /// It holds even once the version is deleted.
     id: VersionId,
@@ -57,7 +58,7 @@ impl From<Version> for VersionOut {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct VersionWithFieldsOut {
     #[serde(flatten)]
     version: VersionOut,
@@ -111,7 +112,7 @@ pub async fn compare(call: Call, Path(subject): Path<String>) -> Answer<Option<E
     Ok(Json(call.workflow.compare_versions(&subject, &old, &new).await?.map(Into::into)))
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ChainOut {
     #[serde(flatten)]
     version: VersionOut,
@@ -123,7 +124,7 @@ pub struct ChainOut {
     attach_command: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct StepOut {
     id: Option<VersionId>,
     environment: String,

@@ -2,6 +2,7 @@ use anyhow::{Context, Result};
 use countersign_workflow::accounts::{Access, NewUser};
 use secrecy::{ExposeSecret, SecretString};
 
+use super::serve::given_key;
 use crate::exit::say;
 use crate::storage::Storage;
 
@@ -40,13 +41,26 @@ enum Task {
     },
     /// Print a new API token that acts as a user
     CreateToken { name: String },
+    /// Print a link that signs a user in once, also when passwords are off
+    SignInLink {
+        name: String,
+        /// What to put before its path
+        #[arg(long, env = "COUNTERSIGN_PUBLIC_URL", value_name = "URL", default_value = "")]
+        public_url: String,
+    },
+    /// Encrypt every stored secret with a new key
+    RotateKey {
+        /// The new key, a comma and the old one [default: make a new secret.key]
+        #[arg(long, env = "COUNTERSIGN_SECRET_KEY", hide_env_values = true, value_name = "KEYS")]
+        secret_key: Option<SecretString>,
+    },
 }
 
 pub async fn run(options: Options) -> Result<()> {
     if !matches!(options.task, Task::CreateUser { .. }) {
         options.storage.must_exist()?;
     }
-    let workflow = options.storage.open_as_operator().await?;
+    let workflow = options.storage.open_as_operator(None).await?;
     match options.task {
         Task::CreateUser { name, email, superadmin, auditor, .. } => {
             let access = match (superadmin, auditor) {
@@ -66,10 +80,37 @@ pub async fn run(options: Options) -> Result<()> {
             workflow.operator_set_password(&name, &read_password()?).await?;
             say(format_args!("Set the password of {name}."));
         }
+        Task::SignInLink { name, public_url } => {
+            say(format_args!(
+                "{}{}",
+                public_url.trim_end_matches('/'),
+                workflow.operator_sign_in_link(&name).await?.expose_secret()
+            ));
+        }
+        Task::RotateKey { secret_key } => rotate_key(&options.storage, secret_key.as_ref()).await?,
         Task::CreateToken { name } => {
             say(workflow.operator_create_token(&name).await?.expose_secret())
         }
     }
+    Ok(())
+}
+
+async fn rotate_key(storage: &Storage, given: Option<&SecretString>) -> Result<()> {
+    let reseal =
+        async |key| anyhow::Ok(storage.open_as_operator(Some(key)).await?.operator_reseal().await?);
+    if let Some(key) = given_key(given)? {
+        say(format_args!(
+            "Secrets encrypted with the first key: {}. The others can go.",
+            reseal(key).await?
+        ));
+        return Ok(());
+    }
+    // First with the keys as they are, so that nothing needs the one that is about to go.
+    reseal(storage.secret_key()?).await?;
+    say(format_args!(
+        "Secrets encrypted with a new key: {}. Restart the server, and back up secret.key.",
+        reseal(storage.renew_key()?).await?
+    ));
     Ok(())
 }
 

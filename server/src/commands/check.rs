@@ -6,6 +6,7 @@ use countersign_schema::{Advice, Explanation, Format, Grade, Level, Reading};
 use serde_json::json;
 
 use super::files::{SchemaOptions, Unreadable};
+use super::pipeline::{self, Output};
 use crate::exit::{Exit, say};
 use crate::explanation::ExplanationOut;
 
@@ -25,9 +26,11 @@ pub struct Options {
     #[command(flatten)]
     schema: SchemaOptions,
 
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    server: pipeline::check::Options,
 }
 
 struct Verdict {
@@ -43,15 +46,24 @@ impl Verdict {
     }
 }
 
-pub fn run(options: &Options) -> Exit {
+pub async fn run(options: &Options) -> Exit {
+    let Options { new, schema, output, server, .. } = options;
+    if server.subject.is_some() {
+        let (format, references) = schema.for_a_server();
+        return output
+            .conclude(pipeline::check::run(server, new, format, &references, *output).await);
+    }
+    if output.markdown {
+        eprintln!("error: --markdown needs --subject and --environment");
+        return Exit::Invalid;
+    }
     match options.judge() {
         Ok(verdict) => {
             options.print_verdict(&verdict);
             if verdict.is_compatible() { Exit::Fine } else { Exit::Refused }
         }
-        Err(unreadable) => {
-            unreadable.report(options.json.then(|| json!({ "valid": false, "compatible": false })))
-        }
+        Err(unreadable) => unreadable
+            .report(options.output.json.then(|| json!({ "valid": false, "compatible": false }))),
     }
 }
 
@@ -74,7 +86,7 @@ impl Options {
 
     fn print_verdict(&self, verdict: &Verdict) {
         let (level, format) = (self.level, verdict.format);
-        if self.json {
+        if self.output.json {
             return say(json!({
                 "valid": true,
                 "compatible": verdict.is_compatible(),

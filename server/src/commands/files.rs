@@ -15,7 +15,7 @@ pub struct SchemaOptions {
     #[arg(long, value_parser = Format::named)]
     format: Option<Format>,
 
-    /// A schema that it refers to, with the name that its import or $ref has. Repeat it for more
+    /// A schema that it refers to, with the name that its import or $ref has. With --subject, [NAME=]SUBJECT[@VERSION]
     #[arg(long = "reference", value_name = "[NAME=]FILE")]
     references: Vec<PathBuf>,
 }
@@ -42,6 +42,14 @@ impl Unreadable<'_> {
 }
 
 impl SchemaOptions {
+    /// There, a reference names a subject and not a file.
+    pub fn for_a_server(&self) -> (Option<String>, Vec<String>) {
+        (
+            self.format.map(|format| format.to_string()),
+            self.references.iter().map(|each| each.to_string_lossy().into_owned()).collect(),
+        )
+    }
+
     /// `otherwise` is the format of a text that could be in several.
     pub fn load<'a>(
         &'a self,

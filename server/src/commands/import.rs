@@ -37,6 +37,8 @@ enum Source {
         /// Apply the other rows when some have an error
         #[arg(long)]
         skip_errors: bool,
+        #[command(flatten)]
+        remote: remote::Options,
     },
     /// Read Klaw's export files straight into the database
     Klaw {
@@ -56,8 +58,8 @@ enum Source {
 pub async fn run(options: Options) -> Result<Exit> {
     match options.source {
         None => registries(&options.remote.connect()?, options.environment).await,
-        Some(Source::Owners { file, dry_run, skip_errors }) => {
-            owners(&options.remote.connect()?, &file, dry_run, skip_errors).await
+        Some(Source::Owners { file, dry_run, skip_errors, remote }) => {
+            owners(&remote.connect()?, &file, dry_run, skip_errors).await
         }
         Some(Source::Klaw { files, tenant, dry_run, storage }) => {
             klaw(&files, tenant.as_deref(), dry_run, &storage).await
@@ -155,8 +157,15 @@ async fn klaw(
             std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
         export.read(&bytes).with_context(|| file.display().to_string())?;
     }
-    let report =
-        storage.open_as_operator().await?.operator_import_klaw(export, tenant, is_dry_run).await?;
+    // A dry run leaves no database behind.
+    let scratch = tempfile::tempdir()?;
+    let empty = Storage::in_folder(scratch.path().to_owned());
+    let storage = if is_dry_run && storage.must_exist().is_err() { &empty } else { storage };
+    let report = storage
+        .open_as_operator(None)
+        .await?
+        .operator_import_klaw(export, tenant, is_dry_run)
+        .await?;
     report.notes.iter().for_each(say);
     say(format_args!(
         "{} {}.",

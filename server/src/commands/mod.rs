@@ -1,8 +1,11 @@
 pub mod admin;
+pub mod backup;
 pub mod check;
 pub mod draft;
 mod files;
 pub mod import;
+pub mod pipeline;
 pub mod sandbox;
 pub mod serve;
+mod sign_on;
 pub mod validate;

@@ -6,8 +6,10 @@ use countersign_workflow::{SecretKey, Settings, Smtp, Workflow};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
+use super::sign_on;
 use crate::exit::say;
 use crate::http::{self, Listener};
+use crate::secret::given_or_in_file;
 use crate::storage::Storage;
 
 #[derive(clap::Args)]
@@ -47,6 +49,17 @@ pub struct Options {
     /// The minutes between one look for drift in an imported registry and the next. 0 is never
     #[arg(long, env = "COUNTERSIGN_SYNC_MINUTES", default_value_t = 15, value_name = "N")]
     sync_minutes: u16,
+
+    /// The proxies whose X-Forwarded-For is believed, such as 10.0.0.0/8, with commas between
+    #[arg(long, env = "COUNTERSIGN_TRUSTED_PROXIES", value_delimiter = ',', value_name = "CIDR", value_parser = range)]
+    trusted_proxies: Vec<IpNet>,
+
+    /// A bearer token that /metrics asks for [default: none]
+    #[arg(long, env = "COUNTERSIGN_METRICS_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    metrics_token: Option<SecretString>,
+
+    #[command(flatten)]
+    sign_on: sign_on::Options,
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {
@@ -56,13 +69,28 @@ fn public_url(text: &str) -> Result<Url, &'static str> {
         .ok_or("give a scheme and a host without a path, such as https://countersign.example.com")
 }
 
+fn range(text: &str) -> Result<IpNet, &'static str> {
+    let one = || text.trim().parse::<std::net::IpAddr>().map(IpNet::from);
+    text.trim()
+        .parse()
+        .or_else(|_| one())
+        .map_err(|_| "give an address or a range, such as 10.0.0.0/8")
+}
+
+/// The keys that are set, as opposed to those in the data folder.
+pub fn given_key(given: Option<&SecretString>) -> Result<Option<SecretKey>> {
+    let keys = given_or_in_file(given, "COUNTERSIGN_SECRET_KEY")?;
+    keys.map(|keys| SecretKey::parse(&keys).context("--secret-key is not a key")).transpose()
+}
+
 pub async fn run(options: Options) -> Result<()> {
-    let smtp_url = options.smtp_url.filter(|url| !url.expose_secret().is_empty());
+    let smtp_url = given_or_in_file(options.smtp_url.as_ref(), "COUNTERSIGN_SMTP_URL")?;
     let smtp = smtp_url.map(|url| Smtp::new(&url, &options.mail_from)).transpose()?;
-    let secret_key = match &options.secret_key {
-        Some(key) => SecretKey::parse(key).context("--secret-key is not a key")?,
-        None => options.storage.secret_key()?,
-    };
+    let sign_on = options.sign_on.read()?;
+    let metrics_token =
+        given_or_in_file(options.metrics_token.as_ref(), "COUNTERSIGN_METRICS_TOKEN")?;
+    let secret_key =
+        given_key(options.secret_key.as_ref())?.map_or_else(|| options.storage.secret_key(), Ok)?;
     let database = options.storage.open_database().await?;
     let listener = Listener::bind(&options.listen).await?;
     let public_url = options.public_url.unwrap_or_else(|| listener.url.clone());
@@ -70,6 +98,7 @@ pub async fn run(options: Options) -> Result<()> {
         database,
         Settings {
             smtp,
+            sign_on,
             webhook_ranges: options.webhook_allow,
             sync_interval: (options.sync_minutes > 0)
                 .then(|| Duration::from_secs(60 * u64::from(options.sync_minutes))),
@@ -77,6 +106,12 @@ pub async fn run(options: Options) -> Result<()> {
         },
     );
 
+    if let count @ 1.. = workflow.count_unreadable_secrets().await? {
+        tracing::warn!(
+            "the secret key does not open {count} of the stored secrets; set \
+             COUNTERSIGN_SECRET_KEY to the key that sealed them, or enter them again"
+        );
+    }
     let setup_link = workflow.issue_setup_link().await?;
     say(format_args!("Countersign is listening on {}", listener.url));
     if let Some(link) = setup_link {
@@ -85,5 +120,7 @@ pub async fn run(options: Options) -> Result<()> {
             link.expose_secret()
         ));
     }
-    http::run_site(listener, workflow, &[]).await
+    let setup =
+        http::Setup { demo_accounts: &[], trusted_proxies: options.trusted_proxies, metrics_token };
+    http::run_site(listener, workflow, setup).await
 }

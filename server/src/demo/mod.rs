@@ -62,7 +62,7 @@ pub struct Options {
 
 pub async fn run(Options { listen, data_dir }: Options) -> Result<()> {
     let listener = Listener::bind(&listen).await?;
-    let storage = Storage { data_dir, database_url: None };
+    let storage = Storage::in_folder(data_dir);
     let settings = Settings::new(listener.url.clone(), storage.secret_key()?);
     let workflow = Workflow::new(storage.open_database().await?, settings);
 
@@ -84,7 +84,12 @@ pub async fn run(Options { listen, data_dir }: Options) -> Result<()> {
     fs::write(marker, url.as_str())?;
 
     say(format_args!("The Countersign demo is listening on {}", listener.url));
-    http::run_site(listener, workflow, &ACCOUNTS).await
+    http::run_site(
+        listener,
+        workflow,
+        http::Setup { demo_accounts: &ACCOUNTS, ..Default::default() },
+    )
+    .await
 }
 
 /// One listener for all three, on the port of the last run if that is free: a registry that moves

@@ -8,7 +8,7 @@ use tokio::net::TcpListener;
 use url::Url;
 
 /// How long requests in flight get to finish.
-const GRACE: Duration = Duration::from_secs(5);
+pub const GRACE: Duration = Duration::from_secs(5);
 
 pub struct Listener {
     socket: TcpListener,
@@ -45,7 +45,7 @@ impl Listener {
     }
 }
 
-async fn told_to_stop() {
+pub async fn told_to_stop() {
     #[cfg(unix)]
     let terminate = async {
         use tokio::signal::unix::{SignalKind, signal};

@@ -2,17 +2,21 @@
 
 mod assets;
 mod listener;
+mod observe;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use axum::Router;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::header::{CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::routing::get;
+use axum::{Router, middleware};
 use countersign_app::{DemoAccount, MAX_BODY_BYTES, Site};
 use countersign_workflow::Workflow;
+use countersign_workflow::webhooks::IpNet;
+use secrecy::SecretString;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
@@ -20,6 +24,8 @@ use tower_http::set_header::SetResponseHeaderLayer;
 use tower_http::timeout::TimeoutLayer;
 
 pub use self::listener::Listener;
+use self::listener::{GRACE, told_to_stop};
+use self::observe::Observer;
 use crate::api;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
@@ -28,22 +34,38 @@ const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; 
     img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors \
     'none'";
 
-/// Serves, and works through the outbox, until the process is told to stop.
-pub async fn run_site(
-    listener: Listener,
-    workflow: Workflow,
-    demo_accounts: &'static [DemoAccount],
-) -> Result<()> {
-    let router = router(&workflow, demo_accounts)?;
-    tokio::spawn(async move { workflow.run_worker().await });
-    listener.serve_until_stopped(router).await
+#[derive(Default)]
+pub struct Setup {
+    pub demo_accounts: &'static [DemoAccount],
+    /// Their `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<IpNet>,
+    /// With this, `/metrics` wants it as a bearer token.
+    pub metrics_token: Option<SecretString>,
 }
 
-fn router(workflow: &Workflow, demo_accounts: &'static [DemoAccount]) -> Result<Router> {
+/// Serves, and works through the outbox, until the process is told to stop. Requests and jobs that are
+/// under way then get a few seconds to finish.
+pub async fn run_site(listener: Listener, workflow: Workflow, setup: Setup) -> Result<()> {
+    let router = router(&workflow, setup)?;
+    let worker = tokio::spawn(async move { workflow.run_worker(told_to_stop()).await });
+    listener.serve_until_stopped(router).await?;
+    if tokio::time::timeout(GRACE, worker).await.is_err() {
+        tracing::warn!("stopped in the middle of a job, which will be taken up again");
+    }
+    Ok(())
+}
+
+fn router(workflow: &Workflow, setup: Setup) -> Result<Router> {
     let header = |name: HeaderName, value| {
         SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value))
     };
-    let site = Site { workflow: workflow.clone(), assets: assets::ASSETS, demo_accounts };
+    let site = Site {
+        workflow: workflow.clone(),
+        assets: assets::ASSETS,
+        openapi: api::openapi,
+        demo_accounts: setup.demo_accounts,
+    };
+    let observer = Arc::new(Observer::new(workflow.clone(), setup));
     // A proxy may rewrite `Host`, so the public address is trusted by name.
     let cross_site = CsrfLayer::new().add_trusted_origin(workflow.link_to(""))?;
     Ok(Router::new()
@@ -51,6 +73,7 @@ fn router(workflow: &Workflow, demo_accounts: &'static [DemoAccount]) -> Result<
         .route("/readyz", get(ready))
         .nest("/api/v1", api::router())
         .with_state(workflow.clone())
+        .route("/metrics", get(observe::metrics).with_state(Arc::clone(&observer)))
         .merge(assets::router())
         .merge(countersign_app::router(site).layer(cross_site))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -59,6 +82,7 @@ fn router(workflow: &Workflow, demo_accounts: &'static [DemoAccount]) -> Result<
             Duration::from_secs(120),
         ))
         .layer(CatchPanicLayer::new())
+        .layer(middleware::from_fn_with_state(observer, observe::each_request))
         .layer(CompressionLayer::new())
         .layer(header(CONTENT_SECURITY_POLICY, POLICY))
         .layer(header(X_CONTENT_TYPE_OPTIONS, "nosniff"))

@@ -10,9 +10,14 @@ pub const V1: &str = r#"{"type":"record","name":"Order","fields":[{"name":"id","
 pub const V2: &str = r#"{"type":"record","name":"Order","fields":[{"name":"id","type":"string"},{"name":"qty","type":"int","default":0}]}"#;
 pub const BREAKING: &str = r#"{"type":"record","name":"Order","fields":[{"name":"id","type":"string"},{"name":"qty","type":"int"}]}"#;
 
-fn command(folder: &Path, line: &str) -> Command {
+pub fn command(folder: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_countersign"));
-    command.current_dir(folder).env_clear().args(line.split_whitespace()).stdout(Stdio::piped());
+    command
+        .current_dir(folder)
+        .env_clear()
+        .env("COUNTERSIGN_LOG", "error")
+        .args(line.split_whitespace())
+        .stdout(Stdio::piped());
     command
 }
 
@@ -37,7 +42,7 @@ pub fn text(bytes: &[u8]) -> &str {
 
 /// A server, killed without warning when dropped.
 pub struct Process {
-    child: Child,
+    pub child: Child,
     pub url: String,
 }
 
@@ -48,7 +53,11 @@ impl Process {
 
     pub fn start_with(folder: &Path, line: &str, variables: &[(&str, &str)]) -> Self {
         let mut command = command(folder, &format!("{line} --listen 127.0.0.1:0"));
-        let mut child = command.envs(variables.iter().copied()).spawn().unwrap();
+        Self::spawn(command.envs(variables.iter().copied()))
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
+        let mut child = command.spawn().unwrap();
         let greeting =
             BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         Self { child, url: greeting.rsplit(' ').next().unwrap().trim_end_matches('/').to_owned() }
@@ -91,11 +100,15 @@ impl User {
             "admin create-user {name} --email {name}@shop.example --password-stdin {flags}"
         );
         assert!(run(folder, &line, "long enough\n").status.success());
-        Self::with_new_token(folder, server, name)
+        Self::in_database(folder, server, name, &flags.replace("--superadmin", ""))
     }
 
     pub fn with_new_token(folder: &Path, server: &Process, name: &str) -> Self {
-        let token = run(folder, &format!("admin create-token {name} --data-dir data"), "").stdout;
+        Self::in_database(folder, server, name, "--data-dir data")
+    }
+
+    pub fn in_database(folder: &Path, server: &Process, name: &str, flags: &str) -> Self {
+        let token = run(folder, &format!("admin create-token {name} {flags}"), "").stdout;
         Self {
             server: server.url.clone(),
             token: text(&token).strip_suffix('\n').unwrap().to_owned(),
@@ -164,10 +177,17 @@ pub struct Shop {
 
 impl Shop {
     pub async fn open(registry: &str) -> Self {
+        Self::on_database(registry, "").await
+    }
+
+    /// `database` is the flag that names one, or nothing.
+    pub async fn on_database(registry: &str, database: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let server = Process::start(folder.path(), "serve");
+        let server = Process::start(folder.path(), &format!("serve {database}"));
         let [admin, author, owner] = [("admin", "--superadmin"), ("author", ""), ("owner", "")]
-            .map(|(name, flags)| User::create(folder.path(), &server, name, flags));
+            .map(|(name, flags)| {
+                User::create(folder.path(), &server, name, &format!("{flags} {database}"))
+            });
         admin
             .ok(
                 "POST /environments",
@@ -198,4 +218,19 @@ pub fn proposal(schema: &str) -> Value {
 
 pub fn registry() -> Process {
     Process::start(Path::new("."), "sandbox-registry")
+}
+
+/// The flag that names a new, empty database on the server in `COUNTERSIGN_TEST_DATABASE_URL`.
+pub async fn postgres(name: &str) -> String {
+    use sqlx::Connection;
+    let server = std::env::var("COUNTERSIGN_TEST_DATABASE_URL").expect("a PostgreSQL server");
+    let name = format!("{name}_{}", std::process::id());
+    let mut conn = sqlx::PgConnection::connect(&server).await.unwrap();
+    sqlx::raw_sql(sqlx::AssertSqlSafe(format!("CREATE DATABASE {name}")))
+        .execute(&mut conn)
+        .await
+        .unwrap();
+    let mut url: url::Url = server.parse().unwrap();
+    url.set_path(&name);
+    format!("--database-url {url}")
 }

@@ -131,13 +131,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
             view! {
                 <Heading title=user.name.clone() above=above("Users", LIST) about=standing(&user) />
                 <form class="stack narrow" method="post">
-                    <Field
-                        name="email"
-                        label="Email"
-                        kind="email"
-                        value=user.email.clone()
-                        required=true
-                    />
+                    <Field name="email" label="Email" kind="email" value=user.email.clone() />
                     {access_field(user.access)}
                     <Select
                         name="active"

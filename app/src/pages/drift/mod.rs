@@ -30,9 +30,16 @@ pub async fn list(visit: Visit) -> Reply {
     visit
         .render("Drift", || {
             let list = drift_table(&found.items).unwrap_or_else(|| {
-                empty("No drift here", "A version, a deletion or a level that no request made appears here once it is read.")
+                empty(
+                    "No drift here",
+                    "A version, a deletion or a level that no request made \
+                    appears here once it is read.",
+                )
             });
-            let health = syncs.iter().map(|(environment, sync)| health(environment, sync, oversees)).collect_view();
+            let health = syncs
+                .iter()
+                .map(|(environment, sync)| health(environment, sync, oversees))
+                .collect_view();
             view! {
                 <Heading title about="What changed in a registry without a request.".into_any() />
                 <Filters>

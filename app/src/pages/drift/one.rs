@@ -67,9 +67,24 @@ pub async fn page(Path(id): Path<DriftId>, visit: Visit) -> Reply {
 fn status(drift: &Drift) -> AnyView {
     let by = drift.closed_by.as_ref().map_or(String::new(), |user| format!(" by {user}"));
     let (tone, words) = match (drift.state, drift.kind) {
-        (State::Open, Kind::Added) => (Tone::Warning, "It is live, and nobody reviewed it. It cannot be promoted or referred to until its owners acknowledge it.".to_owned()),
-        (State::Open, Kind::Deleted) => (Tone::Warning, "The registry no longer checks new schemas against it, though its data may still be on the topic.".to_owned()),
-        (State::Open, Kind::Level) => (Tone::Warning, "The level decides which schemas the registry refuses. The subject's own may have changed, or the one that it inherits.".to_owned()),
+        (State::Open, Kind::Added) => (
+            Tone::Warning,
+            "It is live, and nobody reviewed it. It \
+            cannot be promoted or referred to until its owners acknowledge it."
+                .to_owned(),
+        ),
+        (State::Open, Kind::Deleted) => (
+            Tone::Warning,
+            "The registry no longer checks new \
+            schemas against it, though its data may still be on the topic."
+                .to_owned(),
+        ),
+        (State::Open, Kind::Level) => (
+            Tone::Warning,
+            "The level decides which schemas the \
+            registry refuses. The subject's own may have changed, or the one that it inherits."
+                .to_owned(),
+        ),
         (State::Acknowledged, _) => (Tone::Neutral, format!("Acknowledged{by} ")),
         (State::Fixed, _) => (Tone::Good, format!("Fixed{by} ")),
     };
@@ -155,7 +170,7 @@ fn answer(
                 {(alike > 0)
                     .then(|| checkbox(
                         "alike",
-                        format!("Also the same change on {}", count(alike, "other subject")),
+                        format!("Also {} of the same change", count(alike, "other finding")),
                         false,
                     ))}
                 <div class="actions">

@@ -162,6 +162,7 @@ pub async fn act(Path(subject): Path<String>, mut visit: Visit) -> Reply {
         remarks: form.get("remarks"),
         force: form.filled("force"),
         emergency: form.filled("emergency"),
+        commit_url: None,
     };
     let outcome = match form.button() {
         button if button == "load" || editor::edits(button) => {

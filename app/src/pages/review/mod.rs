@@ -16,7 +16,7 @@ use leptos::prelude::*;
 
 use crate::components::{
     Button, Callout, Card, FieldTree, Heading, TextDiff, Tone, ago, change_list, environment_badge,
-    reference_list, refusal_callout, state_badge, verdict,
+    link, reference_list, refusal_callout, state_badge, verdict,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -71,9 +71,10 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 {policy::exceptions(&review)}
                 {validation(&review, &verdict, actor)}
                 {last_read.map(|read| since_last_read(request, read))}
+                {source(&review)}
                 {remarks(&review)}
                 {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
-                {affected::card(&review, actor, &visit.form)}
+                {request.imported_as.is_none().then(|| affected::card(&review, actor, &visit.form))}
                 {reference_list(
                     &request.environment,
                     &revision.references,
@@ -192,6 +193,17 @@ fn since_last_read(request: &Request, read: i64) -> AnyView {
         </Callout>
     }
     .into_any()
+}
+
+/// Where a pipeline's revision comes from.
+fn source(Review { revision, .. }: &Review) -> Option<AnyView> {
+    let sender = revision
+        .service_team
+        .as_ref()
+        .map(|team| format!("Sent for {} by a service token of {team}. ", revision.author));
+    let commit = revision.commit_url.as_ref().map(|url| ("Commit: ", link(url, url)));
+    (sender.is_some() || commit.is_some())
+        .then(|| view! { <p class="muted prose">{sender}{commit}</p> }.into_any())
 }
 
 fn remarks(review: &Review) -> Option<AnyView> {

@@ -9,6 +9,8 @@ use super::{Confluent, in_context_of};
 use crate::http::segment;
 use crate::{Reference, RegistryError, Result, StoredVersion};
 
+const REMEMBERED_BYTES: usize = 4 * 1024 * 1024;
+
 impl Confluent {
     pub async fn imports(&self, references: &[Reference]) -> Result<Vec<Import>> {
         enum Step {
@@ -27,7 +29,7 @@ impl Confluent {
                     )));
                 }
                 Step::Read(reference) => {
-                    let stored = self.referred(&reference).await?;
+                    let stored = self.remembered(&reference).await?;
                     let needs = stored.references().to_vec();
                     stack.push(Step::Keep(Import { name: reference.name, text: stored.schema }));
                     stack.extend(needs.into_iter().rev().map(Step::Read));
@@ -35,6 +37,20 @@ impl Confluent {
             }
         }
         Ok(imports)
+    }
+
+    async fn remembered(&self, reference: &Reference) -> Result<StoredVersion> {
+        let Some(memory) = &self.referred else { return self.referred(reference).await };
+        if let Some(known) = memory.lock().await.get(reference) {
+            return Ok(known.clone());
+        }
+        let stored = self.referred(reference).await?;
+        let mut memory = memory.lock().await;
+        if memory.values().map(|each| each.schema.len()).sum::<usize>() > REMEMBERED_BYTES {
+            memory.clear();
+        }
+        memory.insert(reference.clone(), stored.clone());
+        Ok(stored)
     }
 
     async fn referred(

@@ -5,6 +5,8 @@ mod listing;
 mod reply;
 mod upkeep;
 
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use countersign_schema::{Format, Level};
@@ -12,10 +14,11 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 
 use self::reply::{NO_SCHEMA, NO_SUBJECT, NO_VERSION, Reply};
 use crate::http::{Http, Repeat, segment};
-use crate::{DryRun, Proposal, RegistryError, Result, StoredVersion};
+use crate::{DryRun, Proposal, Reference, RegistryError, Result, StoredVersion};
 
 const CALLS_AT_ONCE: usize = 6;
 
@@ -28,6 +31,8 @@ pub fn context_of(subject: &str) -> Option<&str> {
 #[derive(Clone, Debug)]
 pub struct Confluent {
     pub http: Http,
+    /// In bulk, the versions that have been referred to. Many schemas refer to the same few.
+    pub referred: Option<Arc<Mutex<HashMap<Reference, StoredVersion>>>>,
 }
 
 impl Confluent {

@@ -19,7 +19,10 @@ pub const ENDPOINT: &str = "https://pubsub.googleapis.com";
 /// The nearest to Pub/Sub's fixed rule.
 pub const LEVEL: Level = Level::Full;
 
-pub const NO_UPKEEP: &str = "Pub/Sub's compatibility rule is fixed, and it deletes only for good, so Countersign has no \
+pub const NO_REFERENCES: &str = "Pub/Sub has no references. Define everything in the one schema.";
+
+pub const NO_UPKEEP: &str = "Pub/Sub's compatibility rule is fixed, and it deletes only for \
+    good, so Countersign has no \
      force, change of level or deletion there.";
 
 /// The address under which a project's schemas are.

@@ -18,7 +18,7 @@ pub fn must_be_within_limits(name: &str, proposal: &Proposal, revisions: usize) 
     let why = if proposal.format == Format::Json {
         "Pub/Sub takes Avro and Protobuf, and no JSON Schema."
     } else if !proposal.references.is_empty() {
-        "Pub/Sub has no references. Define everything in the one schema."
+        super::NO_REFERENCES
     } else if proposal.schema.len() > MAX_DEFINITION_BYTES {
         "Pub/Sub takes a schema of up to 300 kB. Shorten it."
     } else if !is_schema_id(name) {

@@ -148,7 +148,8 @@ pub fn openssl(folder: &Path, line: &str) {
 /// `ca` signs `server` and `client`, and `stranger` is another authority.
 fn certificates() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let leaf = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
+    let leaf = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext \
+        subjectAltName=IP:127.0.0.1";
     for (name, more) in [("ca", ""), ("stranger", ""), ("server", leaf), ("client", leaf)] {
         let key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
         openssl(
@@ -161,8 +162,7 @@ fn certificates() -> tempfile::TempDir {
 
 /// The sandbox behind TLS.
 async fn listen(folder: &Path, wants_a_certificate: bool) -> String {
-    Connector::default();
-    let provider = rustls::crypto::CryptoProvider::get_default().unwrap();
+    let provider = countersign_registry::tls_provider();
     let certificate = |name| CertificateDer::from_pem_file(folder.join(name)).unwrap();
     let mut roots = rustls::RootCertStore::empty();
     roots.add(certificate("ca.pem")).unwrap();
@@ -235,6 +235,10 @@ async fn a_client_certificate_is_shown_where_one_is_wanted() {
     for (certificate, key) in [("none", "none"), ("stranger.pem", "stranger.key")] {
         assert!(matches!(showing(certificate, key).await, Err(RegistryError::Unavailable { .. })));
     }
+    assert!(matches!(
+        showing("client.key", "none").await,
+        Err(RegistryError::Misconfigured { field: "client_certificate", .. })
+    ));
     for key in ["none", "server.key"] {
         let unusable = showing("client.pem", key).await;
         assert!(

@@ -1,4 +1,4 @@
-use super::{Access, User, UserId};
+use super::{Access, Token, User, UserId};
 use crate::db::Conn;
 use crate::teams::{Role, TeamId};
 use crate::{Error, Result};
@@ -11,11 +11,15 @@ pub struct Actor {
     pub name: String,
     pub email: String,
     pub access: Access,
+    pub has_password: bool,
     pub teams: Vec<Membership>,
+    /// What they proved it with, unless that was a session.
+    pub token: Option<Token>,
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema, sqlx::FromRow)]
 pub struct Membership {
+    #[serde(skip)]
     pub team_id: TeamId,
     pub team: String,
     pub role: Role,
@@ -23,7 +27,7 @@ pub struct Membership {
 
 impl Actor {
     pub(super) async fn of(conn: &mut Conn, user: Option<User>) -> Result<Option<Self>> {
-        let Some(User { id, name, email, access, active: true, .. }) = user else {
+        let Some(User { id, name, email, access, has_password, active: true }) = user else {
             return Ok(None);
         };
         let teams = sql!(
@@ -34,7 +38,12 @@ impl Actor {
         )
         .all(conn)
         .await?;
-        Ok(Some(Self { id, name, email, access, teams }))
+        Ok(Some(Self { id, name, email, access, has_password, teams, token: None }))
+    }
+
+    /// The team whose service token is acting in this user's name.
+    pub fn service_team(&self) -> Option<TeamId> {
+        self.token.as_ref()?.team_id
     }
 
     pub fn is_superadmin(&self) -> bool {

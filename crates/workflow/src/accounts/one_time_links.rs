@@ -48,7 +48,7 @@ async fn holder(conn: &mut Conn, token: &str) -> Result<User> {
     let user = sql!(
         select_users!(
             "JOIN one_time_links l ON l.user_id = u.id
-            WHERE l.token_hash = $1 AND l.expires_at > $2"
+            WHERE l.token_hash = $1 AND l.expires_at > $2 AND l.signs_in = 0"
         ),
         token_hash(token),
         Timestamp::now(),
@@ -67,6 +67,7 @@ impl Workflow {
         user: &User,
         purpose: Purpose,
     ) -> Result<SecretString> {
+        self.must_take_passwords()?;
         let (life, title, advice) = match purpose {
             Purpose::Invitation => {
                 (WEEK, "You are invited to Countersign", "The link works once, within seven days.")
@@ -91,12 +92,17 @@ impl Workflow {
         Ok(link)
     }
 
-    /// Answers alike whether or not the user exists.
+    /// Answers alike whether or not the user exists. Someone who uses single sign-on gets no link,
+    /// or a password would outlast their leaving the company.
     pub async fn request_password_reset(&self, name_or_email: &str, caller: &Caller) -> Result<()> {
+        self.must_take_passwords()?;
         self.count_try(&[Limit::reset_of(name_or_email), Limit::address(&caller.address)]).await?;
         let mut tx = self.db.write().await?;
         let users: Vec<User> = sql!(
-            select_users!("WHERE u.active = 1 AND LOWER($1) IN (LOWER(u.name), LOWER(u.email))"),
+            select_users!(
+                "WHERE u.active = 1 AND LOWER($1) IN (LOWER(u.name), LOWER(u.email))
+                   AND u.id NOT IN (SELECT user_id FROM identities)"
+            ),
             name_or_email.trim()
         )
         .all(&mut tx)
@@ -130,6 +136,7 @@ impl Workflow {
 
     /// Whose password a link sets. Looking does not spend it, since mail scanners look too.
     pub async fn password_link_holder(&self, token: &str) -> Result<String> {
+        self.must_take_passwords()?;
         Ok(holder(&mut *self.db.read().await?, token).await?.name)
     }
 

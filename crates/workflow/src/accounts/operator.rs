@@ -1,14 +1,13 @@
 //! What someone who runs the binary may do without signing in: they hold the database anyway.
 //! No route of `countersign serve` leads here.
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 
-use super::{Caller, NewUser, passwords, sessions, users};
+use super::{Caller, NewUser, passwords, sessions, tokens, users};
 use crate::audit::{COMMAND_LINE, Entry};
-use crate::secrets::{new_token, token_hash};
-use crate::{Actor, Error, Result, Timestamp, Workflow};
+use crate::{Actor, Error, Result, Workflow};
 
-fn deactivated(name: &str) -> Error {
+pub(super) fn deactivated(name: &str) -> Error {
     Error::forbidden(format!("`{name}` is deactivated. A superadmin can activate them again."))
 }
 
@@ -36,22 +35,12 @@ impl Workflow {
     }
 
     pub async fn operator_create_token(&self, name: &str) -> Result<SecretString> {
-        let token = new_token("cs_")?;
         let mut tx = self.db.write().await?;
         let user = users::find(&mut tx, name).await?;
         if !user.active {
             return Err(deactivated(name));
         }
-        let id = tx.next_id("api_tokens").await?;
-        sql!(
-            "INSERT INTO api_tokens (id, token_hash, user_id, created_at) VALUES ($1, $2, $3, $4)",
-            id,
-            token_hash(token.expose_secret()),
-            user.id,
-            Timestamp::now(),
-        )
-        .run(&mut tx)
-        .await?;
+        let (_, token) = tokens::insert(&mut tx, user.id).await?;
         tx.commit(Entry::new(COMMAND_LINE, "user.token_created", user.name)).await?;
         Ok(token)
     }

@@ -77,6 +77,7 @@ impl Workflow {
         new: &SecretString,
         caller: &Caller,
     ) -> Result<SecretString> {
+        self.must_take_passwords()?;
         self.count_try(&[Limit::password_of(&actor.name)]).await?;
         if self.matching_hash(&actor.name, current).await?.is_none() {
             return Err(Error::invalid("current", "That is not your current password."));

@@ -21,7 +21,7 @@ pub struct Caller {
     pub browser: String,
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema, sqlx::FromRow)]
 pub struct Session {
     pub id: SessionId,
     pub browser: String,
@@ -74,13 +74,31 @@ impl Workflow {
     ) -> Result<SecretString> {
         let limits = [Limit::password_of(name), Limit::address(&caller.address)];
         self.count_try(&limits).await?;
-        let matched = self.matching_hash(name, password).await?;
+        let wrong = || {
+            Code::Unauthenticated
+                .because("The user name or password is wrong. Use your user name, not your email.")
+        };
+        let sign_on = self.sign_on();
+        let matched =
+            if sign_on.takes_passwords { self.matching_hash(name, password).await? } else { None };
+        let person = match &sign_on.ldap {
+            Some(directory) if matched.is_none() => {
+                directory.authenticate(name.trim(), password).await?
+            }
+            Some(_) => None,
+            None => self.must_take_passwords().map(|()| None)?,
+        };
         let mut tx = self.db.write().await?;
-        // Read again, since the password may have been reset while it was being checked.
-        if matched.is_none() || matched != passwords::stored_hash(&mut tx, name).await? {
-            let message = "The user name or password is wrong. Use your user name, not your email.";
-            return Err(Code::Unauthenticated.because(message).into());
-        }
+        let name = &match person {
+            Some(person) => self.admit(&mut tx, &person).await?,
+            // Read again, since the password may have been reset while it was being checked.
+            None if matched.is_some()
+                && matched == passwords::stored_hash(&mut tx, name).await? =>
+            {
+                name.to_owned()
+            }
+            None => return Err(wrong().into()),
+        };
         for limit in &limits {
             limit.refund(&mut tx).await?;
         }
@@ -95,17 +113,6 @@ impl Workflow {
             ),
             token_hash(token),
             Timestamp::now(),
-        )
-        .optional(&mut conn)
-        .await?;
-        Actor::of(&mut conn, user).await
-    }
-
-    pub async fn actor_of_api_token(&self, token: &str) -> Result<Option<Actor>> {
-        let mut conn = self.db.read().await?;
-        let user = sql!(
-            select_users!("JOIN api_tokens t ON t.user_id = u.id WHERE t.token_hash = $1"),
-            token_hash(token)
         )
         .optional(&mut conn)
         .await?;

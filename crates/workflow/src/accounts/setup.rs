@@ -32,7 +32,7 @@ impl Workflow {
 
     /// A new setup link, which replaces any earlier one. `None` once setup is done.
     pub async fn issue_setup_link(&self) -> Result<Option<SecretString>> {
-        if !self.needs_setup().await? {
+        if !self.sign_on().takes_passwords || !self.needs_setup().await? {
             return Ok(None);
         }
         let mut tx = self.db.write().await?;
@@ -43,6 +43,7 @@ impl Workflow {
     }
 
     pub async fn check_setup_link(&self, token: &str) -> Result<()> {
+        self.must_take_passwords()?;
         check_link(&mut *self.db.read().await?, token).await
     }
 

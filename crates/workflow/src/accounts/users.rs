@@ -20,8 +20,9 @@ word_enum! {
     }
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema, sqlx::FromRow)]
 pub struct User {
+    #[serde(skip)]
     pub id: UserId,
     pub name: String,
     /// Empty for someone who came from elsewhere without one.
@@ -147,11 +148,12 @@ impl Workflow {
         change: &UserChange<'_>,
     ) -> Result<()> {
         actor.must_be_superadmin()?;
-        let email = input::email(change.email)?;
         let mut tx = self.db.write().await?;
         let before = find(&mut tx, name).await?;
+        let email =
+            if change.email == before.email { change.email } else { input::email(change.email)? };
         sql!(
-            "UPDATE users SET email = $2, access = $3, active = $4 WHERE id = $1",
+            "UPDATE users SET email = NULLIF($2, ''), access = $3, active = $4 WHERE id = $1",
             before.id,
             email,
             change.access,

@@ -123,7 +123,12 @@ impl Workflow {
             }
             entries.push(entry("topic.assigned").topic(&thing.name));
         }
-        sql!("DELETE FROM claims WHERE team_id = (SELECT t.team_id FROM topics t WHERE t.id = claims.topic_id)").run(&mut tx).await?;
+        sql!(
+            "DELETE FROM claims WHERE team_id = (SELECT t.team_id FROM topics t
+            WHERE t.id = claims.topic_id)"
+        )
+        .run(&mut tx)
+        .await?;
         audit::write_all(&mut tx, &entries).await?;
         link_all(&mut tx, &actor.name, links, false).await?;
         self.reassess_open(&mut tx, None, "").await?;

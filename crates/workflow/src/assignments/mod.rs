@@ -41,7 +41,7 @@ struct Rule {
     environment: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Assignment {
     pub row: u64,
     /// A topic, a shared subject, or for a link a prefix with `*` after it.
@@ -54,14 +54,14 @@ pub struct Assignment {
     pub was: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct RowError {
     /// As the spreadsheet numbers it.
     pub row: u64,
     pub message: String,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, schemars::JsonSchema)]
 pub struct Report {
     pub changes: Vec<Assignment>,
     /// How many of the wishes hold already.
@@ -72,7 +72,7 @@ pub struct Report {
 }
 
 /// A topic or shared subject that nobody owns.
-#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, Serialize, sqlx::FromRow, schemars::JsonSchema)]
 pub struct Unowned {
     pub name: String,
     /// `topic` or `shared_subject`.
@@ -88,7 +88,8 @@ impl Workflow {
             "SELECT * FROM (SELECT name, 'topic' AS kind FROM topics WHERE team_id IS NULL
                             UNION ALL SELECT name, 'shared_subject' FROM subjects
                             WHERE topic_id IS NULL AND team_id IS NULL) AS unowned
-             WHERE (name > $1 OR (name = $1 AND kind > $2)) AND LOWER(name) LIKE LOWER($3) ESCAPE '!'
+             WHERE (name > $1 OR (name = $1 AND kind > $2))
+             AND LOWER(name) LIKE LOWER($3) ESCAPE '!'
              ORDER BY name, kind LIMIT $4",
             after,
             kind,

@@ -92,7 +92,10 @@ pub(super) fn read(file: &[u8]) -> Result<Sheet> {
         Some((separator, row, header))
     });
     let (separator, header_row, header) = found.ok_or_else(|| {
-        refuse("There is no header row. Name one column `topic` or `subject`, and one `owner`, `producers`, `consumers` or `team`.")
+        refuse(
+            "There is no header row. Name one column `topic` or `subject`, and one `owner`, \
+            `producers`, `consumers` or `team`.",
+        )
     })?;
     let columns: Vec<Option<Column>> = header.iter().map(column).collect();
     let twice = columns
@@ -110,8 +113,11 @@ pub(super) fn read(file: &[u8]) -> Result<Sheet> {
         header.iter().map(tidy).filter(|heading| !heading.is_empty() && column(heading).is_none());
     let mut sheet =
         Sheet { ignored_columns: ignored.map(str::to_owned).collect(), ..Sheet::default() };
-    let rows =
-        records(&text, separator).filter(|(row, record)| *row > header_row && !is_header(record));
+    // Files that were joined have their header more than once.
+    let is_header_again =
+        |record: &StringRecord| record.iter().map(plain).eq(header.iter().map(plain));
+    let rows = records(&text, separator)
+        .filter(|(row, record)| *row > header_row && !is_header_again(record));
     for (count, (row, record)) in rows.enumerate() {
         if count == MAX_ROWS {
             return Err(too_large());

@@ -14,7 +14,9 @@ use crate::{Result, Timestamp};
 pub(crate) const SYSTEM: &str = "(system)";
 pub(crate) const COMMAND_LINE: &str = "(command line)";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, sqlx::FromRow)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, serde::Serialize, sqlx::FromRow, schemars::JsonSchema,
+)]
 pub struct Entry {
     pub actor: String,
     /// Such as `request.approved`.
@@ -27,7 +29,7 @@ pub struct Entry {
     pub request_id: Option<i64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, sqlx::FromRow, schemars::JsonSchema)]
 pub struct Logged {
     pub id: i64,
     pub created_at: Timestamp,

@@ -61,7 +61,8 @@ impl Workflow {
             "SELECT * FROM audit
              WHERE id < $1
                AND ($2 = '' OR LOWER(actor) = LOWER($2))
-               AND ($3 = '' OR action LIKE $3 || '.%')
+               AND ($3 = '' OR action LIKE $3 || '.%' OR ($3 = 'drift'
+                    AND action IN ('version.drifted', 'version.gone', 'version.level_changed')))
                AND ($4 = '' OR LOWER(environment) = LOWER($4))
                AND ($5 = '' OR team = (SELECT name FROM teams WHERE name_key = $5))
                AND ($6 = '' OR subject = $6 OR topic = $6)

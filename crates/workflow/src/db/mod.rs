@@ -6,13 +6,15 @@
 #[macro_use]
 mod sql;
 
+mod backup;
+
 use std::ops::{Deref, DerefMut, RangeFrom};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
 use sqlx::any::AnyPoolOptions;
-use sqlx::migrate::MigrateError;
+use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyPool, Connection, Transaction};
 use tokio::sync::watch;
@@ -37,37 +39,47 @@ pub struct Database {
     commits: watch::Sender<()>,
 }
 
+static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
+
+/// A connection of its own fails at once and says why, where a pool would keep trying.
+async fn connect(url: &str) -> anyhow::Result<(Engine, String, Conn)> {
+    sqlx::any::install_default_drivers();
+    let (engine, url) = match url.split_once(':') {
+        Some(("postgres" | "postgresql", _)) => (Engine::Postgres, url.to_owned()),
+        Some(("sqlite", rest)) if !rest.contains(":memory:") => {
+            let create = if rest.contains('?') { "" } else { "?mode=rwc" };
+            (Engine::Sqlite, format!("{url}{create}"))
+        }
+        _ => bail!("use postgres://user:password@host/database or sqlite:///path/to/file"),
+    };
+    let mut conn = Conn::connect(&url).await.context("could not connect")?;
+    if engine == Engine::Sqlite {
+        sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut conn).await?;
+    }
+    Ok((engine, url, conn))
+}
+
+async fn migrate(conn: &mut Conn, up_to: i64) -> anyhow::Result<()> {
+    MIGRATIONS.run_to(up_to, conn).await.map_err(|error| match error {
+        MigrateError::VersionMissing(_) => {
+            anyhow!("a newer Countersign has used it; upgrade this one")
+        }
+        other => anyhow!(other).context("could not update its tables"),
+    })
+}
+
 impl Database {
-    /// Opens a SQLite file, creating it if need be.
-    pub async fn open_file(path: &Path) -> anyhow::Result<Self> {
+    /// The URL of a SQLite file.
+    pub fn url_of(path: &Path) -> anyhow::Result<String> {
         let url = url::Url::from_file_path(std::path::absolute(path)?)
             .map_err(|()| anyhow!("{} is not a usable path", path.display()))?;
-        Self::open(&format!("sqlite://{}", url.path())).await
+        Ok(format!("sqlite://{}", url.path()))
     }
 
     /// Connects, and brings the tables up to date.
     pub async fn open(url: &str) -> anyhow::Result<Self> {
-        sqlx::any::install_default_drivers();
-        let (engine, url) = match url.split_once(':') {
-            Some(("postgres" | "postgresql", _)) => (Engine::Postgres, url.to_owned()),
-            Some(("sqlite", rest)) if !rest.contains(":memory:") => {
-                let create = if rest.contains('?') { "" } else { "?mode=rwc" };
-                (Engine::Sqlite, format!("{url}{create}"))
-            }
-            _ => bail!("use postgres://user:password@host/database or sqlite:///path/to/file"),
-        };
-
-        // A connection of its own fails at once and says why, where a pool would keep trying.
-        let mut first = Conn::connect(&url).await.context("could not connect")?;
-        if engine == Engine::Sqlite {
-            sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut first).await?;
-        }
-        sqlx::migrate!("../../migrations").run(&mut first).await.map_err(|error| match error {
-            MigrateError::VersionMissing(_) => {
-                anyhow!("a newer Countersign has used it; upgrade this one")
-            }
-            other => anyhow!(other).context("could not update its tables"),
-        })?;
+        let (engine, url, mut first) = connect(url).await?;
+        migrate(&mut first, i64::MAX).await?;
         first.close().await?;
 
         let pool = |size| {
@@ -132,17 +144,12 @@ impl Tx {
         into: &'static str,
         mut rows: Vec<[Value; N]>,
     ) -> Result<()> {
-        let mark = match self.engine {
-            // SQLite looks each numbered placeholder up in a list.
-            Engine::Sqlite => |_| "?".to_owned(),
-            Engine::Postgres => |number| format!("${number}"),
-        };
         rows.reverse();
         while !rows.is_empty() {
             // Few sizes, so that few statements are prepared.
             let size = 1 << rows.len().min(128).ilog2();
             let params = rows.drain(rows.len() - size..).rev().flatten().collect();
-            Sql::insert(into, N, params, mark).run(self).await?;
+            Sql::insert(into, N, params, self.engine).run(self).await?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use sqlx::{
     Any, AnyConnection, Arguments, AssertSqlSafe, Decode, FromRow, Row, SqlSafeStr, SqlStr, Type,
 };
 
+use super::Engine;
 use crate::{Code, Error, Result, Timestamp};
 
 /// `sql!("... $1 ... $2", first, second)`
@@ -37,7 +38,9 @@ macro_rules! id {
             sqlx::Type,
             serde::Serialize,
             serde::Deserialize,
+            schemars::JsonSchema,
         )]
+        #[schemars(inline)]
         #[sqlx(transparent, no_pg_array)]
         pub struct $name(pub i64);
 
@@ -60,6 +63,8 @@ macro_rules! word_enum {
     ($(#[$meta:meta])* $vis:vis enum $name:ident { $($body:tt)* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr)]
+        #[derive(schemars::JsonSchema)]
+        #[schemars(inline)]
         #[serde(rename_all = "snake_case")]
         #[strum(serialize_all = "snake_case")]
         $(#[$meta])*
@@ -215,20 +220,21 @@ impl Sql {
             marks.push("NULL".to_owned());
         }
         let text = self.text.as_str().replace("$*", &marks.join(", "));
-        Self { text: AssertSqlSafe(text).into_sql_str(), ..self }
+        Self::built(text, self.params)
     }
 
-    /// `mark` spells the placeholder of a number.
-    pub(super) fn insert(
-        into: &'static str,
-        width: usize,
-        params: Vec<Value>,
-        mark: fn(usize) -> String,
-    ) -> Self {
+    /// For a text that this module has put together from names of its own.
+    pub(super) fn built(text: String, params: Vec<Value>) -> Self {
+        Self { text: AssertSqlSafe(text).into_sql_str(), params }
+    }
+
+    pub(super) fn insert(into: &str, width: usize, params: Vec<Value>, engine: Engine) -> Self {
+        // SQLite looks each numbered placeholder up in a list.
+        let mark =
+            |number| if engine == Engine::Sqlite { "?".to_owned() } else { format!("${number}") };
         let marks: Vec<String> = (1..=params.len()).map(mark).collect();
         let rows: Vec<String> = marks.chunks(width).map(|row| row.join(",")).collect();
-        let text = format!("INSERT INTO {into} VALUES ({})", rows.join("),("));
-        Self { text: AssertSqlSafe(text).into_sql_str(), params }
+        Self::built(format!("INSERT INTO {into} VALUES ({})", rows.join("),(")), params)
     }
 
     fn query(self) -> Result<sqlx::query::Query<'static, Any, AnyArguments>> {

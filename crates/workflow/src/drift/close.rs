@@ -38,22 +38,30 @@ impl Drift {
     }
 }
 
-/// A change of the global level shows on every subject that inherits it.
+/// A change of the global level shows on every subject that inherits it, and a subject's deletion on
+/// each of its versions.
 async fn alike(conn: &mut Conn, actor: &Actor, drift: &Drift) -> Result<Vec<Drift>> {
     let query = select_drift!(
-        "WHERE d.state = 'open' AND d.environment_id = $1 AND d.level_before = $2
-           AND d.level_after = $3 AND d.id <> $4"
+        "WHERE d.state = 'open' AND d.environment_id = $1 AND d.id <> $2 AND d.kind = $3
+           AND ((d.level_before = $4 AND d.level_after = $5) OR (d.kind = 'deleted'
+           AND s.id = $6))"
     );
-    let mut all: Vec<Drift> =
-        sql!(query, drift.environment_id, drift.level_before, drift.level_after, drift.id)
-            .all(conn)
-            .await?;
+    let query = sql!(
+        query,
+        drift.environment_id,
+        drift.id,
+        drift.kind,
+        drift.level_before,
+        drift.level_after,
+        drift.subject.id
+    );
+    let mut all: Vec<Drift> = query.all(conn).await?;
     all.retain(|each| each.check(actor).is_ok());
     Ok(all)
 }
 
 impl Workflow {
-    /// How many other subjects have the same change of level, which `actor` could acknowledge too.
+    /// How many others are part of the same change, which `actor` could acknowledge too.
     pub async fn count_drift_alike(&self, actor: &Actor, drift: &Drift) -> Result<usize> {
         Ok(alike(&mut *self.db.read().await?, actor, drift).await?.len())
     }

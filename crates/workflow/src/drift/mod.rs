@@ -123,6 +123,13 @@ impl Workflow {
 
     /// Newest first.
     pub async fn drifts(&self, filter: &DriftFilter, paging: &Paging) -> Result<Page<Drift>> {
+        // A mistyped name must not read as "no drift".
+        if !filter.environment.is_empty() {
+            crate::error::Explain::named_in(
+                self.environment(&filter.environment).await,
+                "environment",
+            )?;
+        }
         let query = sql!(
             select_drift!(
                 "WHERE d.id < $1 AND d.state = $2 AND ($3 = '' OR LOWER(e.name) = LOWER($3))

@@ -8,7 +8,16 @@ use crate::{Actor, Error, Result, Workflow, teams};
 
 const MOST_APPROVALS: i64 = 3;
 
-#[derive(Clone, Debug, PartialEq, Eq, sqlx::FromRow, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    sqlx::FromRow,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     /// With 0, the owning team's safe changes are published at once, and all others take one.

@@ -248,9 +248,14 @@ impl Workflow {
             ));
         }
         let parent = checked_parent(&mut tx, &before.name, input.promotes_from).await?;
-        // Other rights may show subjects that were hidden, and those are no drift.
-        let has_new_rights = matches!(input.credentials, CredentialsChange::Set(_))
-            && sealed.credentials != before.sealed_credentials;
+        // Another account may see subjects that were hidden, and those are no drift. A new secret is
+        // the same account.
+        let account = |sealed: &Option<String>| {
+            serde_json::json!(
+                self.unseal::<Credentials>(sealed.as_deref()).map(|each| each.without_secret())
+            )
+        };
+        let has_new_rights = account(&sealed.credentials) != account(&before.sealed_credentials);
         sql!(
             "UPDATE environments SET registry_kind = $2, registry_url = $3, subject_prefix = $4,
                  sealed_credentials = $5, sealed_transport = $6, parent_id = $7,

@@ -8,18 +8,31 @@ use crate::assignments::{NewLinks, link_all};
 use crate::audit::COMMAND_LINE;
 use crate::links::LinkRole;
 use crate::topics::{self, TopicId};
-use crate::{Result, input, subjects};
+use crate::{Result, environments, input, subjects};
 
 impl Import {
-    /// Klaw has a row for each environment, and the first one counts.
+    /// Klaw has a row for each environment, and the lowest one counts.
     pub(super) async fn topics(&mut self, export: &Export) -> Result<()> {
         let mut wanted: BTreeMap<&str, &Topic> = BTreeMap::new();
-        for topic in &export.topics {
+        let order = environments::all(&mut self.tx).await?;
+        let place = |topic: &&Topic| {
+            let environment = self.environments.get(&*topic.environment);
+            order
+                .iter()
+                .position(|each| Some(each.id) == environment.map(|own| own.id))
+                .unwrap_or(usize::MAX)
+        };
+        let mut rows = Vec::from_iter(&export.topics);
+        rows.sort_by_key(place);
+        for topic in rows {
             let name = &topic.topicname;
             if topics::checked_name(name).is_err() {
                 self.note(format!("Topic `{name}` is left out: its name is not Kafka-legal."));
             } else if wanted.entry(name).or_insert(topic).team_id != topic.team_id {
-                self.note(format!("Topic `{name}` has different owners in different environments, and gets the first."));
+                self.note(format!(
+                    "Topic `{name}` has different owners in different \
+                    environments, and gets those of the lowest."
+                ));
             }
         }
         self.report.added.topics =
@@ -33,7 +46,8 @@ impl Import {
                 continue;
             };
             let description = input::prose("description", &topic.description).unwrap_or_default();
-            let query = "UPDATE topics SET team_id = $2, description = $3 WHERE name = $1 AND team_id IS NULL";
+            let query = "UPDATE topics SET team_id = $2, description = $3
+                WHERE name = $1 AND team_id IS NULL";
             if sql!(query, name, team_id, description).run(&mut self.tx).await? > 0 {
                 self.audit("topic.assigned", format!("Owned by {team}"), |entry| {
                     entry.topic(name).team(&team)

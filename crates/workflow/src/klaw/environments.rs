@@ -106,12 +106,16 @@ impl Import {
             parent.map(|parent| parent.id),
             is_direct.then_some(true)
         ];
-        let into = "environments (id, name, registry_kind, registry_url, subject_prefix, parent_id, direct_requests)";
+        let into = "environments (id, name, registry_kind, registry_url, subject_prefix, \
+            parent_id, direct_requests)";
         self.tx.insert_all(into, vec![row]).await?;
         self.audit("environment.added", format!("Registry {url}"), |entry| entry.environment(name))
             .await?;
         self.report.added.environments += 1;
-        self.note(format!("Environment `{name}` has the registry {url}. Klaw exports no credentials, so enter any, then import it."));
+        self.note(format!(
+            "Environment `{name}` has the registry {url}. Klaw exports no \
+            credentials, so enter any, then import it."
+        ));
         environments::find(&mut self.tx, name).await.map(Ok)
     }
 }

@@ -83,7 +83,7 @@ rows! {
         switch_allowed_team_ids: Option<Vec<Text>>
     }
     properties: Property { kw_key: Text, kw_value: Text }
-    topics: Topic { topicname: Text, team_id: Text, description: Text }
+    topics: Topic { topicname: Text, environment: Text, team_id: Text, description: Text }
     subscriptions: Subscription {
         topicname: Text, environment: Text, team_id: Text, acl_type: Text, acl_pattern_type: Text
     }

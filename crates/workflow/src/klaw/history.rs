@@ -99,7 +99,8 @@ impl Import {
         tx.insert_all(into, vec![row]).await?;
         let (format, schema, remarks) =
             (<&str>::from(format_of(old)), &old.schemafull.0, &*old.remarks);
-        let into = "revisions (request_id, number, author_id, format, schema_text, fingerprint, remarks, force_reason, created_at)";
+        let into = "revisions (request_id, number, author_id, format, schema_text, fingerprint, \
+            remarks, force_reason, created_at)";
         tx.insert_all(
             into,
             vec![row![

@@ -66,7 +66,8 @@ impl std::fmt::Display for Added {
         let Self { teams, users, environments, topics, links, requests } = self;
         write!(
             f,
-            "teams {teams}, users {users}, environments {environments}, topics {topics}, links {links}, requests {requests}"
+            "teams {teams}, users {users}, environments {environments}, topics {topics}, links \
+             {links}, requests {requests}"
         )
     }
 }

@@ -45,7 +45,16 @@ impl Import {
                 ));
                 continue;
             };
-            if find_user(&mut self.tx, name).await.is_ok() {
+            if let Ok(known) = find_user(&mut self.tx, name).await {
+                if !sql!("SELECT team_id FROM members WHERE user_id = $1", known.id)
+                    .exists(&mut self.tx)
+                    .await?
+                {
+                    self.note(format!(
+                        "User `{name}` exists already, and is in no team. Add \
+                        them to theirs by hand."
+                    ));
+                }
                 continue;
             }
             let is_superadmin = user.role.eq_ignore_ascii_case("superadmin");
@@ -53,7 +62,13 @@ impl Import {
             let email = self.email(name, &user.mailid);
             let id = self.add_user(name, email, access, true).await?;
             if is_superadmin {
-                self.note(format!("`{name}` is a superadmin. To let them in: countersign admin set-password {name}"));
+                self.note(format!(
+                    "`{name}` is a superadmin. To let them in: countersign admin \
+                    set-password {name}"
+                ));
+            }
+            if !self.teams.contains_key(&*user.team_id) {
+                self.note(format!("The team of user `{name}` is not in the export."));
             }
             let others = user
                 .switch_allowed_team_ids
@@ -61,7 +76,8 @@ impl Import {
                 .flatten()
                 .filter(|_| *user.switch_teams == *"true");
             for team in others.chain([&user.team_id]).filter_map(|id| self.teams.get(&**id)) {
-                let query = "INSERT INTO members (team_id, user_id, role) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+                let query = "INSERT INTO members (team_id, user_id, role)
+                    VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
                 sql!(query, team.0, id, Role::Member).run(&mut self.tx).await?;
             }
         }

@@ -3,7 +3,7 @@ use crate::accounts::UserId;
 use crate::db::Tx;
 use crate::{Actor, Page, Paging, Result, Timestamp, Workflow};
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema, sqlx::FromRow)]
 pub struct Notification {
     pub id: i64,
     pub title: String,

@@ -20,7 +20,7 @@ word_enum! {
     }
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema, sqlx::FromRow)]
 pub struct Mail {
     pub id: i64,
     /// The same on every try, so that a mail system can drop a duplicate.
@@ -36,6 +36,7 @@ pub struct Mail {
     pub last_error: Option<String>,
     pub created_at: Timestamp,
     pub sent_at: Option<Timestamp>,
+    #[serde(skip)]
     sealed_path: Option<String>,
 }
 

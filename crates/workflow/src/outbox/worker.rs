@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -24,25 +25,33 @@ const JOBS_AT_ONCE: usize = 8;
 const POLL: Duration = Duration::from_millis(500);
 
 const CHORES_POLL: Duration = Duration::from_secs(30);
+const ROUNDS_PER_PRUNE: u64 = 120;
 
 impl Workflow {
-    /// Works through the outbox until dropped. Dropping it at any point loses nothing.
-    pub async fn run_worker(&self) {
+    /// Works through the outbox. Once `stop` has come it takes no more jobs, and ends with those that
+    /// it has. Dropping it at any point loses nothing.
+    pub async fn run_worker(&self, stop: impl Future<Output = ()>) {
         if let Err(fault) = self.end_waits().await {
             tracing::error!(%fault, "could not resume waiting jobs");
         }
+        let stop = stop.shared();
         // Apart, so that a mail server that hangs cannot hold up publishing.
-        tokio::join!(join_all(KINDS.map(|kind| self.run_lane(kind))), self.keep_doing_chores());
+        tokio::select! {
+            _ = join_all(KINDS.map(|kind| self.run_lane(kind, stop.clone()))) => {}
+            () = self.keep_doing_chores() => {}
+        }
     }
 
     async fn keep_doing_chores(&self) {
-        loop {
+        for round in 0_u64.. {
             sleep(CHORES_POLL).await;
-            if let Err(fault) = self.send_reminders().await {
-                tracing::error!(%fault, "could not send reminders");
-            }
-            if let Err(fault) = self.start_due_syncs().await {
-                tracing::error!(%fault, "could not start a scheduled sync");
+            let chores = async {
+                self.send_reminders().await?;
+                self.start_due_syncs().await?;
+                if round % ROUNDS_PER_PRUNE == 0 { self.prune().await } else { Ok(0) }
+            };
+            if let Err(fault) = chores.await {
+                tracing::error!(%fault, "could not send reminders, start a sync or prune");
             }
         }
     }
@@ -66,7 +75,8 @@ impl Workflow {
         tx.commit_bookkeeping().await
     }
 
-    async fn run_lane(&self, kind: JobKind) {
+    async fn run_lane(&self, kind: JobKind, stop: impl Future<Output = ()>) {
+        let mut stop = std::pin::pin!(stop);
         let mut commits = self.db.commits();
         let mut running = JoinSet::new();
         loop {
@@ -80,6 +90,7 @@ impl Workflow {
                 _ = commits.changed() => {}
                 Some(_) = running.join_next() => {}
                 () = sleep(POLL) => {}
+                () = &mut stop => return drop(running.join_all().await),
             }
         }
     }

@@ -30,7 +30,7 @@ word_enum! {
     }
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Cell {
     pub environment: String,
     pub state: CellState,
@@ -178,7 +178,8 @@ impl Workflow {
             join_owner!(),
             "WHERE s.name > $1 AND LOWER(s.name) LIKE LOWER($2) ESCAPE '!'
                AND ($3 = '' OR o.name_key = $3)
-               AND (EXISTS (SELECT 1 FROM versions v WHERE v.subject_id = s.id AND v.gone_at IS NULL)
+               AND (EXISTS (SELECT 1 FROM versions v
+               WHERE v.subject_id = s.id AND v.gone_at IS NULL)
                     OR EXISTS (SELECT 1 FROM requests r WHERE r.subject_id = s.id AND ",
             is_open!(),
             ")) ORDER BY s.name LIMIT $4"

@@ -3,16 +3,17 @@
 
 use countersign_schema::MAX_IMPORTS;
 
+use super::needs::Needs;
 use crate::audit::{Entry, SYSTEM};
 use crate::db::Tx;
 use crate::notifications::{Audience, Category, Notice};
 use crate::outbox::{self, Job, JobKind};
 use crate::requests::{self, NewPromotion, Request, RequestId, State};
-use crate::{Actor, Code, Error, Refusal, Result, Workflow, input};
+use crate::{Actor, Code, Error, Refusal, Result, Workflow, input, versions};
 
 const MOST: usize = 100;
 
-#[derive(Clone, Debug, serde::Deserialize)]
+#[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pick {
     pub subject: String,
@@ -53,9 +54,9 @@ impl Workflow {
         }
         let remarks = input::prose("remarks", remarks)?;
         picks.sort_by_key(|pick| crate::subjects::topic_of(&pick.subject).is_some());
-        let mut outcomes = Vec::new();
+        let (needs, mut outcomes) = (self.needs_of(&picks).await?, Vec::new());
         for pick in picks {
-            let outcome = match self.promote_in_turn(actor, &pick, &remarks, 0).await {
+            let outcome = match self.promote_in_turn(actor, &pick, (&remarks, &needs), 0).await {
                 Err(Error::Refused(refusal)) => Outcome::Refused(*refusal),
                 outcome => outcome?,
             };
@@ -68,18 +69,16 @@ impl Workflow {
         &self,
         actor: &Actor,
         pick: &Pick,
-        remarks: &str,
+        (remarks, needs): (&str, &Needs),
         depth: usize,
     ) -> Result<Outcome> {
         let (subject, target) = self.target(actor, &pick.subject, &pick.to, "to").await?;
         let from = target.promotes_from.as_deref().unwrap_or(&target.name);
-        let open = requests::open_on(&mut *self.db.read().await?, subject.id, target.id).await?;
-        // As a reference, any open request is worth waiting for. As a pick, only this very one.
-        if let Some(open) = open.filter(|open| {
-            depth > 0 || (open.source_version.is_some() && open.source_version == pick.version)
-        }) {
-            return Ok(Outcome::Filed(open));
-        }
+        let source = self.environment(from).await?;
+        let number =
+            versions::numbered(&mut *self.db.read().await?, subject.id, source.id, pick.version)
+                .await?
+                .map(|version| version.number);
         let new = NewPromotion {
             subject: &subject.name,
             from,
@@ -88,38 +87,69 @@ impl Workflow {
             remarks,
             force: None,
         };
-        let missing = match Box::pin(self.promote(actor, &new)).await {
+        let filed = match needs.older_than(&target.name, &subject.name, number) {
+            Some(older) => {
+                let refusal =
+                    Code::PromotionOrder.because(format!("Version {older} must go first."));
+                Err(Refusal {
+                    subject: Some(subject.name.clone()),
+                    version: Some(older),
+                    ..refusal
+                }
+                .into())
+            }
+            None => Box::pin(self.promote(actor, &new)).await,
+        };
+        let missing = match filed {
             Err(Error::Refused(refusal)) if depth < MAX_IMPORTS && refusal.subject.is_some() => {
                 *refusal
             }
+            // As a reference, any open request is worth waiting for. As a pick, only this very one.
+            Err(Error::Refused(refusal)) if refusal.code == Code::RequestAlreadyOpen => {
+                let open =
+                    requests::open_on(&mut *self.db.read().await?, subject.id, target.id).await?;
+                return open
+                    .filter(|open| depth > 0 || open.source_version == number)
+                    .map(Outcome::Filed)
+                    .ok_or(Error::Refused(refusal));
+            }
             filed => return filed.map(Outcome::Filed),
         };
-        let reference = Pick {
+        let first = Pick {
             subject: missing.subject.clone().unwrap_or_default(),
             to: pick.to.clone(),
             version: missing.version,
         };
-        let why = format!("{} refers to it.", subject.name);
-        let awaited = match Box::pin(self.promote_in_turn(actor, &reference, &why, depth + 1)).await
-        {
-            Ok(Outcome::Filed(request) | Outcome::Queued(request)) => request,
-            Err(Error::Refused(refusal)) => {
-                return Err(Refusal { reasons: vec![refusal.message], ..missing }.into());
-            }
-            other => return other,
-        };
+        let why = format!(
+            "It must be there before version {} of {}.",
+            number.unwrap_or_default(),
+            subject.name
+        );
+        let awaited =
+            match Box::pin(self.promote_in_turn(actor, &first, (&why, needs), depth + 1)).await {
+                Ok(Outcome::Filed(request) | Outcome::Queued(request)) => request,
+                Err(Error::Refused(refusal)) if refusal.code != Code::RegistryUnreachable => {
+                    return Err(Refusal { reasons: vec![refusal.message], ..missing }.into());
+                }
+                other => return other,
+            };
 
-        let source = self.environment(from).await?;
         let mut tx = self.db.write().await?;
-        let version = crate::versions::numbered(&mut tx, subject.id, source.id, pick.version)
+        let version = versions::numbered(&mut tx, subject.id, source.id, pick.version)
             .await?
             .ok_or(missing)?;
         let id = tx.next_id("queued_promotions").await?;
         sql!(
-            "INSERT INTO queued_promotions (id, version_id, environment_id, requester_id, remarks, awaited_id)
+            "INSERT INTO queued_promotions (id, version_id, environment_id, requester_id,
+             remarks, awaited_id)
              VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (version_id, environment_id)
              DO UPDATE SET id = $1, requester_id = $4, remarks = $5, awaited_id = $6",
-            id, version.id, target.id, actor.id, remarks, awaited.id,
+            id,
+            version.id,
+            target.id,
+            actor.id,
+            remarks,
+            awaited.id,
         )
         .run(&mut tx)
         .await?;
@@ -156,7 +186,7 @@ impl Workflow {
                         self.promote_in_turn(
                             &self.operator_act_as(&requester).await?,
                             &pick,
-                            &remarks,
+                            (&remarks, &self.needs_of(&[]).await?),
                             0,
                         )
                         .await

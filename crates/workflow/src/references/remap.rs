@@ -26,6 +26,11 @@ impl Workflow {
         from: &Environment,
         to: &Environment,
     ) -> Result<References> {
+        if to.pubsub_project().is_some() && !references.direct.is_empty() {
+            return Err(Code::SchemaInvalid
+                .because(countersign_registry::pubsub::NO_REFERENCES)
+                .into());
+        }
         let mut remap = Remap { workflow: self, from, to, known: HashMap::new(), steps: 0 };
         let remapped =
             References { direct: remap.all(&references.direct).await?, ..References::default() };

@@ -17,7 +17,7 @@ const LONGEST_NAME: usize = 500;
 /// Of all the texts that one schema refers to.
 const MAX_BYTES: usize = 2 * 1024 * 1024;
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WantedReference {
     pub subject: String,

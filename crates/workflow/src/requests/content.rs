@@ -32,6 +32,8 @@ pub(crate) struct Content {
     pub co_authors: Vec<UserId>,
     /// Why it is to go in even if the level forbids it.
     pub force: Option<String>,
+    /// The commit that it comes from.
+    pub commit_url: Option<String>,
 }
 
 impl Content {
@@ -56,6 +58,7 @@ impl Content {
             source,
             co_authors: Vec::new(),
             force: None,
+            commit_url: None,
         };
         let source = content.to_source();
         compute(move || source.parse(Reading::Stored).map(drop)).await??;
@@ -119,6 +122,7 @@ impl Workflow {
                 source: None,
                 co_authors: Vec::new(),
                 force: None,
+                commit_url: None,
             })
         })
         .await?

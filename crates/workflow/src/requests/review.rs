@@ -24,6 +24,9 @@ pub struct Revision {
     pub fingerprint: String,
     pub remarks: String,
     pub force_reason: Option<String>,
+    pub commit_url: Option<String>,
+    /// The team whose service token sent it.
+    pub service_team: Option<String>,
     pub created_at: Timestamp,
     pub(super) source_version_id: Option<VersionId>,
 }
@@ -31,7 +34,9 @@ pub struct Revision {
 impl Revision {
     pub(super) async fn find(conn: &mut Conn, request: RequestId, number: i64) -> Result<Self> {
         let revision = sql!(
-            "SELECT c.*, u.name AS author FROM revisions c JOIN users u ON u.id = c.author_id
+            "SELECT c.*, u.name AS author, t.name AS service_team
+             FROM revisions c JOIN users u ON u.id = c.author_id
+             LEFT JOIN teams t ON t.id = c.service_team_id
              WHERE c.request_id = $1 AND c.number = $2",
             request,
             number,
@@ -53,6 +58,7 @@ impl Revision {
             source: self.source_version_id,
             co_authors: Vec::new(),
             force: self.force_reason,
+            commit_url: self.commit_url,
         })
     }
 }

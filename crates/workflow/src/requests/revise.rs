@@ -62,9 +62,19 @@ impl Workflow {
         remarks: &str,
         started_from: Option<i64>,
     ) -> Result<Request> {
+        let validated = self.validate_revision(actor, id, revised, force).await?;
+        self.file_revision(actor, id, validated, remarks, started_from).await
+    }
+
+    pub(super) async fn file_revision(
+        &self,
+        actor: &Actor,
+        id: RequestId,
+        Validated { basis, content, .. }: Validated,
+        remarks: &str,
+        started_from: Option<i64>,
+    ) -> Result<Request> {
         let remarks = input::prose("remarks", remarks)?;
-        let Validated { basis, content, .. } =
-            self.validate_revision(actor, id, revised, force).await?;
         let mut tx = self.db.write().await?;
         let mut request = Action::Revise.permit(&mut tx, actor, id).await?;
         request.must_be_at(started_from)?;

@@ -11,7 +11,7 @@ use crate::db::Conn;
 use crate::environments::{self, Environment};
 use crate::links::Status;
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct Need {
     pub what: String,
     pub is_met: bool,

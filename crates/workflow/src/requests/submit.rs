@@ -21,6 +21,8 @@ pub struct NewRequest<'a> {
     pub force: Option<&'a str>,
     /// The reason to go straight to an environment that takes only promotions.
     pub emergency: Option<&'a str>,
+    /// A link to the commit that it comes from.
+    pub commit_url: Option<&'a str>,
 }
 
 pub(crate) fn must_take_direct_requests(environment: &Environment) -> Result<()> {
@@ -59,8 +61,8 @@ pub(super) async fn add_revision(
     sql!(
         "INSERT INTO revisions (request_id, number, author_id, format, schema_text, fingerprint,
                                 remarks, source_version_id, references_json, imports_json,
-                                force_reason, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+                                force_reason, created_at, commit_url, service_team_id)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
         request,
         number,
         author.id,
@@ -73,6 +75,8 @@ pub(super) async fn add_revision(
         Json(&content.references.imports),
         content.force,
         Timestamp::now(),
+        content.commit_url,
+        author.service_team(),
     )
     .run(tx)
     .await
@@ -128,7 +132,7 @@ impl Workflow {
         self.file(actor, Kind::Register, &validated, new.remarks).await
     }
 
-    async fn validate_new(
+    pub(super) async fn validate_new(
         &self,
         actor: &Actor,
         new: &NewRequest<'_>,
@@ -141,8 +145,11 @@ impl Workflow {
             must_take_direct_requests(&environment)?;
         }
         let force = exceptions::force(&environment, new.force)?;
-        let content =
-            Content { force, ..self.content_of(&subject, &environment, new.schema).await? };
+        let content = Content {
+            force,
+            commit_url: new.commit_url.map(input::web_link).transpose()?,
+            ..self.content_of(&subject, &environment, new.schema).await?
+        };
         if is_to_be_filed {
             self.must_be_free(&subject, &environment).await?;
         }

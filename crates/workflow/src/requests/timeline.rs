@@ -1,6 +1,7 @@
 //! What has happened to a request, in order.
 
 use super::{Request, RequestId, notices};
+use crate::accounts::Token;
 use crate::audit::{Entry, SYSTEM};
 use crate::db::{Conn, Tx};
 use crate::{Actor, Result, Timestamp, Workflow};
@@ -134,6 +135,12 @@ impl Workflow {
         if let Some((audience, notice)) = notices::of_event(tx, request, by, kind, body).await? {
             self.notify(tx, &audience, &notice).await?;
         }
-        Ok(request.audit(by.map_or(SYSTEM, |actor| &actor.name), kind, body))
+        let mut entry = request.audit(by.map_or(SYSTEM, |actor| &actor.name), kind, body);
+        if let Some(Token { name, team: Some(team), .. }) =
+            by.and_then(|actor| actor.token.as_ref())
+        {
+            entry.detail += &format!(" (by the service token {name} of {team})");
+        }
+        Ok(entry)
     }
 }

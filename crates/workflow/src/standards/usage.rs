@@ -19,7 +19,7 @@ pub struct Usage {
     pub environments: Vec<UsageIn>,
 }
 
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct UsageIn {
     pub environment: String,
     /// The shared subject's version that the user's latest one is, or refers to.

@@ -48,7 +48,8 @@ pub struct Sync {
 }
 
 /// A subject that could not be read, or a version that is kept as text only.
-#[derive(Clone, Debug, serde::Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, serde::Serialize, sqlx::FromRow, schemars::JsonSchema)]
+#[schemars(rename = "SyncProblem")]
 pub struct Problem {
     pub subject: String,
     pub version: Option<i64>,

@@ -27,7 +27,7 @@ pub const CALLS_AT_ONCE: usize = 16;
 const BATCH: usize = 128;
 
 /// After this many in a row, it is the registry that fails and not the subjects.
-const FAILURES_IN_A_ROW: usize = 20;
+const OUTAGES_IN_A_ROW: usize = 20;
 
 const MOVED: &str = "The environment was moved to another registry or prefix.";
 
@@ -95,13 +95,16 @@ impl Workflow {
         let (sender, mut receiver) = mpsc::channel(BATCH);
         let mut reader = JoinSet::new();
         reader.spawn(self.clone().read_all(client, Arc::new(environment.clone()), wanted, sender));
-        let (mut failures, mut any_was_read) = (Vec::new(), false);
+        let (mut failure, mut outages, mut any_was_read) = (None, 0, false);
         let mut batch = Vec::new();
         while receiver.recv_many(&mut batch, BATCH).await > 0 {
             for read in &batch {
                 match read {
-                    Read::Fine(..) => (failures, any_was_read) = (Vec::new(), true),
-                    Read::Failed(_, error) => failures.push(error.clone()),
+                    Read::Fine(..) => (outages, any_was_read) = (0, true),
+                    Read::Failed(_, error) => {
+                        outages += usize::from(matches!(error, RegistryError::Unavailable { .. }));
+                        failure = Some(error.clone());
+                    }
                     Read::Unusable(..) => {}
                 }
             }
@@ -113,14 +116,14 @@ impl Workflow {
             store::batch(&mut tx, environment, &batch).await?;
             tx.commit_bookkeeping().await?;
             batch.clear();
-            if failures.len() >= FAILURES_IN_A_ROW {
-                return Ok(failures.pop().map_or(Ok(()), Err));
+            if outages >= OUTAGES_IN_A_ROW {
+                return Ok(failure.map_or(Ok(()), Err));
             }
         }
         if let Some(ended) = reader.join_next().await {
             ended.map_err(crate::Error::fault)??;
         }
-        Ok(failures.pop().filter(|_| !any_was_read).map_or(Ok(()), Err))
+        Ok(failure.filter(|_| !any_was_read).map_or(Ok(()), Err))
     }
 
     /// A subject that we know and the list lacks is asked for by name, since a list may be cut short.
@@ -135,17 +138,20 @@ impl Workflow {
         let read_before: Vec<(String, SubjectId, i64)> = sql!(
             "SELECT s.name, s.id, (SELECT COUNT(*) FROM versions v WHERE v.subject_id = s.id
                                    AND v.environment_id = $1 AND v.gone_at IS NULL)
-             FROM baselines b JOIN subjects s ON s.id = b.subject_id WHERE b.environment_id = $1",
+             FROM subjects s
+             WHERE s.id IN (SELECT subject_id FROM baselines WHERE environment_id = $1
+                            UNION SELECT subject_id FROM requests WHERE environment_id = $1)",
             environment.id
         )
         .all(&mut conn)
         .await?;
         let ids: HashMap<&str, SubjectId> =
             read_before.iter().map(|(name, id, _)| (name.as_str(), *id)).collect();
-        let ours = listed.iter().filter(|name| environment.rival_for(name, &all).is_none());
-        let names = ours.filter_map(|name| name.strip_prefix(&environment.subject_prefix)).chain(
-            read_before.iter().filter(|(.., live)| *live > 0).map(|(name, ..)| name.as_str()),
-        );
+        let prefix = &environment.subject_prefix;
+        let with_versions = read_before.iter().filter(|(.., live)| *live > 0);
+        let names = (listed.iter().filter_map(|name| name.strip_prefix(prefix)))
+            .chain(with_versions.map(|(name, ..)| name.as_str()))
+            .filter(|name| environment.rival_for(&format!("{prefix}{name}"), &all).is_none());
         let left = names.filter(|name| sync.done == 0 || *name > sync.last_subject.as_str());
         let left: BTreeMap<String, _> =
             left.map(|name| (name.to_owned(), ids.get(name).copied())).collect();
@@ -221,6 +227,15 @@ impl Workflow {
             )
             .run(&mut tx)
             .await?;
+            // What an earlier registry lacked, and this one does not list, is known to be absent here too.
+            let query = "UPDATE baselines SET registry_address = $2, level = NULL
+                WHERE environment_id = $1 AND registry_address NOT IN ('', $2)
+                  AND subject_id NOT IN (SELECT s.id FROM subjects s
+                  JOIN sync_problems p ON p.subject = s.name)
+                  AND NOT EXISTS (SELECT 1 FROM versions v
+                  WHERE v.subject_id = baselines.subject_id
+                                  AND v.environment_id = $1 AND v.gone_at IS NULL)";
+            sql!(query, id, environment.registry_address()).run(&mut tx).await?;
             let query = "UPDATE environments SET baseline_address = $2 WHERE id = $1";
             sql!(query, id, environment.registry_address()).run(&mut tx).await?;
             let detail = format!(

@@ -7,7 +7,7 @@ use crate::db::Conn;
 use crate::requests::{self, Request, RequestId, is_open};
 use crate::{Result, Timestamp, Workflow};
 
-#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
+#[derive(Clone, Debug, Serialize, sqlx::FromRow, schemars::JsonSchema)]
 pub struct Vote {
     #[sqlx(rename = "user_name")]
     pub user: String,
@@ -45,7 +45,8 @@ pub struct Chain {
 
 async fn step(conn: &mut Conn, version: Version) -> Result<Step> {
     let Some(id) = version.request_id else {
-        let query = "SELECT u.name AS user_name, CAST(NULL AS TEXT) AS team, d.state AS word, d.closed_at AS given_at
+        let query = "SELECT u.name AS user_name, CAST(NULL AS TEXT) AS team, d.state AS word,
+            d.closed_at AS given_at
             FROM drift d JOIN users u ON u.id = d.closed_by
             WHERE d.version_id = $1 AND d.kind = 'added' AND d.state = 'acknowledged'";
         return Ok(Step {

@@ -19,7 +19,7 @@ word_enum! {
     }
 }
 
-#[derive(Clone, Debug, sqlx::FromRow, serde::Serialize)]
+#[derive(Clone, Debug, sqlx::FromRow, serde::Serialize, schemars::JsonSchema)]
 pub struct Delivery {
     pub id: i64,
     #[serde(rename = "webhook")]

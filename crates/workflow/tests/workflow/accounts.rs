@@ -1,4 +1,4 @@
-use countersign_workflow::accounts::{Access, Caller, NewUser, UserChange};
+use countersign_workflow::accounts::{Access, Caller, Intent, NewUser, UserChange};
 use countersign_workflow::audit::AuditFilter;
 use countersign_workflow::{Code, Paging, Workflow};
 use secrecy::{ExposeSecret, SecretString};
@@ -126,7 +126,10 @@ async fn sessions_end_by_revoking_a_new_password_or_deactivation() {
         app.change_user(&shop.admin, "owner", &change).await.unwrap();
         assert_eq!(sign_in(app, "owner", "second password").await.is_ok(), active);
         assert!(!is_signed_in(app, &fresh).await);
-        assert!(app.actor_of_api_token(token.expose_secret()).await.unwrap().is_none());
+        assert_eq!(
+            app.actor_of_api_token(token.expose_secret(), Intent::Read).await.code(),
+            Code::Unauthenticated
+        );
     }
 }
 

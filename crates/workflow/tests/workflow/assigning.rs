@@ -75,7 +75,9 @@ async fn a_sheet_reads_the_same_however_it_was_saved() {
         format!("sep=;\n{}", SHEET.replace(',', ";")).into_bytes(),
         format!("Owners, December\n,,,\n\n{}\n,,,\n", SHEET.to_uppercase()).into_bytes(),
         SHEET.replace(',', " , ").replace("pay.in", "\"pay.in-value\"").replace('\n', "\r").into_bytes(),
-        b"Env,Role,Team Name,Subject,Notes\n,owner,Orders,pay.in,x\nDEV,Consumer,Analytics,pay.in\n,,Analytics,money".to_vec(),
+        b"Env,Role,Team \
+            Name,Subject,Notes\n,owner,Orders,pay.in,x\nDEV,Consumer,Analytics,pay.in\n,,Analytics,money".to_vec(),
+        b"name,kind,team,role,env\npay.in,topic,Orders,owner\nname,kind,team,role,env\npay.in,topic,Analytics,consumer,DEV\nmoney,subject,Analytics,owner".to_vec(),
         utf16,
     ];
     let clean = lines(&assign(&shop, SHEET.as_bytes(), Apply::Preview).await);

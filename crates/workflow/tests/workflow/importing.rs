@@ -202,3 +202,23 @@ async fn only_an_imported_registry_is_synced_on_schedule_and_admins_hear_once_th
     assert!(health.error.unwrap().contains("unreachable") && health.succeeded_at.is_some());
     assert_eq!(shop.mailed("Sync failed").await, ["admin"]);
 }
+
+#[tokio::test]
+async fn many_denied_subjects_do_not_hide_those_after_them() {
+    let shop = Shop::open().await;
+    for subject in (0..25).map(|n| format!("hr.{n}-value")).chain(["stock-value".to_owned()]) {
+        shop.dev.register(&subject, &order(0)).await;
+    }
+    shop.dev.set(Mood::Forbids("hr."));
+    let sync = shop.sync("DEV").await;
+    assert_eq!((sync.state, sync.subjects, sync.problems), (SyncState::Done, 1, 25));
+}
+
+#[tokio::test]
+async fn a_registry_that_was_moved_and_imported_again_is_watched_for_what_it_lacked() {
+    let (shop, moved) = (Shop::open().await, crate::support::Registry::start().await);
+    shop.app.change_environment(&shop.admin, "DEV", &environment(&moved.url, None)).await.unwrap();
+    shop.sync("DEV").await;
+    moved.register("orders-value", &order(0)).await;
+    assert_eq!(shop.sync("DEV").await.open_drift, 1);
+}

@@ -32,8 +32,8 @@ fn files() -> [Value; 3] {
             "properties": [{ "kwKey": "klaw.tenant.config", "kwValue": order_of_promotion.to_string() }],
         }}),
         json!({ "KwData": {
-            "topics": [{ "topicname": "orders", "environment": "2", "teamId": 1, "description": "Placed orders" },
-                       { "topicname": "orders", "environment": "1", "teamId": 1 }],
+            "topics": [{ "topicname": "orders", "environment": "1", "teamId": 2 },
+                       { "topicname": "orders", "environment": "2", "teamId": 1, "description": "Placed orders" }],
             "subscriptions": [subscription("orders", "LITERAL"), subscription("orders", "LITERAL"), subscription("ord", "PREFIXED"), subscription("gone", "LITERAL")],
         }}),
         json!({ "KwRequests": { "schemaRequests": [request(1, "approved", "leaver"), request(2, "declined", "developer"), request(3, "created", "developer")] }}),

@@ -2,6 +2,7 @@
 //! the PostgreSQL server in `COUNTERSIGN_TEST_DATABASE_URL`. `scripts/test` does both.
 
 #![allow(clippy::unwrap_used)]
+#![recursion_limit = "256"]
 
 mod accounts;
 mod assigning;
@@ -16,12 +17,15 @@ mod explaining;
 mod formats;
 mod importing;
 mod klaw;
+mod operating;
 mod outages;
+mod pipelines;
 mod policy;
 mod promoting;
 mod pubsub;
 mod rules;
 mod sharing;
+mod sign_on;
 mod support;
 mod upgrading;
 mod webhooks;

@@ -146,3 +146,23 @@ async fn a_version_s_chain_says_who_agreed_where_it_came_from_and_where_it_went(
     assert_eq!(steps.collect::<Vec<_>>(), ["DEV author r2 owner", "TST author r1 owner"]);
     assert!(matches!(&chain.onwards[..], [Onward::Requested(request)] if request.id == onward.id));
 }
+
+#[tokio::test]
+async fn two_versions_of_one_reference_go_over_oldest_first() {
+    let shop = shop_with_references().await;
+    let newer = r#"{"type":"fixed","name":"Money","size":8,"doc":"In cents."}"#;
+    shop.see_through(shop.submit_to(&shop.author, "money", "DEV", newer).await.unwrap()).await;
+    let picks = ["money", "price"].map(|subject| Pick {
+        subject: subject.into(),
+        to: "TST".into(),
+        version: None,
+    });
+    shop.app.promote_several(&shop.author, picks.into(), "").await.unwrap();
+    while let Some(request) = open(&shop).await.pop() {
+        shop.see_through(request).await;
+        shop.app.run_due_jobs().await.unwrap();
+    }
+    let money = shop.tst.texts("money").await;
+    assert!(money.len() == 2 && money[1].contains("In cents."), "{money:?}");
+    assert_eq!(shop.tst.texts("price").await.len(), 1);
+}

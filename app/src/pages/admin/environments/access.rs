@@ -119,7 +119,9 @@ pub fn transport_fields(visit: &Visit, before: Option<&Environment>) -> AnyView 
         before.map(|before| visit.workflow().transport(before)).unwrap_or_default();
     let blamed = visit.form.refusal().and_then(|refusal| refusal.field);
     let is_open = !(ca.is_empty() && certificate.is_empty() && headers.is_empty())
-        || matches!(blamed, Some("ca" | "client_key" | "headers"));
+        || matches!(blamed, Some("ca" | "client_certificate" | "client_key" | "headers"))
+        || visit.form.filled("ca").is_some()
+        || ["client_key", "headers"].iter().any(|name| secret(visit, name).is_some());
     let removal = (!headers.is_empty()).then(|| {
         checkbox(
             "no_headers",

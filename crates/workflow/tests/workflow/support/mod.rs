@@ -6,6 +6,7 @@ mod registry;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
+use countersign_workflow::accounts::sso::SignOn;
 use countersign_workflow::accounts::{Access, NewUser};
 use countersign_workflow::audit::{AuditFilter, Logged};
 use countersign_workflow::drift::{Drift, DriftFilter};
@@ -85,7 +86,7 @@ impl<T> Refused for Result<T> {
 
 /// An empty database.
 pub struct Installation {
-    url: String,
+    pub url: String,
     _folder: tempfile::TempDir,
 }
 
@@ -114,10 +115,15 @@ impl Installation {
     }
 
     pub async fn start_allowing(&self, webhook_ranges: &[&str]) -> Workflow {
+        self.start_with(webhook_ranges, SignOn::default()).await
+    }
+
+    pub async fn start_with(&self, webhook_ranges: &[&str], sign_on: SignOn) -> Workflow {
         let settings = Settings {
             public_url: "https://countersign.example".parse().unwrap(),
             secret_key: SecretKey::parse(&SecretKey::generate().unwrap()).unwrap(),
             smtp: None,
+            sign_on,
             sync_interval: Some(Duration::ZERO),
             retries: Retries { attempts: 3, first_wait: Duration::ZERO },
             webhook_ranges: webhook_ranges.iter().map(|range| range.parse().unwrap()).collect(),

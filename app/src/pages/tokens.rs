@@ -1,0 +1,153 @@
+//! A user's API tokens, and a team's service tokens.
+
+use axum::extract::Path;
+use countersign_workflow::accounts::{NewToken, Token, TokenId};
+use countersign_workflow::teams::Team;
+use leptos::prelude::*;
+use secrecy::{ExposeSecret, SecretString};
+
+use crate::components::{
+    Button, Callout, Card, Field, Heading, Select, Tone, badge, button_link, empty, hidden,
+    labelled, table,
+};
+use crate::web::{Reply, Visit, paths};
+
+async fn team_of(
+    visit: &Visit,
+    name: Option<Path<String>>,
+) -> Result<Option<Team>, countersign_workflow::Error> {
+    match name {
+        Some(name) => visit.workflow().team(&name).await.map(Some),
+        None => Ok(None),
+    }
+}
+
+pub async fn page(team: Option<Path<String>>, visit: Visit) -> Reply {
+    let team = team_of(&visit, team).await?;
+    render(visit, team, None).await
+}
+
+async fn render(visit: Visit, team: Option<Team>, made: Option<SecretString>) -> Reply {
+    let tokens = visit.workflow().tokens(&visit.actor, team.as_ref()).await?;
+    let manages =
+        team.as_ref().is_none_or(|team| visit.actor.must_lead(team.id, &team.name).is_ok());
+    let (title, above, about) = match &team {
+        Some(team) => (
+            "Service tokens",
+            (team.name.clone(), paths::team(&team.name)),
+            "For pipelines. One can check and submit in a member's name, and never approve or sign off.",
+        ),
+        None => {
+            ("API tokens", ("Your account".to_owned(), "/account".to_owned()), "Each acts as you.")
+        }
+    };
+    visit
+        .render(title, || {
+            let made = made.map(|secret| {
+                let secret = secret.expose_secret().to_owned();
+                view! {
+                    <Callout tone=Tone::Good title="Copy the token now: it is not shown again">
+                        <p>
+                            <code>{secret}</code>
+                        </p>
+                    </Callout>
+                }
+            });
+            let rows = tokens.into_iter().map(|token| row(token, manages));
+            let list = table(&["Name", "Rights", "Expires", "Action"], rows).unwrap_or_else(|| {
+                empty(
+                    "No tokens",
+                    if manages { "Make one below." } else { "A lead of the team can make one." },
+                )
+            });
+            view! {
+                <Heading title above about=about.into_any()>
+                    {button_link("/api", "API reference")}
+                </Heading>
+                {made}
+                {list}
+                {manages.then(form)}
+            }
+        })
+        .await
+}
+
+fn row(token: Token, manages: bool) -> AnyView {
+    let expiry = match token.expires_at {
+        Some(at) if at.is_past() => badge(Tone::Bad, "Expired"),
+        Some(at) => at.readable().into_any(),
+        None => "Never".into_any(),
+    };
+    let revoke = manages.then(|| {
+        view! {
+            <form method="post">
+                {hidden("id", token.id)}<Button label="Revoke" does="revoke" look="quiet danger" />
+            </form>
+        }
+    });
+    view! {
+        <tr>
+            <td class="wide">
+                <span class="strong">{token.name}</span>
+                <div class="muted">
+                    {format!("Made by {} on {}", token.creator, token.created_at.day())}
+                </div>
+            </td>
+            <td>{if token.is_read_only { "Read-only" } else { "Read and write" }}</td>
+            <td data-label="Expires">{expiry}</td>
+            <td>{revoke}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn form() -> AnyView {
+    let lives =
+        labelled([("7", "7 days"), ("30", "30 days"), ("90", "90 days"), ("365", "A year")]);
+    view! {
+        <Card title="Make a token">
+            <form class="stack narrow" method="post">
+                <Field name="name" label="What it is for" required=true />
+                <Select
+                    name="rights"
+                    label="Rights"
+                    choices=labelled([
+                        ("write", "Read and write"),
+                        ("read", "Read-only, with checks"),
+                    ])
+                />
+                <Select name="days" label="Expires after" choices=lives value="90" />
+                <div class="actions">
+                    <Button label="Make token" look="primary" />
+                </div>
+            </form>
+        </Card>
+    }
+    .into_any()
+}
+
+pub async fn act(team: Option<Path<String>>, mut visit: Visit) -> Reply {
+    let team = team_of(&visit, team).await?;
+    let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
+    if form.button() == "revoke" {
+        let revoked =
+            workflow.revoke_token(actor, TokenId(form.number("id").unwrap_or_default())).await;
+        return visit
+            .settle(revoked.map(|()| "The token is revoked."), |visit| render(visit, team, None))
+            .await;
+    }
+    let new = NewToken {
+        name: form.get("name"),
+        is_read_only: form.get("rights") != "write",
+        days: form.number("days").unwrap_or_default(),
+        team: team.as_ref().map(|team| team.name.as_str()),
+    };
+    let made = match workflow.create_token(actor, new).await {
+        Ok((_, secret)) => Some(secret),
+        Err(error) => visit.refuse(error).map(|()| None)?,
+    };
+    if made.is_some() {
+        visit.form.set("name", String::new());
+    }
+    render(visit, team, made).await
+}

@@ -1,0 +1,5 @@
+//! Keeping an installation healthy.
+
+mod metrics;
+mod prune;
+mod reseal;

@@ -1,0 +1,26 @@
+//! What has served its purpose goes. The audit log, requests and versions never do.
+
+use std::time::Duration;
+
+use crate::{Result, Timestamp, Workflow};
+
+const KEPT: Duration = Duration::from_secs(90 * 24 * 3600);
+
+impl Workflow {
+    /// Returns how many rows went. A job is deleted as it finishes, so none is left for this.
+    pub async fn prune(&self) -> Result<u64> {
+        let (now, long_ago) = (Timestamp::now(), Timestamp::before(KEPT));
+        let (mut tx, mut count) = (self.db.write().await?, 0);
+        for query in [
+            sql!("DELETE FROM sessions WHERE expires_at <= $1", now),
+            sql!("DELETE FROM one_time_links WHERE expires_at <= $1", now),
+            sql!("DELETE FROM attempts WHERE expires_at <= $1", now),
+            sql!("DELETE FROM api_tokens WHERE expires_at <= $1", long_ago),
+            sql!("DELETE FROM mails WHERE state = 'sent' AND sent_at <= $1", long_ago),
+            sql!("DELETE FROM deliveries WHERE state = 'delivered' AND created_at <= $1", long_ago),
+        ] {
+            count += query.run(&mut tx).await?;
+        }
+        tx.commit_bookkeeping().await.map(|()| count)
+    }
+}

@@ -1,0 +1,61 @@
+//! Moving every stored secret to the first of the keys.
+
+use secrecy::ExposeSecret;
+
+use crate::audit::{COMMAND_LINE, Entry};
+use crate::{Error, Result, Workflow};
+
+/// How to read each sealed column, and how to write it.
+macro_rules! columns {
+    ($($table:literal . $column:literal),+) => {
+        [$((
+            concat!("SELECT id, ", $column, " FROM ", $table, " WHERE ", $column, " IS NOT NULL"),
+            concat!("UPDATE ", $table, " SET ", $column, " = $2 WHERE id = $1"),
+        )),+]
+    };
+}
+
+const SEALED: [(&str, &str); 5] = columns![
+    "environments" . "sealed_credentials",
+    "environments" . "sealed_transport",
+    "webhooks" . "sealed_url",
+    "webhooks" . "sealed_secret",
+    "mails" . "sealed_path"
+];
+
+impl Workflow {
+    /// How many registries' and webhooks' secrets none of the keys opens.
+    pub async fn count_unreadable_secrets(&self) -> Result<usize> {
+        let (mut conn, mut count) = (self.db.read().await?, 0);
+        for (read, _) in &SEALED[..4] {
+            let rows: Vec<(i64, String)> = sql!(read).all(&mut conn).await?;
+            count += rows
+                .iter()
+                .filter(|(_, sealed)| self.settings.secret_key.open(sealed).is_none())
+                .count();
+        }
+        Ok(count)
+    }
+
+    /// Returns how many there were. Afterwards the other keys can go.
+    pub async fn operator_reseal(&self) -> Result<usize> {
+        if let count @ 1.. = self.count_unreadable_secrets().await? {
+            let message = format!(
+                "No key opens {count} of the stored secrets. Give the old key after the new one."
+            );
+            return Err(Error::invalid("secret_key", message));
+        }
+        let (mut tx, mut count, key) = (self.db.write().await?, 0, &self.settings.secret_key);
+        for (read, write) in SEALED {
+            for (id, sealed) in sql!(read).all::<(i64, String)>(&mut tx).await? {
+                if let Some(secret) = key.open(&sealed) {
+                    count += sql!(write, id, key.seal(secret.expose_secret())?).run(&mut tx).await?
+                        as usize;
+                }
+            }
+        }
+        tx.commit(Entry::new(COMMAND_LINE, "environment.key_rotated", format!("Secrets: {count}")))
+            .await?;
+        Ok(count)
+    }
+}

@@ -1,0 +1,139 @@
+//! What a pipeline needs: a check that files nothing, and a submission that can be repeated.
+
+use countersign_registry::DryRun;
+use countersign_schema::{Explanation, Level};
+
+use super::basis::Basis;
+use super::validate::Answer;
+use super::{Action, Kind, NewRequest, Request, SchemaFile, open_on, reviewers};
+use crate::environments::unable_to_validate;
+use crate::error::Explain;
+use crate::links::{self, Impact};
+use crate::versions::Version;
+use crate::{Actor, Code, Error, Result, Workflow};
+
+#[derive(Clone, Debug)]
+pub struct Checked {
+    /// The version that has this content already.
+    pub held_as: Option<i64>,
+    /// The version that it would follow.
+    pub base: Option<i64>,
+    pub level: Option<Level>,
+    /// Why the registry would refuse it. Empty if it would not.
+    pub objections: Vec<String>,
+    pub explanation: Option<Explanation>,
+    pub impact: Vec<Impact>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Submission {
+    Filed(Request),
+    Revised(Request),
+    /// The open request proposes it already.
+    Unchanged(Request),
+    /// The registry holds it, as this version.
+    Published(i64),
+}
+
+impl Workflow {
+    /// For anyone and any environment, since it asks for nothing.
+    pub async fn check_schema(
+        &self,
+        subject: &str,
+        environment: &str,
+        file: SchemaFile<'_>,
+    ) -> Result<Checked> {
+        let subject = self.subject(subject).await.named_in("subject")?;
+        let environment = self.environment(environment).await.named_in("environment")?;
+        self.must_stay_inside(&subject, &environment).await?;
+        let content = self.content_of(&subject, &environment, file).await?;
+        let unable = |error| unable_to_validate(&environment, &error);
+        let reading = self.refresh(&subject, &environment).await?.map_err(unable)?;
+        let (held_as, dry_run) = match self
+            .ask_registry(&subject, &environment, &content, &reading)
+            .await
+            .map_err(unable)?
+        {
+            Answer::Holds(held) => (Some(held.version), DryRun::Passes),
+            Answer::New(dry_run) => (None, dry_run),
+        };
+        let basis =
+            Basis::new(&self.db, (&subject, &environment), reading.level, &content, dry_run)
+                .await?;
+        let base = basis.deleted.as_ref().or(basis.base.as_ref());
+        let (before, after) = (base.and_then(Version::source), Some(content.to_source()));
+        let impact = match held_as {
+            Some(_) => Vec::new(),
+            None => {
+                links::assess(&mut *self.db.read().await?, &subject, environment.id, before, after)
+                    .await?
+            }
+        };
+        Ok(Checked {
+            held_as,
+            base: base.map(|base| base.number),
+            level: basis.level,
+            objections: basis.objections,
+            explanation: basis.explanation.filter(|_| held_as.is_none()),
+            impact,
+        })
+    }
+
+    /// Does whatever is left for `new` to be under review. It revises only the caller's own request,
+    /// or one from the same team's service token.
+    pub async fn submit_or_revise(
+        &self,
+        actor: &Actor,
+        new: &NewRequest<'_>,
+    ) -> Result<Submission> {
+        match self.try_submitting(actor, new).await {
+            // Two runs of one pipeline at the same moment.
+            Err(Error::Refused(refusal))
+                if matches!(refusal.code, Code::RequestAlreadyOpen | Code::StaleRevision) =>
+            {
+                self.try_submitting(actor, new).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn try_submitting(&self, actor: &Actor, new: &NewRequest<'_>) -> Result<Submission> {
+        let (subject, environment) =
+            self.target(actor, new.subject, new.environment, "environment").await?;
+        let open = open_on(&mut *self.db.read().await?, subject.id, environment.id).await?;
+        let mut own = None;
+        if let Some(open) = open {
+            let last = self.revision(open.id, open.revision).await?;
+            let is_same = self.content_of(&subject, &environment, new.schema).await?.fingerprint
+                == last.fingerprint;
+            if is_same && new.force.is_some() == open.force_reason.is_some() {
+                return Ok(Submission::Unchanged(open));
+            }
+            let is_author =
+                reviewers::authors(&mut *self.db.read().await?, open.id).await?.contains(&actor.id);
+            let service = actor.token.as_ref().and_then(|token| token.team.as_ref());
+            let is_own = is_author || (service.is_some() && service == last.service_team.as_ref());
+            own = (is_own
+                && open.kind == Kind::Register
+                && open.emergency_reason.is_some() == new.emergency.is_some())
+            .then_some(open);
+        }
+        let validated = match Box::pin(self.validate_new(actor, new, false)).await {
+            Err(Error::Refused(refusal)) if refusal.code == Code::AlreadyRegistered => {
+                return Ok(Submission::Published(refusal.version.unwrap_or_default()));
+            }
+            validated => validated?,
+        };
+        let Some(open) = own else {
+            self.must_be_free(&subject, &environment).await?;
+            return self
+                .file(actor, Kind::Register, &validated, new.remarks)
+                .await
+                .map(Submission::Filed);
+        };
+        self.must_not_have_landed(Action::Revise, actor, open.id).await?;
+        self.file_revision(actor, open.id, validated, new.remarks, Some(open.revision))
+            .await
+            .map(Submission::Revised)
+    }
+}

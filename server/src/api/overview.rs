@@ -1,0 +1,53 @@
+//! What the dashboard shows.
+
+use axum::Json;
+use countersign_workflow::requests::{Queue, Week};
+use countersign_workflow::{Page, Timestamp};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Answer;
+use super::extract::Call;
+use super::requests::RequestOut;
+
+#[derive(Serialize, JsonSchema)]
+pub struct EmergencyOut {
+    #[serde(flatten)]
+    request: RequestOut,
+    /// The environments that have not caught up.
+    lagging: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct WeekOut {
+    start: Timestamp,
+    requests: usize,
+    /// The median, from filing to a reviewer's first decision.
+    seconds_to_decision: Option<u64>,
+}
+
+pub async fn reviews(call: Call) -> Answer<Page<RequestOut>> {
+    Ok(Json(
+        call.workflow.queue(&call.actor, Queue::Reviews, &call.paging()?).await?.map(Into::into),
+    ))
+}
+
+pub async fn sign_offs(call: Call) -> Answer<Page<RequestOut>> {
+    Ok(Json(
+        call.workflow.queue(&call.actor, Queue::SignOffs, &call.paging()?).await?.map(Into::into),
+    ))
+}
+
+pub async fn emergencies(call: Call) -> Answer<Page<EmergencyOut>> {
+    let open = call.paging()?.slice(call.workflow.open_emergencies(None).await?)?;
+    Ok(Json(open.map(|(request, lagging)| EmergencyOut { request: request.into(), lagging })))
+}
+
+pub async fn pace(call: Call) -> Answer<Page<WeekOut>> {
+    let week = |Week { start, requests, time_to_decision }| WeekOut {
+        start,
+        requests,
+        seconds_to_decision: time_to_decision.map(|time| time.as_secs()),
+    };
+    Ok(Json(call.paging()?.slice(call.workflow.pace().await?)?.map(week)))
+}

@@ -1,0 +1,107 @@
+use axum::Json;
+use countersign_workflow::references::WantedReference;
+use countersign_workflow::requests::{SchemaFile, Submission};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Answer;
+use super::extract::{Body, Call};
+use super::requests::{PromotionIn, RequestIn, ReviewOut, review};
+use super::sign_off::ImpactOut;
+use crate::explanation::ExplanationOut;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckIn {
+    subject: String,
+    environment: String,
+    schema: String,
+    format: Option<String>,
+    references: Option<Vec<WantedReference>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct CheckOut {
+    subject: String,
+    environment: String,
+    /// Whether the registry would take it, or holds it.
+    compatible: bool,
+    /// Why not.
+    reasons: Vec<String>,
+    /// The version that has this content already.
+    version: Option<i64>,
+    base_version: Option<i64>,
+    level: Option<String>,
+    explanation: Option<ExplanationOut>,
+    impact: Vec<ImpactOut>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SubmissionOut {
+    /// `filed`, `revised`, `unchanged`, or `published` if the registry holds it already.
+    outcome: &'static str,
+    request: Option<ReviewOut>,
+    /// For `published`.
+    version: Option<i64>,
+}
+
+pub async fn check(call: Call, Body(body): Body<CheckIn>) -> Answer<CheckOut> {
+    let file = SchemaFile {
+        bytes: body.schema.as_bytes(),
+        format: body.format.as_deref(),
+        references: body.references.as_deref(),
+    };
+    let checked = call.workflow.check_schema(&body.subject, &body.environment, file).await?;
+    Ok(Json(CheckOut {
+        subject: body.subject,
+        environment: body.environment,
+        compatible: checked.objections.is_empty(),
+        reasons: checked.objections,
+        version: checked.held_as,
+        base_version: checked.base,
+        level: checked.level.map(|level| level.to_string()),
+        explanation: checked.explanation.map(Into::into),
+        impact: checked.impact.into_iter().map(Into::into).collect(),
+    }))
+}
+
+/// It is refused just as the promotion would be.
+pub async fn check_promotion(call: Call, Body(body): Body<PromotionIn>) -> Answer<CheckOut> {
+    let draft = call.workflow.validate_promotion(&call.actor, &body.as_new()).await?;
+    let (verdict, impact) = (
+        call.workflow.verdict_on_draft(&draft).await?,
+        call.workflow.impact_of_draft(&draft).await?,
+    );
+    Ok(Json(CheckOut {
+        subject: draft.subject.name,
+        environment: draft.environment.name,
+        compatible: true,
+        reasons: Vec::new(),
+        version: None,
+        base_version: verdict.base,
+        level: verdict.level.map(|level| level.to_string()),
+        explanation: verdict.explanation.map(Into::into),
+        impact: impact.into_iter().map(Into::into).collect(),
+    }))
+}
+
+pub async fn submit(call: Call, Body(body): Body<RequestIn>) -> Answer<SubmissionOut> {
+    let author = call.workflow.author(&call.actor, body.author.as_deref()).await?;
+    let (outcome, request) = match call.workflow.submit_or_revise(&author, &body.as_new()).await? {
+        Submission::Filed(request) => ("filed", request),
+        Submission::Revised(request) => ("revised", request),
+        Submission::Unchanged(request) => ("unchanged", request),
+        Submission::Published(number) => {
+            return Ok(Json(SubmissionOut {
+                outcome: "published",
+                request: None,
+                version: Some(number),
+            }));
+        }
+    };
+    Ok(Json(SubmissionOut {
+        outcome,
+        request: Some(review(&call, request.id).await?),
+        version: None,
+    }))
+}

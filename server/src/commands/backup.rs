@@ -1,0 +1,61 @@
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use countersign_workflow::Database;
+use secrecy::ExposeSecret;
+
+use crate::exit::{CannotOpenDatabase, say};
+use crate::storage::{Storage, draft_of, put_in_place};
+
+#[derive(clap::Args)]
+pub struct Backup {
+    /// The file to write
+    file: PathBuf,
+
+    #[command(flatten)]
+    storage: Storage,
+}
+
+#[derive(clap::Args)]
+pub struct Restore {
+    /// A file from `countersign backup`, made on either engine
+    file: PathBuf,
+
+    /// Lose whatever the database holds now
+    #[arg(long)]
+    replace: bool,
+
+    #[command(flatten)]
+    storage: Storage,
+}
+
+pub async fn back_up(Backup { file, storage }: Backup) -> Result<()> {
+    storage.must_exist()?;
+    let draft = draft_of(&file)?;
+    let mut out = BufWriter::new(draft.as_file());
+    let rows =
+        Database::back_up(storage.url()?.expose_secret(), &mut out).await.map_err(|error| {
+            if error.is::<std::io::Error>() {
+                error.context("cannot write the backup")
+            } else {
+                error.context(CannotOpenDatabase)
+            }
+        })?;
+    out.flush().context("cannot write the backup")?;
+    drop(out);
+    put_in_place(draft, &file)?;
+    say(format_args!(
+        "Wrote {rows} rows to {}. The secret key is not in it, so keep that too.",
+        file.display()
+    ));
+    Ok(())
+}
+
+pub async fn restore(Restore { file, replace, storage }: Restore) -> Result<()> {
+    let backup = File::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let rows = storage.open_database().await?.restore(BufReader::new(backup), replace).await?;
+    say(format_args!("Restored {rows} rows. Serve them with the secret key that they had."));
+    Ok(())
+}

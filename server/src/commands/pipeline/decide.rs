@@ -1,0 +1,71 @@
+//! `countersign approve` and `decline`.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Output, report};
+use crate::exit::Exit;
+use crate::remote;
+
+#[derive(clap::Args)]
+pub struct Decision {
+    /// The request's number
+    id: i64,
+
+    #[command(flatten)]
+    remote: remote::Options,
+
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(clap::Args)]
+pub struct Approve {
+    /// The revision that you read, which `countersign status ID` shows
+    #[arg(long, value_name = "N")]
+    revision: i64,
+
+    #[arg(long, short = 'm')]
+    comment: Option<String>,
+
+    /// You know that it breaks a team that cannot hold it up
+    #[arg(long)]
+    acknowledge: bool,
+
+    #[command(flatten)]
+    pub decision: Decision,
+}
+
+#[derive(clap::Args)]
+pub struct Decline {
+    #[arg(long, short = 'm')]
+    reason: String,
+
+    #[command(flatten)]
+    pub decision: Decision,
+}
+
+impl Decision {
+    async fn send(&self, verb: &str, body: Value) -> Result<Exit> {
+        let (remote, path) = (self.remote.connect()?, format!("/requests/{}", self.id));
+        remote.post(&format!("{path}/{verb}"), body).await?;
+        let request = remote.get(&path).await?;
+        self.output.print(&request, report::request(&remote, &request));
+        Ok(Exit::Fine)
+    }
+}
+
+pub async fn approve(
+    Approve { revision, comment, acknowledge, decision }: &Approve,
+) -> Result<Exit> {
+    decision
+        .send(
+            "approve",
+            json!({ "revision": revision, "comment": comment, "acknowledge": acknowledge }),
+        )
+        .await
+}
+
+pub async fn decline(Decline { reason, decision }: &Decline) -> Result<Exit> {
+    decision.send("decline", json!({ "reason": reason })).await
+}

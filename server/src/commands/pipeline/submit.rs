@@ -1,0 +1,168 @@
+//! `countersign submit` and `promote`. Both can be run again, and both can wait for the end.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use countersign_workflow::in_url;
+use serde_json::{Value, json};
+
+use super::output::{Line, Tone};
+use super::status::Wait;
+use super::{Output, proposal, report};
+use crate::exit::Exit;
+use crate::remote::{self, Remote, list, text};
+
+#[derive(clap::Args)]
+pub struct Filing {
+    /// Why, for the reviewers
+    #[arg(long, short = 'm', default_value = "")]
+    remarks: String,
+
+    /// With a service token: the member who wrote it, by user name or address [default: the token's creator]
+    #[arg(long, env = "COUNTERSIGN_AUTHOR", value_name = "USER")]
+    author: Option<String>,
+
+    /// Register it even if the level forbids it
+    #[arg(long, value_name = "REASON")]
+    force: Option<String>,
+
+    #[command(flatten)]
+    wait: Wait,
+
+    #[command(flatten)]
+    remote: remote::Options,
+
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(clap::Args)]
+pub struct Submit {
+    /// The schema, or - for standard input
+    file: PathBuf,
+
+    #[arg(long, short)]
+    subject: String,
+
+    #[arg(long, short)]
+    environment: String,
+
+    /// avro, json or protobuf [default: as the text shows]
+    #[arg(long)]
+    format: Option<String>,
+
+    /// A subject that it refers to. Repeat it for more
+    #[arg(long = "reference", value_name = "[NAME=]SUBJECT[@VERSION]")]
+    references: Vec<String>,
+
+    /// A link to the commit that it comes from
+    #[arg(long, value_name = "URL")]
+    commit_url: Option<String>,
+
+    /// Go straight to an environment that takes only promotions
+    #[arg(long, value_name = "REASON")]
+    emergency: Option<String>,
+
+    #[command(flatten)]
+    pub filing: Filing,
+}
+
+#[derive(clap::Args)]
+pub struct Promote {
+    #[arg(long, short)]
+    subject: String,
+
+    /// The environment to promote to
+    #[arg(long, value_name = "ENVIRONMENT")]
+    to: String,
+
+    /// Its number in the environment before [default: the latest]
+    #[arg(long, value_name = "N")]
+    version: Option<i64>,
+
+    #[command(flatten)]
+    pub filing: Filing,
+}
+
+fn reason(given: Option<&String>) -> Value {
+    json!(given.map(|reason| json!({ "reason": reason })))
+}
+
+impl Filing {
+    fn add_to(&self, mut body: Value) -> Value {
+        body["remarks"] = json!(self.remarks);
+        body["author"] = json!(self.author.as_ref().filter(|author| !author.is_empty()));
+        body["force"] = reason(self.force.as_ref());
+        body
+    }
+
+    /// `answer` is as `POST /submissions` gives it.
+    async fn see_through(&self, remote: &Remote, mut answer: Value) -> Result<Exit> {
+        if answer["request"].is_null() {
+            let title = format!("Already published, as version {}", answer["version"]);
+            self.output.print(&answer, vec![Line::Title(Tone::Good, title)]);
+            return Ok(Exit::Fine);
+        }
+        let (request, exit) = self.wait.for_the_end(remote, answer["request"].take()).await?;
+        let mut lines = report::request(remote, &request);
+        let news = match text(&answer["outcome"]) {
+            "revised" => "The open request was revised.",
+            "unchanged" => "The open request proposed this already.",
+            _ => "The request is new.",
+        };
+        lines.insert(1, Line::Text(news.to_owned()));
+        (answer["version"], answer["request"]) = (request["version"].clone(), request);
+        self.output.print(&answer, lines);
+        Ok(exit)
+    }
+}
+
+pub async fn submit(options: &Submit) -> Result<Exit> {
+    let remote = options.filing.remote.connect()?;
+    let mut body = proposal(
+        &options.file,
+        &options.subject,
+        &options.environment,
+        options.format.clone(),
+        &options.references,
+    )?;
+    body["commit_url"] = json!(options.commit_url);
+    body["emergency"] = reason(options.emergency.as_ref());
+    let answer = remote.post("/submissions", options.filing.add_to(body)).await?;
+    options.filing.see_through(&remote, answer).await
+}
+
+pub async fn promote(Promote { subject, to, version, filing }: &Promote) -> Result<Exit> {
+    let remote = filing.remote.connect()?;
+    let target = remote.get(&format!("/environments/{}", in_url(to))).await?;
+    let from = target["promotes_from"].as_str().unwrap_or(to);
+    let body =
+        filing.add_to(json!({ "subject": subject, "from": from, "to": to, "version": version }));
+    let answer = match remote.post("/promotions", body).await {
+        Ok(request) => json!({ "outcome": "filed", "request": request }),
+        Err(held) if held.code() == "already_registered" => {
+            json!({ "outcome": "published", "request": null, "version": held.problem["version"] })
+        }
+        Err(open) if open.code() == "request_already_open" => {
+            let subject = in_url(subject);
+            let versions = remote
+                .all(&format!("/subjects/{subject}/versions?environment={}", in_url(from)))
+                .await?;
+            let wanted = version.or(versions.last().and_then(|latest| latest["version"].as_i64()));
+            let found = remote
+                .get(&format!(
+                    "/promotions?state=open&subject={subject}&environment={}",
+                    in_url(to)
+                ))
+                .await?;
+            let same = list(&found["items"])
+                .iter()
+                .find(|each| each["promoted_from"]["version"].as_i64() == wanted)
+                .ok_or(open)?;
+            let id = same["id"].as_i64().context("the server's answer has no id")?;
+            json!({ "outcome": "unchanged", "request": remote.get(&format!("/requests/{id}")).await? })
+        }
+        Err(failure) => return Err(failure.into()),
+    };
+    filing.see_through(&remote, answer).await
+}
