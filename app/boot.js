@@ -1,8 +1,23 @@
-// Wakes the page's islands. It is a file of its own so that the policy needs no inline script.
-import init, * as islands from "./app.js";
+// Sets times in the reader's zone, and wakes the page's islands. It is a file of its own so that the
+// policy needs no inline script.
+const zoned = new Intl.DateTimeFormat("en-GB", {
+  day: "numeric",
+  month: "short",
+  year: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  timeZoneName: "short",
+});
+for (const time of document.querySelectorAll("time[datetime]")) {
+  // One that says how long ago it was has the moment in its title.
+  time[time.title ? "title" : "textContent"] = zoned.format(new Date(time.dateTime));
+}
 
-await init();
-islands.hydrate();
-for (const island of document.querySelectorAll("leptos-island")) {
-  islands[island.dataset.component](island);
+const found = document.querySelectorAll("leptos-island");
+// A build without the wasm target has an empty module.
+const islands = found.length > 0 ? await import("./app.js") : {};
+if (islands.default) {
+  await islands.default();
+  islands.hydrate();
+  for (const island of found) islands[island.dataset.component](island);
 }

@@ -14,7 +14,7 @@ mod web;
 #[cfg(feature = "ssr")]
 pub use {
     pages::router,
-    web::{Assets, DemoAccount, MAX_BODY_BYTES, REQUEST_ID, Site, log_fault},
+    web::{DemoAccount, MAX_BODY_BYTES, REQUEST_ID, Site, log_fault},
 };
 
 #[cfg(feature = "hydrate")]

@@ -6,6 +6,7 @@ import {
   test as base,
   type Browser,
   type BrowserContext,
+  type BrowserContextOptions,
   expect,
   type Page,
 } from "@playwright/test";
@@ -43,7 +44,11 @@ export class World {
     this.running.push(mail);
     const registry = (name: string) => this.start(["sandbox-registry", "--data-dir", name]);
     const [app, DEV, TST, PRD] = await Promise.all([
-      this.start(["serve"], { COUNTERSIGN_SMTP_URL: mail.url, SSL_CERT_FILE: mail.certificate }),
+      this.start(["serve"], {
+        COUNTERSIGN_SMTP_URL: mail.url,
+        SSL_CERT_FILE: mail.certificate,
+        COUNTERSIGN_WEBHOOK_ALLOW: "127.0.0.1/32",
+      }),
       registry("dev"),
       registry("tst"),
       registry("prd"),
@@ -107,8 +112,8 @@ export class World {
   }
 
   /** A browser with cookies of its own. */
-  async visitor(app: Server): Promise<Page> {
-    const context = await this.browser.newContext({ baseURL: app.url });
+  async visitor(app: Server, options: BrowserContextOptions = {}): Promise<Page> {
+    const context = await this.browser.newContext({ baseURL: app.url, ...options });
     this.contexts.push(context);
     context.on("weberror", (error) => this.complaints.push(error.error().message));
     context.on("console", (message) => {

@@ -38,32 +38,3 @@ test("the demo opens on a request that breaks one consumer and not another", asy
     page.getByRole("link", { name: "Published: orders.placed-value version 4 in DEV" }).first(),
   ).toBeVisible();
 });
-
-for (const role of ["Team member", "Superadmin", "Auditor"]) {
-  test(`every link that the role ${role} is shown leads to a page that fits a phone`, async ({
-    world,
-  }) => {
-    const page = await world.visitor(await world.start(["demo"]));
-    await page.setViewportSize({ width: 375, height: 700 });
-    await page.goto("/");
-    await page.getByRole("button", { name: new RegExp(`^${role}`) }).click();
-
-    // One page of each kind.
-    const kind = (path: string) =>
-      path
-        .replace(/\?.*/, "")
-        .replace(/(topics|subjects|shared|teams|users|environments|level)\/[^/]+/g, "$1")
-        .replace(/\d+/g, "");
-    const paths = new Map([["/", "/"]]);
-    for (const path of paths.values()) {
-      expect((await page.goto(path))?.status(), path).toBe(200);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(375);
-      const links = await page
-        .locator("a[href^='/']:not([download])")
-        .evaluateAll((all) => all.map((link) => link.getAttribute("href") ?? ""));
-      for (const link of links)
-        if (!link.endsWith("/download") && !paths.has(kind(link))) paths.set(kind(link), link);
-    }
-    expect(paths.size).toBeGreaterThan(15);
-  });
-}

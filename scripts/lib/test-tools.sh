@@ -42,7 +42,7 @@ initdb_path() {
   first_command /usr/lib/postgresql/*/bin/initdb initdb
 }
 
-# Starts a server that goes away when the script ends, and sets `postgres_url`.
+# Starts a server that goes away when the script ends, and sets `postgres_url`. $1 is its fsync setting.
 start_postgres() {
   initdb_path >/dev/null || apt_install postgresql || use_conda postgresql postgresql ||
     fail "The tests need PostgreSQL's server. Install it: apt install postgresql, or brew install postgresql"
@@ -53,7 +53,7 @@ start_postgres() {
   as_postgres initdb --pgdata data --username tests --auth trust --encoding UTF8 --no-sync
   # A socket in its own folder, so that it needs no free port.
   as_postgres pg_ctl start --pgdata data --log log --wait \
-    --options "-k $postgres_folder -c listen_addresses= -c fsync=off -c max_connections=500"
+    --options "-k $postgres_folder -c listen_addresses= -c fsync=$1 -c max_connections=500"
   # shellcheck disable=SC2034 # for the caller
   postgres_url="postgres://tests@localhost/postgres?host=$postgres_folder"
 }

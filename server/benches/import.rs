@@ -75,12 +75,8 @@ async fn main() {
             next.run(request).await
         }
     });
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    tokio::spawn(
-        axum::serve(listener, countersign_registry::sandbox::router(None).unwrap().layer(slow))
-            .into_future(),
-    );
+    let url =
+        support::serve(countersign_registry::sandbox::router(None).unwrap().layer(slow)).await;
     let client = &Connector::default().client(&url.parse().unwrap(), Credentials::None).unwrap();
 
     println!("subjects  delay  fetch s  import s  ratio  peak MB");

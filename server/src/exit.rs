@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::Write;
 use std::process::ExitCode;
 
-use countersign_workflow::{Code, Error};
+use countersign_workflow::{Code, Error, TooNew};
 
 use crate::remote::Failure;
 
@@ -45,7 +45,7 @@ pub fn report(error: &anyhow::Error) -> Exit {
         }
         Some(Error::Refused(_)) => Exit::Refused,
         Some(Error::Fault(_)) => Exit::Unreachable,
-        None if error.is::<CannotOpenDatabase>() => Exit::Unreachable,
+        None if error.is::<CannotOpenDatabase>() && !error.is::<TooNew>() => Exit::Unreachable,
         None => Exit::Invalid,
     }
 }

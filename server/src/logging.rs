@@ -8,7 +8,7 @@ use tracing_subscriber::prelude::*;
 pub fn start() -> Result<()> {
     let setting = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let level = setting("COUNTERSIGN_LOG").map_or(Ok(LevelFilter::INFO), |level| level.parse());
-    let level = level.context("set COUNTERSIGN_LOG to error, warn, info or debug")?;
+    let level = level.context("set COUNTERSIGN_LOG to error, warn, info, debug or trace")?;
     // Libraries may say what they send, secrets included, so they are heard only when they fail.
     let wanted = Targets::new()
         .with_default(level.min(LevelFilter::ERROR))

@@ -56,9 +56,8 @@ impl Failure {
     pub fn exit(&self) -> Exit {
         match self.code() {
             "unreachable" | "registry_unreachable" | "internal" => Exit::Unreachable,
-            "invalid" | "schema_invalid" | "not_found" | "too_large" | "rate_limited" => {
-                Exit::Invalid
-            }
+            "invalid" | "schema_invalid" | "not_found" | "too_large" | "rate_limited"
+            | "unauthenticated" => Exit::Invalid,
             _ => Exit::Refused,
         }
     }

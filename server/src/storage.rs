@@ -85,7 +85,7 @@ impl Storage {
         read().with_context(|| format!("cannot read the key in {}", path.display()))
     }
 
-    /// Puts a new key in front. The last one stays, for what a running server still seals with it.
+    /// Puts a new key in front. The old ones stay, since backups are sealed with them.
     pub fn renew_key(&self) -> Result<SecretKey> {
         let path = self.file(KEY_FILE)?;
         let old = fs::read_to_string(&path).with_context(|| {
@@ -94,7 +94,7 @@ impl Storage {
         self.write_keys(&format!(
             "{}\n{}",
             SecretKey::generate()?.expose_secret(),
-            old.lines().next().unwrap_or_default()
+            old.trim_end()
         ))?;
         self.secret_key()
     }

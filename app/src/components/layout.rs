@@ -5,6 +5,7 @@ use countersign_workflow::{Actor, Refusal};
 use leptos::prelude::*;
 
 use super::{Icon, refusal_callout};
+use crate::islands::QuickSearch;
 use crate::web::Site;
 
 #[derive(Clone, Copy)]
@@ -24,8 +25,8 @@ pub fn document(
 ) -> String {
     // As a child it would get a hydration marker, which a browser shows in the tab.
     let title = format!("{} · Countersign", html_escape::encode_text(title));
-    let assets = site.assets.folder;
-    let wakes_islands = site.assets.has_islands && body.contains("<leptos-island");
+    let assets = site.asset_folder;
+
     let (class, frame) = match chrome {
         Chrome::Bare => ("bare", brand()),
         Chrome::SignedIn { actor, counts, path } => ("shell", sidebar(site, actor, counts, path)),
@@ -38,17 +39,14 @@ pub fn document(
                 <title inner_html=title></title>
                 <link rel="stylesheet" href=format!("{assets}/app.css") />
                 <link rel="icon" type="image/svg+xml" href=format!("{assets}/icon.svg") />
-                {wakes_islands
-                    .then(|| {
-                        view! { <script type="module" src=format!("{assets}/boot.js")></script> }
-                    })}
+                <script type="module" src=format!("{assets}/boot.js")></script>
             </head>
             <body class=class>
                 <a class="skip" href="#main">
                     "Skip to the content"
                 </a>
                 {frame}
-                <main id="main">
+                <main id="main" tabindex="-1">
                     {news
                         .map(|news| {
                             view! {
@@ -104,18 +102,19 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
         section => section,
     };
     let item = |(label, href, icon, count): (&'static str, &'static str, Icon, i64)| {
-        view! {
-            <a href=href aria-current=(href.strip_prefix('/') == Some(section)).then_some("page")>
+        let shown =
+            if count < Counts::MOST { count.to_string() } else { format!("{}+", Counts::MOST - 1) };
+        view! { <a href=href aria-current=(href.strip_prefix('/') == Some(section)).then_some("page")>
                 {icon.view()}
                 {label}
-                {(count > 0).then(|| view! { <span class="count">{count}</span> })}
+                {(count > 0).then(|| view! { <span class="count">{shown}</span> })}
             </a>
         }
     };
     let leave = if site.demo_accounts.is_empty() { "Sign out" } else { "Switch role" };
     view! {
         <header class="sidebar">
-            {brand()} <nav aria-label="Main">{items.into_iter().map(item).collect_view()}</nav>
+            {brand()} <QuickSearch /> <nav aria-label="Main">{items.into_iter().map(item).collect_view()}</nav>
             <form class="account" method="post" action="/sign-out">
                 <a href="/account" title="Your account">
                     {actor.name.clone()}

@@ -30,4 +30,4 @@ pub use layout::{Chrome, document};
 pub use tables::{audit_table, drift_table, pager, request_table, table};
 pub use text_diff::TextDiff;
 pub use verdict::{change_list, summary, verdict};
-pub use words::{ago, count, progress_mark, rich};
+pub use words::{ago, count, moment, progress_mark, rich};

@@ -3,7 +3,7 @@ use countersign_workflow::drift::Drift;
 use countersign_workflow::requests::Request;
 use leptos::prelude::*;
 
-use super::{Tone, ago, badge, environment_badge, state_badge};
+use super::{Tone, ago, badge, environment_badge, moment, state_badge};
 use crate::web::Guest;
 
 /// Nothing when there are no rows, so that a page must say what stands there instead.
@@ -107,7 +107,7 @@ pub fn audit_table(entries: &[Logged]) -> Option<AnyView> {
         view! {
             <tr>
                 <td class="muted">
-                    <time datetime=created_at.to_string()>{created_at.readable()}</time>
+                    {moment(*created_at)}
                 </td>
                 <td>{entry.actor.clone()}</td>
                 <td>

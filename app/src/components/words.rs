@@ -25,6 +25,11 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     }
 }
 
+/// In UTC, until `boot.js` has set it in the reader's zone.
+pub fn moment(time: Timestamp) -> AnyView {
+    view! { <time datetime=time.to_string()>{time.readable()}</time> }.into_any()
+}
+
 pub fn ago(time: Timestamp) -> AnyView {
     let words = match time.age().as_secs() / 60 {
         0 => "just now".to_owned(),

@@ -3,11 +3,13 @@
 mod editor;
 mod file_drop;
 mod live_status;
+mod quick_search;
 mod sync_progress;
 
 pub use editor::{Checked, Editor};
 pub use file_drop::FileDrop;
 pub use live_status::LiveStatus;
+pub use quick_search::QuickSearch;
 pub use sync_progress::SyncProgress;
 
 /// A text area of the plain form around an island.

@@ -12,6 +12,8 @@ mod link;
 mod promotions;
 mod requests;
 mod review;
+mod search;
+mod settings;
 mod setup;
 mod shared;
 mod shelves;
@@ -30,30 +32,50 @@ use axum::routing::{get, post};
 use axum::{Router, middleware};
 
 pub use self::requests::check_as_typed;
+pub use self::search::first_matches;
 use crate::web::{Site, call_server_fn, show_failures};
 
 pub fn router(site: Site) -> Router {
     let mut pages = Router::new()
         .route("/", get(dashboard::page))
+        .route("/api", get(api_reference::page))
+        .route("/fn/{name}", post(call_server_fn))
+        .route("/search", get(search::page))
+        .merge(accounts())
+        .merge(catalogue())
+        .merge(reviews())
+        .merge(administration());
+    if !site.demo_accounts.is_empty() {
+        pages = pages.route("/demo-sign-in", post(sign_in::enter_demo));
+    }
+    pages
+        .fallback(async || axum::http::StatusCode::NOT_FOUND)
+        .layer(middleware::from_fn_with_state(site.clone(), show_failures))
+        .with_state(site)
+}
+
+fn accounts() -> Router<Site> {
+    Router::new()
+        .route("/account", get(account::page).post(account::act))
+        .route("/account/tokens", get(tokens::page).post(tokens::act))
+        .route("/forgot-password", get(sign_in::forgot_page).post(sign_in::forgot))
+        .route("/inbox", get(inbox::page).post(inbox::mark_all_read))
+        .route("/password/{token}", get(sign_in::password_page).post(sign_in::set_password))
+        .route("/recover/{token}", get(sign_on::recovery_page).post(sign_on::recover))
+        .route("/setup/{token}", get(setup::account_page).post(setup::create_account))
         .route("/sign-in", get(sign_in::page).post(sign_in::act))
         .route("/sign-out", post(sign_in::sign_out))
-        .route("/forgot-password", get(sign_in::forgot_page).post(sign_in::forgot))
-        .route("/password/{token}", get(sign_in::password_page).post(sign_in::set_password))
-        .route("/setup/{token}", get(setup::account_page).post(setup::create_account))
-        .route("/account", get(account::page).post(account::act))
         .route("/sso", get(sign_on::begin))
         .route("/sso/callback", get(sign_on::finish))
-        .route("/recover/{token}", get(sign_on::recovery_page).post(sign_on::recover))
-        .route("/account/tokens", get(tokens::page).post(tokens::act))
-        .route("/teams/{team}/tokens", get(tokens::page).post(tokens::act))
-        .route("/api", get(api_reference::page))
-        .route("/inbox", get(inbox::page).post(inbox::mark_all_read))
-        .route("/topics", get(topics::list::page))
+}
+
+fn catalogue() -> Router<Site> {
+    Router::new()
+        .route("/add-shared", get(shared::add::page).post(shared::add::act))
         .route("/add-topic", get(topics::add::page).post(topics::add::act))
-        .route("/topics/{topic}", get(topics::overview::page).post(topics::overview::act))
-        .route("/topics/{topic}/schemas", get(topics::schemas::page).post(topics::schemas::act))
-        .route("/topics/{topic}/links", get(topics::links::page).post(topics::links::act))
-        .route("/topics/{topic}/history", get(topics::history))
+        .route("/links/{id}", get(link::page).post(link::act))
+        .route("/shared", get(shared::list::page))
+        .route("/shared/{subject}", get(shared::page).post(shared::act))
         .route("/subjects/{subject}/versions/{environment}/{number}", get(version::page))
         .route(
             "/subjects/{subject}/versions/{environment}/{number}/download",
@@ -63,77 +85,79 @@ pub fn router(site: Site) -> Router {
             "/subjects/{subject}/versions/{environment}/{number}/test",
             get(test_message::against_version).post(test_message::against_version),
         )
+        .route("/topics", get(topics::list::page))
+        .route("/topics/{topic}", get(topics::overview::page).post(topics::overview::act))
+        .route("/topics/{topic}/history", get(topics::history))
+        .route("/topics/{topic}/links", get(topics::links::page).post(topics::links::act))
+        .route("/topics/{topic}/schemas", get(topics::schemas::page).post(topics::schemas::act))
+        .route("/versions/{id}", get(version::permalink))
+}
+
+fn reviews() -> Router<Site> {
+    Router::new()
+        .route("/approvals", get(requests::lists::approvals))
+        .route("/drift", get(drift::list))
+        .route("/drift/{id}", get(drift::one::page).post(drift::one::act))
+        .route("/my-requests", get(requests::lists::mine))
+        .route("/promotions", get(promotions::page).post(promotions::act))
+        .route("/promotions/requests", get(requests::lists::promotions))
+        .route("/requests", get(requests::lists::all))
+        .route("/requests/{id}", get(review::page).post(review::act))
+        .route("/requests/{id}/revise", get(requests::revise::page).post(requests::revise::act))
+        .route("/requests/{id}/revisions/{number}", get(review::revision_page))
         .route(
             "/requests/{id}/test",
             get(test_message::against_request).post(test_message::against_request),
         )
         .route(
-            "/subjects/{subject}/versions/{environment}/{number}/delete",
-            get(requests::upkeep::deletion_page).post(requests::upkeep::request_deletion),
-        )
-        .route(
             "/subjects/{subject}/level/{environment}",
             get(requests::upkeep::level_page).post(requests::upkeep::request_level),
         )
-        .route("/links/{id}", get(link::page).post(link::act))
-        .route("/teams/{team}/webhooks", get(webhooks::page).post(webhooks::act))
-        .route(
-            "/admin/environments/{name}/policy",
-            get(admin::environments::policy::page).post(admin::environments::policy::act),
-        )
-        .route("/shared", get(shared::list::page))
-        .route("/add-shared", get(shared::add::page).post(shared::add::act))
-        .route("/shared/{subject}", get(shared::page).post(shared::act))
-        .route("/subjects/{subject}/request", get(requests::new::page).post(requests::new::act))
         .route(
             "/subjects/{subject}/promote/{to}",
             get(requests::promote::page).post(requests::promote::act),
         )
-        .route("/approvals", get(requests::lists::approvals))
-        .route("/my-requests", get(requests::lists::mine))
-        .route("/promotions", get(promotions::page).post(promotions::act))
-        .route("/promotions/requests", get(requests::lists::promotions))
-        .route("/drift", get(drift::list))
-        .route("/drift/{id}", get(drift::one::page).post(drift::one::act))
-        .route("/unowned", get(unowned::page).post(unowned::act))
-        .route("/versions/{id}", get(version::permalink))
-        .route("/requests", get(requests::lists::all))
-        .route("/requests/{id}", get(review::page).post(review::act))
-        .route("/requests/{id}/revise", get(requests::revise::page).post(requests::revise::act))
-        .route("/requests/{id}/revisions/{number}", get(review::revision_page))
-        .route("/teams", get(teams::list).post(teams::add))
-        .route("/teams/{team}", get(teams::page).post(teams::act))
-        .route("/audit", get(audit::page))
-        .route("/audit/{format}", get(audit::export))
-        .route("/admin", get(async || Redirect::to("/admin/environments")))
+        .route("/subjects/{subject}/request", get(requests::new::page).post(requests::new::act))
         .route(
-            "/admin/setup/environment",
-            get(setup::environment_page).post(setup::add_environment),
+            "/subjects/{subject}/versions/{environment}/{number}/delete",
+            get(requests::upkeep::deletion_page).post(requests::upkeep::request_deletion),
         )
-        .route("/admin/setup/team", get(setup::team_page).post(setup::add_team))
-        .route("/admin/environments", get(admin::environments::list))
+}
+
+fn administration() -> Router<Site> {
+    Router::new()
+        .route("/admin", get(async || Redirect::to("/admin/environments")))
         .route(
             "/admin/add-environment",
             get(admin::environments::add_page).post(admin::environments::add),
         )
+        .route("/admin/environments", get(admin::environments::list))
         .route(
             "/admin/environments/{name}",
             get(admin::environments::page).post(admin::environments::act),
         )
         .route(
+            "/admin/environments/{name}/policy",
+            get(admin::environments::policy::page).post(admin::environments::policy::act),
+        )
+        .route(
             "/admin/environments/{name}/sync",
             get(admin::environments::sync::page).post(admin::environments::sync::start),
         )
-        .route("/admin/users", get(admin::users::list).post(admin::users::invite))
-        .route("/admin/users/{name}", get(admin::users::page).post(admin::users::act))
         .route("/admin/mail", get(admin::mail::list))
         .route("/admin/mail/{id}", get(admin::mail::page).post(admin::mail::send_again))
-        .route("/fn/{name}", post(call_server_fn));
-    if !site.demo_accounts.is_empty() {
-        pages = pages.route("/demo-sign-in", post(sign_in::enter_demo));
-    }
-    pages
-        .fallback(async || axum::http::StatusCode::NOT_FOUND)
-        .layer(middleware::from_fn_with_state(site.clone(), show_failures))
-        .with_state(site)
+        .route(
+            "/admin/setup/environment",
+            get(setup::environment_page).post(setup::add_environment),
+        )
+        .route("/admin/setup/team", get(setup::team_page).post(setup::add_team))
+        .route("/admin/users", get(admin::users::list).post(admin::users::invite))
+        .route("/admin/users/{name}", get(admin::users::page).post(admin::users::act))
+        .route("/audit", get(audit::page))
+        .route("/audit/{format}", get(audit::export))
+        .route("/teams", get(teams::list).post(teams::add))
+        .route("/teams/{team}", get(teams::page).post(teams::act))
+        .route("/teams/{team}/tokens", get(tokens::page).post(tokens::act))
+        .route("/teams/{team}/webhooks", get(webhooks::page).post(webhooks::act))
+        .route("/unowned", get(unowned::page).post(unowned::act))
 }

@@ -8,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use crate::components::{
     Button, Callout, Card, Field, Heading, Select, Tone, badge, button_link, empty, hidden,
-    labelled, table,
+    labelled, moment, table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -75,7 +75,7 @@ async fn render(visit: Visit, team: Option<Team>, made: Option<SecretString>) ->
 fn row(token: Token, manages: bool) -> AnyView {
     let expiry = match token.expires_at {
         Some(at) if at.is_past() => badge(Tone::Bad, "Expired"),
-        Some(at) => at.readable().into_any(),
+        Some(at) => moment(at),
         None => "Never".into_any(),
     };
     let revoke = manages.then(|| {

@@ -120,9 +120,8 @@ impl Form {
 
 fn unreadable(status: StatusCode) -> Error {
     match status {
-        StatusCode::PAYLOAD_TOO_LARGE => Code::TooLarge.because(
-            "A schema is limited to 1 MiB, and a CSV file to 4. Go back and choose a smaller one.",
-        ),
+        StatusCode::PAYLOAD_TOO_LARGE => Code::TooLarge
+            .because("Go back and send less. A schema is limited to 1 MiB, and a CSV file to 4."),
         _ => Code::Invalid.because("The form did not arrive whole. Go back and send it again."),
     }
     .into()

@@ -24,19 +24,12 @@ pub const MAX_BODY_BYTES: usize = 8 * 1024 * 1024;
 #[derive(Clone)]
 pub struct Site {
     pub workflow: Workflow,
-    pub assets: Assets,
+    /// The path under which the style sheet and scripts are served.
+    pub asset_folder: &'static str,
     /// The API's description, which one page shows.
     pub openapi: fn() -> serde_json::Value,
     /// Empty, except in `countersign demo`.
     pub demo_accounts: &'static [DemoAccount],
-}
-
-#[derive(Clone, Copy)]
-pub struct Assets {
-    /// The path under which they are served.
-    pub folder: &'static str,
-    /// False in a build without the wasm target.
-    pub has_islands: bool,
 }
 
 /// An account that anyone may enter with one click.

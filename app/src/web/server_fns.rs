@@ -1,5 +1,6 @@
 //! Server functions are public routes, so each call passes the same door as a page.
 
+use axum::RequestExt;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
@@ -13,7 +14,9 @@ pub async fn call_server_fn(State(site): State<Site>, request: Request) -> Reply
         return Ok(StatusCode::UNAUTHORIZED.into_response());
     }
     let provide = move || provide_context(site.workflow.clone());
-    Ok(leptos_axum::handle_server_fns_with_context(provide, request).await.into_response())
+    Ok(leptos_axum::handle_server_fns_with_context(provide, request.with_limited_body())
+        .await
+        .into_response())
 }
 
 /// Call it before the first `await`: a dropped connection disposes of the context.

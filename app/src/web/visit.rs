@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{ConnectInfo, FromRequest, Request};
+use axum::extract::{ConnectInfo, DefaultBodyLimit, FromRequest, Request};
 use axum::http::header::{CACHE_CONTROL, USER_AGENT};
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
@@ -20,6 +20,9 @@ use super::cookies::{FLASH, SESSION, SIGN_ON, cookie};
 use super::failure::Failure;
 use super::{Form, Reply, Site, paths};
 use crate::components::{Choices, Chrome, choices, document};
+
+/// A guest sends no more than a name and a password.
+const MAX_GUEST_BYTES: usize = 32 * 1024;
 
 #[derive(Clone)]
 pub struct Guest {
@@ -172,7 +175,7 @@ impl Visit {
     }
 
     pub async fn team_choices(&self) -> Result<Choices, Error> {
-        Ok(choices(self.workflow().teams().await?.into_iter().map(|team| team.name)))
+        Ok(choices(self.workflow().team_names().await?))
     }
 
     /// Ends a `POST` whose success leads back to its own page. Otherwise `page` shows the refusal.
@@ -208,7 +211,8 @@ impl DerefMut for Visit {
 impl FromRequest<Site> for Guest {
     type Rejection = Failure;
 
-    async fn from_request(request: Request, site: &Site) -> Result<Self, Failure> {
+    async fn from_request(mut request: Request, site: &Site) -> Result<Self, Failure> {
+        DefaultBodyLimit::max(MAX_GUEST_BYTES).apply(&mut request);
         let mut guest = Self::arriving(site, &request);
         guest.read_body(request).await?;
         Ok(guest)
@@ -220,7 +224,10 @@ impl FromRequest<Site> for Visit {
 
     async fn from_request(request: Request, site: &Site) -> Result<Self, Reply> {
         let fail = |error: Error| Err(Failure::from(error));
-        let guest = Guest::arriving(site, &request);
+        let mut guest = Guest::arriving(site, &request);
+        if request.method() == Method::GET {
+            guest.site.workflow = site.workflow.for_viewing().await;
+        }
         let Some(mut visit) = guest.clone().identify().await.map_err(fail)? else {
             return Err(Ok(ask_to_sign_in(&guest, request.method())));
         };

@@ -50,10 +50,15 @@ pub fn required_prose(field: &'static str, text: &str, when_empty: &str) -> Resu
         .ok_or_else(|| Error::invalid(field, when_empty))
 }
 
+/// A filter that was filled in.
+pub fn given(text: &str) -> Option<&str> {
+    Some(text.trim()).filter(|text| !text.is_empty())
+}
+
 /// A pattern for `LIKE ... ESCAPE '!'` that finds `words` anywhere, taken literally.
-pub fn containing(words: &str) -> String {
-    let words: String = words.trim().chars().take(300).collect();
-    format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_"))
+pub fn containing(words: &str) -> Option<String> {
+    let words: String = given(words)?.chars().take(300).collect();
+    Some(format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_")))
 }
 
 /// A word as one segment of a page's address, or one value in its query.

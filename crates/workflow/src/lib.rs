@@ -24,6 +24,7 @@ mod paging;
 pub mod promotions;
 pub mod references;
 pub mod requests;
+pub mod search;
 mod secrets;
 pub mod standards;
 pub mod subjects;
@@ -41,7 +42,7 @@ use countersign_registry::Connector;
 use url::Url;
 
 pub use accounts::Actor;
-pub use db::Database;
+pub use db::{Database, TooNew};
 pub use error::{Code, Error, Refusal, Result};
 pub use input::in_url;
 pub use notifications::Smtp;
@@ -84,11 +85,22 @@ pub struct Workflow {
     db: Database,
     settings: Arc<Settings>,
     registries: Arc<Connector>,
+    glances: Arc<versions::Glances>,
 }
 
 impl Workflow {
     pub fn new(db: Database, settings: Settings) -> Self {
-        Self { db, settings: Arc::new(settings), registries: Arc::default() }
+        Self {
+            db,
+            settings: Arc::new(settings),
+            registries: Arc::default(),
+            glances: Arc::default(),
+        }
+    }
+
+    /// For one page, and no longer. It skips the queries whose answers no write has changed.
+    pub async fn for_viewing(&self) -> Self {
+        Self { db: self.db.as_of_now().await, ..self.clone() }
     }
 
     pub fn public_url(&self) -> &Url {
@@ -102,9 +114,8 @@ impl Workflow {
 
     /// Fails when the database does not answer.
     pub async fn check_ready(&self) -> Result<()> {
-        let ask = async {
-            sql!("SELECT COUNT(*) FROM counters").value::<i64>(&mut *self.db.read().await?).await
-        };
+        let ask =
+            async { sql!("SELECT COUNT(*) FROM counters").value::<i64>(&mut self.db.read()).await };
         tokio::time::timeout(Duration::from_secs(2), ask).await.map_err(Error::fault)?.map(drop)
     }
 }

@@ -80,6 +80,11 @@ pub(crate) fn name_key(name: &str) -> String {
     name.trim().to_lowercase()
 }
 
+/// For a filter on the team, which may be empty.
+pub(crate) fn given_key(name: &str) -> Option<String> {
+    input::given(name).map(name_key)
+}
+
 pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Team> {
     let team = sql!(select_teams!("WHERE t.name_key = $1"), name_key(name)).optional(conn).await?;
     team.ok_or_else(|| Error::not_found("team", name))
@@ -100,11 +105,15 @@ fn checked_mailbox(email: &str) -> Result<Option<&str>> {
 
 impl Workflow {
     pub async fn teams(&self) -> Result<Vec<Team>> {
-        sql!(select_teams!("ORDER BY t.name_key")).all(&mut *self.db.read().await?).await
+        sql!(select_teams!("ORDER BY t.name_key")).all(&mut self.db.read()).await
+    }
+
+    pub async fn team_names(&self) -> Result<Vec<String>> {
+        sql!("SELECT name FROM teams ORDER BY name_key").values(&mut self.db.read()).await
     }
 
     pub async fn team(&self, name: &str) -> Result<Team> {
-        find(&mut *self.db.read().await?, name).await
+        find(&mut self.db.read(), name).await
     }
 
     /// The names of the teams for which `actor` may add topics and links.
@@ -115,7 +124,7 @@ impl Workflow {
     }
 
     pub async fn members(&self, team: &Team) -> Result<Vec<Member>> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         sql!(
             "SELECT u.name, m.role, u.active FROM members m JOIN users u ON u.id = m.user_id
              WHERE m.team_id = $1 ORDER BY m.role, u.name",
@@ -128,7 +137,7 @@ impl Workflow {
     /// The names of the active users whom `actor` could add to `team`.
     pub async fn candidates(&self, actor: &Actor, team: &Team) -> Result<Vec<String>> {
         actor.must_lead(team.id, &team.name)?;
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         sql!(
             "SELECT name FROM users
              WHERE active = 1 AND id NOT IN (SELECT user_id FROM members WHERE team_id = $1)

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use crate::{Error, Result};
 
+const DAY_MILLIS: i64 = 86_400_000;
+
 tokio::task_local! {
     static SET_BACK: i64;
 }
@@ -29,7 +31,16 @@ impl Timestamp {
     }
 
     pub(crate) fn before(wait: Duration) -> Self {
-        Self(Self::now().0.saturating_sub(wait.as_millis().try_into().unwrap_or(i64::MAX)))
+        Self::now().minus(wait)
+    }
+
+    pub(crate) fn minus(self, wait: Duration) -> Self {
+        Self(self.0.saturating_sub(wait.as_millis().try_into().unwrap_or(i64::MAX)))
+    }
+
+    /// The end of today, in UTC.
+    pub(crate) fn tonight() -> Self {
+        Self((Self::now().0 / DAY_MILLIS + 1) * DAY_MILLIS)
     }
 
     pub(crate) fn until(self, later: Self) -> Duration {
@@ -49,7 +60,7 @@ impl Timestamp {
                 Error::invalid(field, "Write the day with its year first, as in 2026-12-31.")
             })?
             .as_millisecond();
-        Ok(Some(Self(start)..Self(start + 86_400_000)))
+        Ok(Some(Self(start)..Self(start + DAY_MILLIS)))
     }
 
     /// Such as `25 Dec`.

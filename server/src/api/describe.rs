@@ -109,15 +109,16 @@ fn describe(route: &Route, answers: &mut SchemaGenerator) -> Value {
     let id: Vec<&str> =
         route.path.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let json = json!({
-        "operationId": format!("{}_{}", route.method.to_lowercase(), id.join("_")),
-        "tags": [route.group],
-        "summary": route.summary,
-        "description": match route.intent {
-            Intent::Read => "Any token will do.",
-            Intent::Propose => "It takes a read-write token, which may be a service token.",
-            Intent::Write => "It takes a person's read-write token.",
-        },
-    });
+            "operationId": format!("{}_{}", route.method.to_lowercase(), id.join("_")),
+            "tags": [route.group],
+            "summary": route.summary,
+            "description": match route.intent {
+                Intent::Read => "Any token will do.",
+                Intent::ReadOwn => "It takes a person's token.",
+    Intent::Propose => "It takes a read-write token, which may be a service token.",
+                Intent::Write => "It takes a person's read-write token.",
+            },
+        });
     let mut operation = Operation { path: route.path, json, parameters: Vec::new(), answers };
     (route.describe)(&mut operation);
     let Operation { mut json, mut parameters, .. } = operation;

@@ -1,7 +1,8 @@
-//! What the dashboard shows.
+//! What the dashboard and quick search show.
 
 use axum::Json;
 use countersign_workflow::requests::{Queue, Week};
+use countersign_workflow::search::{Match, Matches};
 use countersign_workflow::{Page, Timestamp};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -50,4 +51,21 @@ pub async fn pace(call: Call) -> Answer<Page<WeekOut>> {
         seconds_to_decision: time_to_decision.map(|time| time.as_secs()),
     };
     Ok(Json(call.paging()?.slice(call.workflow.pace().await?)?.map(week)))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct MatchesOut {
+    /// Topics and shared subjects.
+    names: Vec<Match>,
+    fields: Vec<Match>,
+    requests: Vec<RequestOut>,
+    /// False while subjects wait to be indexed, as just after an import.
+    complete: bool,
+}
+
+pub async fn search(call: Call) -> Answer<MatchesOut> {
+    let Matches { names, fields, requests, is_complete } =
+        call.workflow.search(&call.filter("q"), 25).await?;
+    let requests = requests.into_iter().map(Into::into).collect();
+    Ok(Json(MatchesOut { names, fields, requests, complete: is_complete }))
 }

@@ -43,6 +43,8 @@ pub struct SubmissionOut {
     request: Option<ReviewOut>,
     /// For `published`.
     version: Option<i64>,
+    /// For `published`, that it is not the latest version.
+    warning: Option<String>,
 }
 
 pub async fn check(call: Call, Body(body): Body<CheckIn>) -> Answer<CheckOut> {
@@ -91,11 +93,13 @@ pub async fn submit(call: Call, Body(body): Body<RequestIn>) -> Answer<Submissio
         Submission::Filed(request) => ("filed", request),
         Submission::Revised(request) => ("revised", request),
         Submission::Unchanged(request) => ("unchanged", request),
-        Submission::Published(number) => {
+        Submission::Published { version, latest } => {
             return Ok(Json(SubmissionOut {
                 outcome: "published",
                 request: None,
-                version: Some(number),
+                version: Some(version),
+warning: (latest > version).then(|| format!("Version {latest} is still the latest, so this rolls nothing back. To go back, \
+                         restore version {version} from its page.")),
             }));
         }
     };
@@ -103,5 +107,6 @@ pub async fn submit(call: Call, Body(body): Body<RequestIn>) -> Answer<Submissio
         outcome,
         request: Some(review(&call, request.id).await?),
         version: None,
+        warning: None,
     }))
 }

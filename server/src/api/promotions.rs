@@ -21,6 +21,8 @@ pub struct PicksIn {
     items: Vec<Pick>,
     #[serde(default)]
     remarks: String,
+    /// With a service token, the member who asks.
+    author: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -60,6 +62,7 @@ pub async fn promote_several(call: Call, Body(body): Body<PicksIn>) -> Answer<Pa
         };
         OutcomeOut { subject, to, outcome, request, detail }
     };
-    let items = call.workflow.promote_several(&call.actor, body.items, &body.remarks).await?;
+    let author = call.workflow.author(&call.actor, body.author.as_deref()).await?;
+    let items = call.workflow.promote_several(&author, body.items, &body.remarks).await?;
     Ok(Json(Page { items, next: None }.map(told)))
 }

@@ -93,6 +93,8 @@ fn promotions_routes(api: &mut Table) {
 fn topics_routes(api: &mut Table) {
     api.group = "Topics";
     api.add("GET /topics", topics::list, "List topics").filters(&["q", "team", "environment"]);
+    api.add("GET /search", overview::search,
+        "Find the first 25 topics, fields and requests by name or number").filters(&["q"]);
     api.add("POST /topics", topics::add, "Add a topic");
     api.add("GET /topics/{topic}", topics::read, "Read a topic");
     api.add("DELETE /topics/{topic}", topics::remove, "Remove a topic that was never used");
@@ -213,15 +215,15 @@ fn your_account_routes(api: &mut Table) {
     api.add("GET /me", account::me, "Read whom the token acts as");
     api.add("PUT /me/password", account::change_password,
         "Change your password, which ends your sessions");
-    api.add("GET /me/sessions", account::sessions, "List your sessions");
+    api.add("GET /me/sessions", account::sessions, "List your sessions").reads_own();
     api.add("DELETE /me/sessions/{id}", account::revoke_session, "End a session");
     api.add("GET /tokens", account::tokens, "List your tokens, or a team's service tokens")
-        .filters(&["team"]);
+        .reads_own().filters(&["team"]);
     api.add("POST /tokens", account::create_token, "Make a token, or a team's service token");
     api.add("DELETE /tokens/{id}", account::revoke_token, "Revoke a token");
-    api.add("GET /inbox", notifications::inbox, "List your notifications");
+    api.add("GET /inbox", notifications::inbox, "List your notifications").reads_own();
     api.add("POST /inbox/read", notifications::mark_read, "Mark them all as read");
-    api.add("GET /preferences", notifications::preferences, "Read where you hear of what");
+    api.add("GET /preferences", notifications::preferences, "Read where you hear of what").reads_own();
     api.add("PUT /preferences", notifications::set_preferences, "Choose where you hear of what");
 }
 

@@ -30,6 +30,12 @@ impl Route {
         self.intent = Intent::Read;
     }
 
+    /// Closes it to service tokens, which would read their creator's.
+    pub fn reads_own(&mut self) -> &mut Self {
+        self.intent = Intent::ReadOwn;
+        self
+    }
+
     /// Opens it to service tokens.
     pub fn proposes(&mut self) {
         self.intent = Intent::Propose;

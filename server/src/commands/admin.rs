@@ -100,15 +100,14 @@ async fn rotate_key(storage: &Storage, given: Option<&SecretString>) -> Result<(
         async |key| anyhow::Ok(storage.open_as_operator(Some(key)).await?.operator_reseal().await?);
     if let Some(key) = given_key(given)? {
         say(format_args!(
-            "Secrets encrypted with the first key: {}. The others can go.",
+            "Secrets encrypted with the first key: {}. Keep the others as long as older backups.",
             reseal(key).await?
         ));
         return Ok(());
     }
-    // First with the keys as they are, so that nothing needs the one that is about to go.
-    reseal(storage.secret_key()?).await?;
+
     say(format_args!(
-        "Secrets encrypted with a new key: {}. Restart the server, and back up secret.key.",
+        "Secrets encrypted with a new key: {}. Back up secret.key, and restart any server on it at once.",
         reseal(storage.renew_key()?).await?
     ));
     Ok(())

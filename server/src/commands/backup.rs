@@ -2,7 +2,7 @@ use std::fs::File;
 use std::io::{BufReader, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use countersign_workflow::Database;
 use secrecy::ExposeSecret;
 
@@ -33,6 +33,13 @@ pub struct Restore {
 
 pub async fn back_up(Backup { file, storage }: Backup) -> Result<()> {
     storage.must_exist()?;
+    if let Ok(there) = File::open(&file) {
+        ensure!(
+            there.metadata()?.len() == 0 || Database::is_backup(BufReader::new(there)),
+            "{} exists and is not a backup; name the file to write",
+            file.display()
+        );
+    }
     let draft = draft_of(&file)?;
     let mut out = BufWriter::new(draft.as_file());
     let rows =
@@ -56,6 +63,9 @@ pub async fn back_up(Backup { file, storage }: Backup) -> Result<()> {
 pub async fn restore(Restore { file, replace, storage }: Restore) -> Result<()> {
     let backup = File::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
     let rows = storage.open_database().await?.restore(BufReader::new(backup), replace).await?;
-    say(format_args!("Restored {rows} rows. Serve them with the secret key that they had."));
+    say(format_args!(
+        "Restored {rows} rows. Serve them with the secret key that they had. Users, tokens and unfinished \
+         pushes are all as they were at the backup."
+    ));
     Ok(())
 }

@@ -21,5 +21,6 @@ pub async fn run(options: Options) -> Result<()> {
         .context("cannot use --data-dir")?;
     let listener = Listener::bind(&options.listen).await?;
     say(format_args!("The sandbox registry is listening on {}", listener.url));
-    listener.serve_until_stopped(router).await
+    listener.serve_until_stopped(router).await;
+    Ok(())
 }

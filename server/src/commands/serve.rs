@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use countersign_workflow::webhooks::IpNet;
 use countersign_workflow::{SecretKey, Settings, Smtp, Workflow};
 use secrecy::{ExposeSecret, SecretString};
@@ -41,6 +41,10 @@ pub struct Options {
     /// 64 hex digits that encrypt stored credentials [default: secret.key in the data folder]
     #[arg(long, env = "COUNTERSIGN_SECRET_KEY", hide_env_values = true, value_name = "KEY")]
     secret_key: Option<SecretString>,
+
+    /// Start although the key does not open every stored secret, in order to enter them again
+    #[arg(long, env = "COUNTERSIGN_SECRET_KEY_LOST")]
+    secret_key_lost: bool,
 
     /// Private ranges that webhooks may reach, such as 10.1.0.0/16, with commas between
     #[arg(long, env = "COUNTERSIGN_WEBHOOK_ALLOW", value_delimiter = ',', value_name = "CIDR")]
@@ -106,12 +110,12 @@ pub async fn run(options: Options) -> Result<()> {
         },
     );
 
-    if let count @ 1.. = workflow.count_unreadable_secrets().await? {
-        tracing::warn!(
-            "the secret key does not open {count} of the stored secrets; set \
-             COUNTERSIGN_SECRET_KEY to the key that sealed them, or enter them again"
-        );
-    }
+    let unreadable = workflow.count_unreadable_secrets().await?;
+    ensure!(
+        unreadable == 0 || options.secret_key_lost,
+        "the secret key does not open {unreadable} of the stored secrets; set COUNTERSIGN_SECRET_KEY to \
+         the key that sealed them, or start with --secret-key-lost and enter them again"
+    );
     let setup_link = workflow.issue_setup_link().await?;
     say(format_args!("Countersign is listening on {}", listener.url));
     if let Some(link) = setup_link {

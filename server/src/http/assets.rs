@@ -3,7 +3,6 @@
 use axum::Router;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::routing::get;
-use countersign_app::Assets;
 
 macro_rules! built {
     ($name:literal) => {
@@ -11,22 +10,20 @@ macro_rules! built {
     };
 }
 
-const WASM: &[u8] = built!("app_bg.wasm");
-
 const FILES: [(&str, &str, &[u8]); 5] = [
     ("app.css", "text/css; charset=utf-8", built!("app.css")),
     ("icon.svg", "image/svg+xml", built!("icon.svg")),
     ("boot.js", "text/javascript", built!("boot.js")),
     ("app.js", "text/javascript", built!("app.js")),
-    ("app_bg.wasm", "application/wasm", WASM),
+    ("app_bg.wasm", "application/wasm", built!("app_bg.wasm")),
 ];
 
-pub const ASSETS: Assets = Assets { folder: env!("ASSET_FOLDER"), has_islands: !WASM.is_empty() };
+pub const FOLDER: &str = env!("ASSET_FOLDER");
 
 pub fn router() -> Router {
     FILES.into_iter().fold(Router::new(), |router, (name, content_type, bytes)| {
         let headers =
             [(CONTENT_TYPE, content_type), (CACHE_CONTROL, "public, max-age=31536000, immutable")];
-        router.route(&format!("{}/{name}", ASSETS.folder), get((headers, bytes)))
+        router.route(&format!("{FOLDER}/{name}"), get((headers, bytes)))
     })
 }

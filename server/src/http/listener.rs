@@ -1,11 +1,24 @@
-use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use axum::Router;
-use axum::serve::ListenerExt;
+use axum::extract::{ConnectInfo, Request};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
 use url::Url;
+
+/// For a request's head, for each piece of its body, and for the next request on a connection.
+pub const PATIENCE: Duration = Duration::from_secs(10);
+/// More wait to be accepted.
+const MOST_CONNECTIONS: usize = 900;
+const MOST_HEAD_BYTES: usize = 64 * 1024;
 
 /// How long requests in flight get to finish.
 pub const GRACE: Duration = Duration::from_secs(5);
@@ -30,18 +43,33 @@ impl Listener {
         Ok(Self { socket, url: url.parse()? })
     }
 
-    pub async fn serve_until_stopped(self, router: Router) -> Result<()> {
-        let socket = self.socket.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let server =
-            axum::serve(socket, router.into_make_service_with_connect_info::<SocketAddr>());
-        let out_of_time = async {
-            told_to_stop().await;
-            tokio::time::sleep(GRACE).await;
+    /// `axum::serve` would wait for ever for a request's head.
+    pub async fn serve_until_stopped(mut self, router: Router) {
+        let (places, open) = (Arc::new(Semaphore::new(MOST_CONNECTIONS)), GracefulShutdown::new());
+        let mut http = http1::Builder::new();
+        http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(MOST_HEAD_BYTES);
+        let accept = async {
+            while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+                let (stream, peer) = axum::serve::Listener::accept(&mut self.socket).await;
+                let _ = stream.set_nodelay(true);
+                let router = TowerToHyperService::new(router.clone());
+                let service = service_fn(move |mut request: Request<Incoming>| {
+                    request.extensions_mut().insert(ConnectInfo(peer));
+                    router.call(request)
+                });
+                let connection = open.watch(http.serve_connection(TokioIo::new(stream), service));
+                tokio::spawn(async move {
+                    let _ = connection.await;
+                    drop(place);
+                });
+            }
         };
         tokio::select! {
-            stopped = server.with_graceful_shutdown(told_to_stop()) => Ok(stopped?),
-            () = out_of_time => Ok(()),
+        () = accept => {}
+        () = told_to_stop() => {}
         }
+        drop(self);
+        let _ = tokio::time::timeout(GRACE, open.shutdown()).await;
     }
 }
 

@@ -1,6 +1,7 @@
 //! The site as a whole: pages, API, assets and probes behind the same guards.
 
 mod assets;
+mod bodies;
 mod listener;
 mod observe;
 
@@ -21,10 +22,10 @@ use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
 use tower_http::csrf::CsrfLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
-use tower_http::timeout::TimeoutLayer;
+use tower_http::timeout::{RequestBodyTimeoutLayer, TimeoutLayer};
 
 pub use self::listener::Listener;
-use self::listener::{GRACE, told_to_stop};
+use self::listener::{GRACE, PATIENCE, told_to_stop};
 use self::observe::Observer;
 use crate::api;
 
@@ -48,7 +49,7 @@ pub struct Setup {
 pub async fn run_site(listener: Listener, workflow: Workflow, setup: Setup) -> Result<()> {
     let router = router(&workflow, setup)?;
     let worker = tokio::spawn(async move { workflow.run_worker(told_to_stop()).await });
-    listener.serve_until_stopped(router).await?;
+    listener.serve_until_stopped(router).await;
     if tokio::time::timeout(GRACE, worker).await.is_err() {
         tracing::warn!("stopped in the middle of a job, which will be taken up again");
     }
@@ -61,7 +62,7 @@ fn router(workflow: &Workflow, setup: Setup) -> Result<Router> {
     };
     let site = Site {
         workflow: workflow.clone(),
-        assets: assets::ASSETS,
+        asset_folder: assets::FOLDER,
         openapi: api::openapi,
         demo_accounts: setup.demo_accounts,
     };
@@ -77,6 +78,8 @@ fn router(workflow: &Workflow, setup: Setup) -> Result<Router> {
         .merge(assets::router())
         .merge(countersign_app::router(site).layer(cross_site))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn(bodies::take_turns))
+        .layer(RequestBodyTimeoutLayer::new(PATIENCE))
         .layer(TimeoutLayer::with_status_code(
             StatusCode::SERVICE_UNAVAILABLE,
             Duration::from_secs(120),

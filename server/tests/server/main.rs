@@ -2,14 +2,18 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod api;
 mod check;
 mod importing;
+mod limits;
 mod messages;
 mod observing;
 mod openapi;
 mod operating;
+mod outages;
 mod pipeline;
 mod postgres;
 mod sign_off;
+mod soak;
 mod support;

@@ -101,7 +101,22 @@ async fn the_key_in_the_data_folder_can_be_rotated_again_and_again() {
     for _ in 0..2 {
         assert!(text(&run(folder.path(), "admin rotate-key", "").stdout).contains("new key: 1."));
     }
-    assert!(!key().contains(first.trim()));
+    assert!(!key().starts_with(&first) && key().ends_with(&first));
+    let wrong = run(folder.path(), &format!("serve --secret-key {}", "0".repeat(64)), "");
+    assert_eq!(
+        (wrong.status.code(), text(&wrong.stderr).contains("--secret-key-lost")),
+        (Some(2), true)
+    );
+    Process::start(
+        folder.path(),
+        &format!("serve --secret-key {} --secret-key-lost", "0".repeat(64)),
+    );
+    for precious in ["secret.key", "countersign.db"] {
+        assert_eq!(
+            run(folder.path(), &format!("backup data/{precious}"), "").status.code(),
+            Some(2)
+        );
+    }
     let server = Process::start(folder.path(), "serve");
     settings["registry"]["auth"] = Value::Null;
     assert_eq!(

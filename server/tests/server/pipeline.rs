@@ -131,7 +131,7 @@ async fn each_way_to_fail_has_its_exit_code() {
     let far_away = User { server: registry.url.clone(), token: service.token.clone() };
     for (user, file, expected) in [
         (&service, "breaking", (1, "verdict")),
-        (&stranger, "v2", (1, "unauthenticated")),
+        (&stranger, "v2", (2, "unauthenticated")),
         (&service, "invalid", (2, "schema_invalid")),
         (&service, "missing", (2, "invalid")),
         (&far_away, "v2", (3, "unreachable")),

@@ -62,11 +62,8 @@ impl Process {
             BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         Self { child, url: greeting.rsplit(' ').next().unwrap().trim_end_matches('/').to_owned() }
     }
-}
 
-impl Process {
     /// The most that it has held, in MB. Linux only.
-    #[allow(dead_code, reason = "for the benchmarks")]
     pub fn peak_memory(&self) -> f64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
         let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
@@ -82,10 +79,27 @@ impl Drop for Process {
 }
 
 pub fn http() -> reqwest::Client {
-    // Installs the TLS provider, without which reqwest builds no client.
-    countersign_registry::Connector::default();
+    countersign_registry::tls_provider();
     let builder = reqwest::Client::builder().tls_certs_only([]).no_proxy();
     builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
+}
+
+/// The cookie of a new session of `name`. `storage` is the flag that names the database.
+pub async fn sign_in(folder: &Path, server: &Process, name: &str, storage: &str) -> String {
+    let link = run(folder, &format!("admin sign-in-link {name} {storage}"), "").stdout;
+    let reply = http().post(format!("{}{}", server.url, text(&link).trim())).send().await.unwrap();
+    let mut cookies =
+        reply.headers().get_all("set-cookie").iter().map(|line| line.to_str().unwrap());
+    let session = cookies.find(|line| line.starts_with("countersign_session=")).unwrap();
+    session.split(';').next().unwrap().to_owned()
+}
+
+/// Serves `router` on loopback for as long as the runtime lives, and returns its address.
+pub async fn serve(router: axum::Router) -> String {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, router).into_future());
+    url
 }
 
 /// Someone who calls the API.
@@ -142,6 +156,17 @@ impl User {
     pub async fn problem(&self, call: &str, body: Value) -> String {
         let (status, problem) = self.send(call, body).await;
         format!("{status} {}", problem["code"].as_str().unwrap_or("no problem"))
+    }
+
+    /// Every page of a list. `path` has a query.
+    pub async fn list(&self, path: &str) -> Vec<Value> {
+        let (mut all, mut cursor) = (Vec::new(), String::new());
+        loop {
+            let page = self.get(&format!("{path}&limit=500&cursor={cursor}")).await;
+            all.extend_from_slice(page["items"].as_array().unwrap());
+            let Some(next) = page["next"].as_str() else { return all };
+            cursor = next.to_owned();
+        }
     }
 
     pub async fn await_state(&self, id: &Value, state: &str) -> Value {

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::{above, header};
 use crate::components::{
     Button, Callout, Card, Filters, Heading, Select, Tone, ago, badge, count, empty, labelled,
-    pager, rich, table,
+    moment, pager, rich, table,
 };
 use crate::web::{Reply, Visit};
 
@@ -92,14 +92,10 @@ pub async fn page(Path(id): Path<i64>, visit: Visit) -> Reply {
             <dt>"To"</dt>
             <dd>{mail.recipient.clone()}</dd>
             <dt>"Written"</dt>
-            <dd>{mail.created_at.readable()}</dd>
+            <dd>{moment(mail.created_at)}</dd>
             <dt>"Sent"</dt>
             <dd>
-                {format!(
-                    "{}, after {}",
-                    mail.sent_at.map_or("No".to_owned(), |time| time.readable()),
-                    count(mail.attempts, "attempt"),
-                )}
+                {mail.sent_at.map_or("No".into_any(), moment)}{format!(", after {}", count(mail.attempts, "attempt"))}
             </dd>
             {mail
                 .last_error

@@ -8,10 +8,9 @@ use axum::extract::Path;
 use countersign_workflow::subjects::SharedSubject;
 use leptos::prelude::*;
 
-use super::shelves;
+use super::{settings, shelves};
 use crate::components::{
-    Button, Card, Choices, Confirm, Heading, Select, TextArea, action_link, audit_table, owned_by,
-    pager,
+    Card, Choices, Confirm, Heading, action_link, audit_table, owned_by, pager,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -73,36 +72,13 @@ fn settings(
     is_unused: bool,
     open: bool,
 ) -> AnyView {
-    let assign = new_owners.map(|teams| {
-        view! {
-            <form class="stack narrow" method="post">
-                <Select
-                    name="team"
-                    label="Owning team"
-                    choices=teams
-                    value=shared.subject.team.clone()
-                    hint="Open requests move to the new owners."
-                />
-                <div class="actions">
-                    <Button label="Assign subject" does="assign" />
-                </div>
-            </form>
-        }
-    });
+    let assign =
+        new_owners.map(|teams| settings::owners(&shared.subject.team, teams, "Assign subject"));
     view! {
         <details class="card" open=open>
             <summary>"Settings"</summary>
             <div class="body stack">
-                <form class="stack narrow" method="post">
-                    <TextArea
-                        name="description"
-                        label="Description"
-                        value=shared.description.clone()
-                    />
-                    <div class="actions">
-                        <Button label="Save description" does="describe" />
-                    </div>
-                </form>
+                {settings::description(&shared.description)}
                 {assign}
                 {is_unused
                     .then(|| {

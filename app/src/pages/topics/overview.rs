@@ -7,8 +7,9 @@ use leptos::prelude::*;
 
 use super::{claims, flow, latest_versions, render_tab};
 use crate::components::{
-    Button, Card, Choices, Confirm, Select, TextArea, choices, labelled, link, note, request_table,
+    Button, Card, Choices, Confirm, Select, choices, labelled, link, note, request_table,
 };
+use crate::pages::settings;
 use crate::web::{Reply, Visit, paths};
 
 pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
@@ -127,36 +128,12 @@ fn centre_form(topic: &Topic) -> AnyView {
 }
 
 fn settings(topic: &Topic, new_owners: Option<Choices>, unused: bool, open: bool) -> AnyView {
-    let assign = new_owners.map(|teams| {
-        view! {
-            <form class="stack narrow" method="post">
-                <Select
-                    name="team"
-                    label="Owning team"
-                    choices=teams
-                    value=topic.team.clone()
-                    hint="Open requests move to the new owners."
-                />
-                <div class="actions">
-                    <Button label="Assign topic" does="assign" />
-                </div>
-            </form>
-        }
-    });
+    let assign = new_owners.map(|teams| settings::owners(&topic.team, teams, "Assign topic"));
     view! {
         <details class="card" open=open>
             <summary>"Topic settings"</summary>
             <div class="body stack">
-                <form class="stack narrow" method="post">
-                    <TextArea
-                        name="description"
-                        label="Description"
-                        value=topic.description.clone()
-                    />
-                    <div class="actions">
-                        <Button label="Save description" does="describe" />
-                    </div>
-                </form>
+                {settings::description(&topic.description)}
                 {centre_form(topic)}
                 {assign}
                 {unused

@@ -1,7 +1,8 @@
-use super::{Access, Token, User, UserId};
+use super::operator::deactivated;
+use super::{Access, Token, User, UserId, users};
 use crate::db::Conn;
 use crate::teams::{Role, TeamId};
-use crate::{Error, Result};
+use crate::{Error, Result, Workflow};
 
 /// An active user who has proved who they are. Only this crate can make one.
 #[derive(Clone, Debug)]
@@ -96,6 +97,15 @@ impl Actor {
     pub fn must_lead(&self, id: TeamId, team: &str) -> Result<()> {
         let allowed = self.is_superadmin() || self.role_in(id) == Some(Role::Lead);
         require(allowed, &format!("Only leads of {team} and superadmins can do this."))
+    }
+}
+
+impl Workflow {
+    /// For work that is done later in a user's name.
+    pub(crate) async fn actor_named(&self, name: &str) -> Result<Actor> {
+        let mut conn = self.db.read();
+        let user = users::find(&mut conn, name).await?;
+        Actor::of(&mut conn, Some(user)).await?.ok_or_else(|| deactivated(name))
     }
 }
 

@@ -137,7 +137,7 @@ impl Workflow {
     /// Whose password a link sets. Looking does not spend it, since mail scanners look too.
     pub async fn password_link_holder(&self, token: &str) -> Result<String> {
         self.must_take_passwords()?;
-        Ok(holder(&mut *self.db.read().await?, token).await?.name)
+        Ok(holder(&mut self.db.read(), token).await?.name)
     }
 
     /// Spends the link, and returns the token of a new session.

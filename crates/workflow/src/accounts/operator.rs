@@ -47,9 +47,7 @@ impl Workflow {
 
     /// Acts as a user, to fill the demo.
     pub async fn operator_act_as(&self, name: &str) -> Result<Actor> {
-        let mut conn = self.db.read().await?;
-        let user = users::find(&mut conn, name).await?;
-        Actor::of(&mut conn, Some(user)).await?.ok_or_else(|| deactivated(name))
+        self.actor_named(name).await
     }
 
     /// The demo's one-click sign-in.

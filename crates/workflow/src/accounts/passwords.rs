@@ -58,7 +58,7 @@ impl Workflow {
         name: &str,
         password: &SecretString,
     ) -> Result<Option<String>> {
-        let stored = stored_hash(&mut *self.db.read().await?, name).await?;
+        let stored = stored_hash(&mut self.db.read(), name).await?;
         with_argon2(password, move |argon2, password| {
             let Some(hash) = stored.as_deref().and_then(|hash| PasswordHash::new(hash).ok()) else {
                 std::hint::black_box(argon2.hash_password(password)).ok();

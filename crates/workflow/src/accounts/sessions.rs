@@ -106,21 +106,22 @@ impl Workflow {
     }
 
     pub async fn actor_of_session(&self, token: &str) -> Result<Option<Actor>> {
-        let mut conn = self.db.read().await?;
-        let user = sql!(
-            select_users!(
-                "JOIN sessions s ON s.user_id = u.id WHERE s.token_hash = $1 AND s.expires_at > $2"
-            ),
-            token_hash(token),
-            Timestamp::now(),
-        )
-        .optional(&mut conn)
-        .await?;
+        let mut conn = self.db.read();
+        // The time is no parameter, so that the answer can be used again.
+        let query = sql!(
+            "SELECT user_id, expires_at FROM sessions WHERE token_hash = $1",
+            token_hash(token)
+        );
+        let session: Option<(UserId, Timestamp)> = query.optional(&mut conn).await?;
+        let Some((id, _)) = session.filter(|(_, expiry)| !expiry.is_past()) else {
+            return Ok(None);
+        };
+        let user = sql!(select_users!("WHERE u.id = $1"), id).optional(&mut conn).await?;
         Actor::of(&mut conn, user).await
     }
 
     pub async fn sessions(&self, actor: &Actor, current_token: &str) -> Result<Vec<Session>> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         sql!(
             "SELECT id, browser, created_at,
              CASE WHEN token_hash = $2 THEN 1 ELSE 0 END AS \"current\"

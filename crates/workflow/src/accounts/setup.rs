@@ -27,7 +27,7 @@ async fn check_link(conn: &mut Conn, token: &str) -> Result<()> {
 
 impl Workflow {
     pub async fn needs_setup(&self) -> Result<bool> {
-        Ok(!users::any_superadmin(&mut *self.db.read().await?).await?)
+        Ok(!users::any_superadmin(&mut self.db.read()).await?)
     }
 
     /// A new setup link, which replaces any earlier one. `None` once setup is done.
@@ -44,7 +44,7 @@ impl Workflow {
 
     pub async fn check_setup_link(&self, token: &str) -> Result<()> {
         self.must_take_passwords()?;
-        check_link(&mut *self.db.read().await?, token).await
+        check_link(&mut self.db.read(), token).await
     }
 
     /// Creates the first superadmin, and returns the token of their session.

@@ -23,6 +23,8 @@ id!(TokenId);
 pub enum Intent {
     /// Also checks and tests, which store nothing.
     Read,
+    /// Read the user's own inbox, sessions, tokens or preferences.
+    ReadOwn,
     /// File, revise or withdraw a request, or state the team's contract.
     Propose,
     Write,
@@ -85,7 +87,7 @@ impl Token {
             Intent::Propose | Intent::Write if self.is_read_only => {
                 Err(Error::forbidden("This token is read-only."))
             }
-            Intent::Write if self.team_id.is_some() => Err(Error::forbidden(
+            Intent::ReadOwn | Intent::Write if self.team_id.is_some() => Err(Error::forbidden(
                 "A service token can check and submit. For this, use a person's token.",
             )),
             _ => Ok(()),
@@ -106,6 +108,10 @@ impl Token {
         let Some(mut actor) = Actor::of(conn, user).await? else { return Ok(None) };
         if let Some(team) = self.team_id {
             let is_member = actor.role_in(team).is_some();
+            // Its creator has seen it, so it works only while they belong.
+            if !is_member && !actor.is_superadmin() {
+                return Ok(None);
+            }
             actor.teams.retain(|each| is_member && each.team_id == team);
             actor.teams.iter_mut().for_each(|each| each.role = Role::Member);
             actor.access = Access::Member;
@@ -121,7 +127,7 @@ impl Workflow {
         let unknown = || {
             refusal("Send `Authorization: Bearer` with a valid token. Make one under your account.")
         };
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let token: Option<Token> =
             sql!(select_tokens!("WHERE k.token_hash = $1"), token_hash(secret))
                 .optional(&mut conn)
@@ -151,7 +157,7 @@ impl Workflow {
                 None => Ok(actor.clone()),
             };
         };
-        let (mut conn, name) = (self.db.read().await?, author.unwrap_or(&actor.name));
+        let (mut conn, name) = (self.db.read(), author.unwrap_or(&actor.name));
         let query = select_users!(
             "JOIN members m ON m.user_id = u.id AND m.team_id = $2
              WHERE LOWER($1) IN (LOWER(u.name), LOWER(u.email)) AND u.active = 1 AND u.access <> 'auditor'"
@@ -179,7 +185,7 @@ impl Workflow {
                 actor.id
             ),
         };
-        query.all(&mut *self.db.read().await?).await
+        query.all(&mut self.db.read()).await
     }
 
     /// The secret is stored only as a hash.

@@ -110,16 +110,15 @@ impl User {
 impl Workflow {
     pub async fn users(&self, actor: &Actor, search: &str, paging: &Paging) -> Result<Page<User>> {
         actor.must_oversee()?;
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let users = sql!(
-            select_users!(
-                "WHERE u.name > $1 AND LOWER(u.name || ' ' || COALESCE(u.email,
-                 '')) LIKE LOWER($2) ESCAPE '!'
-                 ORDER BY u.name LIMIT $3"
-            ),
+            select_users!("WHERE u.name > $1 /* and */ ORDER BY u.name LIMIT $2"),
             paging.after_name(),
+            paging.rows()
+        )
+        .and(
+            "LOWER(u.name || ' ' || COALESCE(u.email, '')) LIKE LOWER($?) ESCAPE '!'",
             input::containing(search),
-            paging.rows(),
         )
         .all(&mut conn)
         .await?;
@@ -128,7 +127,7 @@ impl Workflow {
 
     pub async fn user(&self, actor: &Actor, name: &str) -> Result<User> {
         actor.must_oversee()?;
-        find(&mut *self.db.read().await?, name).await
+        find(&mut self.db.read(), name).await
     }
 
     /// Adds a user without a password. Returns the one-time link that they are also mailed.

@@ -88,22 +88,21 @@ impl Workflow {
             "SELECT * FROM (SELECT name, 'topic' AS kind FROM topics WHERE team_id IS NULL
                             UNION ALL SELECT name, 'shared_subject' FROM subjects
                             WHERE topic_id IS NULL AND team_id IS NULL) AS unowned
-             WHERE (name > $1 OR (name = $1 AND kind > $2))
-             AND LOWER(name) LIKE LOWER($3) ESCAPE '!'
-             ORDER BY name, kind LIMIT $4",
+             WHERE (name > $1 OR (name = $1 AND kind > $2)) /* and */
+             ORDER BY name, kind LIMIT $3",
             after,
             kind,
-            input::containing(search),
-            paging.rows(),
-        );
-        let found = query.all(&mut *self.db.read().await?).await?;
+            paging.rows()
+        )
+        .and("LOWER(name) LIKE LOWER($?) ESCAPE '!'", input::containing(search));
+        let found = query.all(&mut self.db.read()).await?;
         Ok(paging.page(found, |each: &Unowned| format!("{} {}", each.kind, each.name)))
     }
 
     pub async fn count_unowned(&self) -> Result<i64> {
         let query = "SELECT (SELECT COUNT(*) FROM topics WHERE team_id IS NULL)
             + (SELECT COUNT(*) FROM subjects WHERE topic_id IS NULL AND team_id IS NULL)";
-        sql!(query).value(&mut *self.db.read().await?).await
+        sql!(query).value(&mut self.db.read()).await
     }
 
     /// Doing it again changes nothing. Nobody is told, unless a topic is taken from its owners.
@@ -127,7 +126,7 @@ impl Workflow {
             }
         };
         if apply == Apply::Preview {
-            return Ok(plan::make(&mut *self.db.read().await?, sheet).await?.report);
+            return Ok(plan::make(&mut self.db.read(), sheet).await?.report);
         }
         let mut tx = self.db.write().await?;
         let plan = plan::make(&mut tx, sheet).await?;

@@ -56,33 +56,30 @@ impl Workflow {
         actor.must_oversee()?;
         let from = Timestamp::day_named("from", &filter.from)?.map(|day| day.start);
         let to = Timestamp::day_named("to", &filter.to)?.map(|day| day.end);
-        let mut conn = self.db.read().await?;
-        let entries = sql!(
-            "SELECT * FROM audit
-             WHERE id < $1
-               AND ($2 = '' OR LOWER(actor) = LOWER($2))
-               AND ($3 = '' OR action LIKE $3 || '.%' OR ($3 = 'drift'
-                    AND action IN ('version.drifted', 'version.gone', 'version.level_changed')))
-               AND ($4 = '' OR LOWER(environment) = LOWER($4))
-               AND ($5 = '' OR team = (SELECT name FROM teams WHERE name_key = $5))
-               AND ($6 = '' OR subject = $6 OR topic = $6)
-               AND ($7 IS NULL OR created_at >= $7) AND ($8 IS NULL OR created_at < $8)
-               AND ($9 = '%%' OR LOWER(action || ' ' || detail || ' ' || COALESCE(team, '') || ' '
-                    || COALESCE(subject, topic, '')) LIKE LOWER($9) ESCAPE '!')
-             ORDER BY id DESC LIMIT $10",
-            paging.id_or(i64::MAX)?,
-            filter.actor.trim(),
-            filter.area,
-            filter.environment,
-            teams::name_key(&filter.team),
-            filter.subject.trim(),
-            from,
-            to,
-            input::containing(&filter.search),
-            paging.rows(),
-        )
-        .all(&mut conn)
-        .await?;
+        let mut conn = self.db.read();
+        let query = "SELECT * FROM audit WHERE id < $1 /* and */ ORDER BY id DESC LIMIT $2";
+        let entries = sql!(query, paging.id_or(i64::MAX)?, paging.rows())
+            .and("LOWER(actor) = LOWER($?)", input::given(&filter.actor))
+            .and(
+                "action LIKE $? || '.%' OR ($? = 'drift'
+                 AND action IN ('version.drifted', 'version.gone', 'version.level_changed'))",
+                input::given(&filter.area),
+            )
+            .and("LOWER(environment) = LOWER($?)", input::given(&filter.environment))
+            .and(
+                "team = (SELECT name FROM teams WHERE name_key = $?)",
+                teams::given_key(&filter.team),
+            )
+            .and("subject = $? OR topic = $?", input::given(&filter.subject))
+            .and("created_at >= $?", from)
+            .and("created_at < $?", to)
+            .and(
+                "LOWER(action || ' ' || detail || ' ' || COALESCE(team, '') || ' '
+                       || COALESCE(subject, topic, '')) LIKE LOWER($?) ESCAPE '!'",
+                input::containing(&filter.search),
+            )
+            .all(&mut conn)
+            .await?;
         Ok(paging.page(entries, |entry: &Logged| entry.id.to_string()))
     }
 
@@ -94,13 +91,13 @@ impl Workflow {
     ) -> Result<Page<Logged>> {
         let query = "SELECT * FROM audit WHERE subject = $1 AND id < $2 ORDER BY id DESC LIMIT $3";
         let query = sql!(query, subject.name, paging.id_or(i64::MAX)?, paging.rows());
-        let entries = query.all(&mut *self.db.read().await?).await?;
+        let entries = query.all(&mut self.db.read()).await?;
         Ok(paging.page(entries, |entry: &Logged| entry.id.to_string()))
     }
 
     /// One topic's part of the log, which every user may read.
     pub async fn topic_history(&self, topic: &str, paging: &Paging) -> Result<Page<Logged>> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let entries = sql!(
             "SELECT * FROM audit WHERE topic = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
             topic,

@@ -7,12 +7,12 @@ use anyhow::{Context, Result, bail, ensure};
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
-use sqlx::{AssertSqlSafe, Connection, Row};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Row};
 
-use super::{Conn, Database, Engine, MIGRATIONS, Sql, Value, connect, migrate};
+use super::{Database, Engine, MIGRATIONS, Sql, TooNew, Value, connect, migrate};
 
 /// Each after those that it refers to.
-const TABLES: [&str; 40] = [
+const TABLES: [&str; 41] = [
     "counters",
     "users",
     "teams",
@@ -27,6 +27,7 @@ const TABLES: [&str; 40] = [
     "subjects",
     "links",
     "acceptances",
+    "search_words",
     "baselines",
     "versions",
     "requests",
@@ -71,7 +72,11 @@ enum Line {
 }
 
 /// Each one's name, and whether it holds text. Empty if there is no such table.
-async fn columns_of(conn: &mut Conn, engine: Engine, table: &str) -> Result<Vec<(String, bool)>> {
+async fn columns_of(
+    conn: &mut AnyConnection,
+    engine: Engine,
+    table: &str,
+) -> Result<Vec<(String, bool)>> {
     let query = match engine {
         Engine::Sqlite => "SELECT name, type FROM pragma_table_info($1) ORDER BY cid",
         Engine::Postgres => {
@@ -99,10 +104,10 @@ impl Database {
         };
         let mut tx = conn.begin_with(begin).await?;
         let version: i64 = sql!("SELECT MAX(version) FROM _sqlx_migrations")
-            .value(&mut tx)
+            .value(&mut *tx)
             .await
             .context("it is not Countersign's")?;
-        ensure!(version <= newest_version(), "a newer Countersign has used it; upgrade this one");
+        ensure!(version <= newest_version(), TooNew);
         let mut write =
             |line: Line| anyhow::Ok(writeln!(out, "{}", serde_json::to_string(&line)?)?);
         write(Line::Start { countersign_backup: version })?;
@@ -126,6 +131,10 @@ impl Database {
             }
         }
         write(Line::End { rows: count }).map(|()| count)
+    }
+
+    pub fn is_backup(mut file: impl BufRead) -> bool {
+        version_in(&mut file).is_ok()
     }
 
     /// In one transaction, so that a server sees either what was there or the backup.
@@ -158,7 +167,7 @@ impl Database {
             may_replace || !is_used,
             "the database is in use; give --replace to lose what it holds"
         );
-        let count = load(&mut tx, self.engine, backup).await?;
+        let count = load(&mut tx.inner, self.engine, backup).await?;
         tx.commit_bookkeeping().await?;
         Ok(count)
     }
@@ -207,7 +216,7 @@ impl Filling {
         Ok(())
     }
 
-    async fn flush(&mut self, conn: &mut Conn, engine: Engine) -> Result<()> {
+    async fn flush(&mut self, conn: &mut AnyConnection, engine: Engine) -> Result<()> {
         let names: Vec<&str> = self.columns.iter().map(|(name, _)| name.as_str()).collect();
         let (into, params) =
             (format!("{} ({})", self.table, names.join(", ")), std::mem::take(&mut self.waiting));
@@ -217,7 +226,7 @@ impl Filling {
         Ok(())
     }
 
-    async fn finish(mut self, conn: &mut Conn, engine: Engine) -> Result<()> {
+    async fn finish(mut self, conn: &mut AnyConnection, engine: Engine) -> Result<()> {
         self.flush(conn, engine).await?;
         let update = format!(
             "UPDATE {} SET {} = $2 WHERE id = $1",
@@ -232,7 +241,7 @@ impl Filling {
 }
 
 /// Names in a statement come from our list and the database, never from the file.
-async fn load(conn: &mut Conn, engine: Engine, backup: impl BufRead) -> Result<u64> {
+async fn load(conn: &mut AnyConnection, engine: Engine, backup: impl BufRead) -> Result<u64> {
     for table in TABLES.iter().rev() {
         if !columns_of(conn, engine, table).await?.is_empty() {
             Sql::built(format!("DELETE FROM {table}"), Vec::new()).run(conn).await?;

@@ -5,25 +5,28 @@
 
 #[macro_use]
 mod sql;
+#[macro_use]
+mod values;
 
 mod backup;
+mod conn;
+mod memo;
 
-use std::ops::{Deref, DerefMut, RangeFrom};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyPool, Connection, Transaction};
+use sqlx::{AnyConnection, AnyPool, Connection};
 use tokio::sync::watch;
 
-pub(crate) use self::sql::{Flag, Json, Param, Sql, Value};
+pub(crate) use self::conn::{Conn, Reader, Tx};
+use self::memo::Memo;
+pub(crate) use self::sql::Sql;
+pub(crate) use self::values::{Flag, Json, Param, Value};
 use crate::Result;
-use crate::audit::Entry;
-
-pub(crate) type Conn = sqlx::AnyConnection;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Engine {
@@ -37,12 +40,18 @@ pub struct Database {
     readers: AnyPool,
     writer: AnyPool,
     commits: watch::Sender<()>,
+    memo: Arc<Memo>,
+    uses_memo: bool,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("a newer Countersign has used it; upgrade this one")]
+pub struct TooNew;
 
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
 /// A connection of its own fails at once and says why, where a pool would keep trying.
-async fn connect(url: &str) -> anyhow::Result<(Engine, String, Conn)> {
+async fn connect(url: &str) -> anyhow::Result<(Engine, String, AnyConnection)> {
     sqlx::any::install_default_drivers();
     let (engine, url) = match url.split_once(':') {
         Some(("postgres" | "postgresql", _)) => (Engine::Postgres, url.to_owned()),
@@ -52,17 +61,17 @@ async fn connect(url: &str) -> anyhow::Result<(Engine, String, Conn)> {
         }
         _ => bail!("use postgres://user:password@host/database or sqlite:///path/to/file"),
     };
-    let mut conn = Conn::connect(&url).await.context("could not connect")?;
+    let mut conn = AnyConnection::connect(&url).await.context("could not connect")?;
     if engine == Engine::Sqlite {
         sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut conn).await?;
     }
     Ok((engine, url, conn))
 }
 
-async fn migrate(conn: &mut Conn, up_to: i64) -> anyhow::Result<()> {
+async fn migrate(conn: &mut AnyConnection, up_to: i64) -> anyhow::Result<()> {
     MIGRATIONS.run_to(up_to, conn).await.map_err(|error| match error {
         MigrateError::VersionMissing(_) => {
-            anyhow!("a newer Countersign has used it; upgrade this one")
+            anyhow!(TooNew)
         }
         other => anyhow!(other).context("could not update its tables"),
     })
@@ -89,12 +98,25 @@ impl Database {
                 .test_before_acquire(engine == Engine::Postgres)
                 .connect_lazy(&url)
         };
-        Ok(Self { engine, readers: pool(4)?, writer: pool(1)?, commits: watch::Sender::new(()) })
+        Ok(Self {
+            engine,
+            readers: pool(4)?,
+            writer: pool(1)?,
+            commits: watch::Sender::new(()),
+            memo: Arc::new(Memo::new(engine, url)),
+            uses_memo: false,
+        })
     }
 
-    /// Never hold the connection across a network call, or while asking for another.
-    pub(crate) async fn read(&self) -> Result<PoolConnection<Any>> {
-        Ok(self.readers.acquire().await?)
+    /// The same database, whose readers may answer from the [`memo`]. It is good for one page.
+    pub(crate) async fn as_of_now(&self) -> Self {
+        Self { uses_memo: self.memo.catch_up().await, ..self.clone() }
+    }
+
+    /// Never hold it across a network call, or while using another.
+    pub(crate) fn read(&self) -> Reader {
+        let memo = self.uses_memo.then(|| Arc::clone(&self.memo));
+        Reader { pool: self.readers.clone(), held: None, memo }
     }
 
     pub(crate) async fn write(&self) -> Result<Tx> {
@@ -109,75 +131,11 @@ impl Database {
                 inner
             }
         };
-        Ok(Tx { inner, engine: self.engine, commits: self.commits.clone() })
+        Ok(Tx { inner, db: self.clone() })
     }
 
     /// Changes each time this process commits an audited change.
     pub(crate) fn commits(&self) -> watch::Receiver<()> {
         self.commits.subscribe()
-    }
-}
-
-/// A write transaction. Dropping it rolls it back.
-pub(crate) struct Tx {
-    inner: Transaction<'static, Any>,
-    engine: Engine,
-    commits: watch::Sender<()>,
-}
-
-impl Tx {
-    pub async fn next_id(&mut self, table: &'static str) -> Result<i64> {
-        Ok(self.next_ids(table, 1).await?.start)
-    }
-
-    /// The first `count` of these are the caller's.
-    pub async fn next_ids(&mut self, table: &'static str, count: usize) -> Result<RangeFrom<i64>> {
-        let count = count as i64;
-        let query = "INSERT INTO counters (name, value) VALUES ($1, $2)
-            ON CONFLICT (name) DO UPDATE SET value = counters.value + $2 RETURNING value";
-        Ok(sql!(query, table, count).value::<i64>(self).await? - count + 1..)
-    }
-
-    /// Many rows to a statement. `into` is a table and its columns.
-    pub async fn insert_all<const N: usize>(
-        &mut self,
-        into: &'static str,
-        mut rows: Vec<[Value; N]>,
-    ) -> Result<()> {
-        rows.reverse();
-        while !rows.is_empty() {
-            // Few sizes, so that few statements are prepared.
-            let size = 1 << rows.len().min(128).ilog2();
-            let params = rows.drain(rows.len() - size..).rev().flatten().collect();
-            Sql::insert(into, N, params, self.engine).run(self).await?;
-        }
-        Ok(())
-    }
-
-    /// A change cannot be committed without its audit entry.
-    pub async fn commit(mut self, entry: Entry) -> Result<()> {
-        entry.write(&mut self).await?;
-        self.inner.commit().await?;
-        self.commits.send_replace(());
-        Ok(())
-    }
-
-    /// For what is nobody's act: leases, attempt counts, delivery states and read marks.
-    pub async fn commit_bookkeeping(self) -> Result<()> {
-        Ok(self.inner.commit().await?)
-    }
-}
-
-impl Deref for Tx {
-    type Target = Conn;
-
-    fn deref(&self) -> &Conn {
-        &self.inner
-    }
-}
-
-impl DerefMut for Tx {
-    fn deref_mut(&mut self) -> &mut Conn {
-        &mut self.inner
     }
 }

@@ -1,13 +1,15 @@
 //! Statements that run on both engines. The text is always a literal and placeholders, so users'
 //! words can only ever be parameters.
 
-use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{
-    Any, AnyConnection, Arguments, AssertSqlSafe, Decode, FromRow, Row, SqlSafeStr, SqlStr, Type,
-};
+use std::borrow::Cow;
+use std::time::Instant;
 
-use super::Engine;
-use crate::{Code, Error, Result, Timestamp};
+use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::{Any, Arguments, AssertSqlSafe, Decode, FromRow, Row, SqlSafeStr, Type};
+
+use super::memo::Rows;
+use super::{Conn, Engine, Param, Value};
+use crate::{Code, Error, Result};
 
 /// `sql!("... $1 ... $2", first, second)`
 macro_rules! sql {
@@ -23,192 +25,34 @@ macro_rules! row {
     };
 }
 
-/// Declares the id of a table's rows.
-macro_rules! id {
-    ($name:ident) => {
-        #[derive(
-            Clone,
-            Copy,
-            Debug,
-            PartialEq,
-            Eq,
-            Hash,
-            PartialOrd,
-            Ord,
-            sqlx::Type,
-            serde::Serialize,
-            serde::Deserialize,
-            schemars::JsonSchema,
-        )]
-        #[schemars(inline)]
-        #[sqlx(transparent, no_pg_array)]
-        pub struct $name(pub i64);
-
-        impl $crate::db::Param for $name {
-            fn value(&self) -> $crate::db::Value {
-                self.0.value()
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                self.0.fmt(f)
-            }
-        }
-    };
-}
-
-/// Declares an enum that the database, forms and the API all spell in snake case.
-macro_rules! word_enum {
-    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($body:tt)* }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr)]
-        #[derive(schemars::JsonSchema)]
-        #[schemars(inline)]
-        #[serde(rename_all = "snake_case")]
-        #[strum(serialize_all = "snake_case")]
-        $(#[$meta])*
-        $vis enum $name { $($body)* }
-
-        impl $crate::db::Param for $name {
-            fn value(&self) -> $crate::db::Value {
-                <&str>::from(self).value()
-            }
-
-            fn null() -> $crate::db::Value {
-                $crate::db::Value::Text(None)
-            }
-        }
-
-        impl sqlx::Type<sqlx::Any> for $name {
-            fn type_info() -> sqlx::any::AnyTypeInfo {
-                <String as sqlx::Type<sqlx::Any>>::type_info()
-            }
-        }
-
-        impl<'r> sqlx::Decode<'r, sqlx::Any> for $name {
-            fn decode(value: sqlx::any::AnyValueRef<'r>) -> Result<Self, sqlx::error::BoxDynError> {
-                Ok(<String as sqlx::Decode<sqlx::Any>>::decode(value)?.parse()?)
-            }
-        }
-    };
-}
-
-pub enum Value {
-    Number(Option<i64>),
-    Text(Option<String>),
-}
-
-pub trait Param {
-    fn value(&self) -> Value;
-
-    /// PostgreSQL wants to know the type of a NULL.
-    fn null() -> Value {
-        Value::Number(None)
-    }
-}
-
-impl Param for i64 {
-    fn value(&self) -> Value {
-        Value::Number(Some(*self))
-    }
-}
-
-impl Param for bool {
-    fn value(&self) -> Value {
-        i64::from(*self).value()
-    }
-}
-
-impl Param for Timestamp {
-    fn value(&self) -> Value {
-        self.0.value()
-    }
-}
-
-impl Param for str {
-    fn value(&self) -> Value {
-        Value::Text(Some(self.to_owned()))
-    }
-
-    fn null() -> Value {
-        Value::Text(None)
-    }
-}
-
-impl Param for String {
-    fn value(&self) -> Value {
-        self.as_str().value()
-    }
-
-    fn null() -> Value {
-        str::null()
-    }
-}
-
-impl<T: Param + ?Sized> Param for &T {
-    fn value(&self) -> Value {
-        T::value(self)
-    }
-
-    fn null() -> Value {
-        T::null()
-    }
-}
-
-impl<T: Param> Param for Option<T> {
-    fn value(&self) -> Value {
-        self.as_ref().map_or_else(T::null, T::value)
-    }
-}
-
-/// Reads a flag into a `bool`: `#[sqlx(try_from = "Flag")]`.
-#[derive(Type)]
-#[sqlx(transparent, no_pg_array)]
-pub struct Flag(i64);
-
-impl From<Flag> for bool {
-    fn from(flag: Flag) -> Self {
-        flag.0 != 0
-    }
-}
-
-/// A value in a column of JSON text. A list reads into a `Vec`: `#[sqlx(try_from = "Json<..>")]`.
-pub struct Json<T>(pub T);
-
-impl<T: serde::Serialize> Param for Json<T> {
-    fn value(&self) -> Value {
-        Value::Text(serde_json::to_string(&self.0).ok())
-    }
-}
-
-impl<T> Type<Any> for Json<T> {
-    fn type_info() -> sqlx::any::AnyTypeInfo {
-        <String as Type<Any>>::type_info()
-    }
-}
-
-impl<'r, T: serde::de::DeserializeOwned> Decode<'r, Any> for Json<T> {
-    fn decode(value: sqlx::any::AnyValueRef<'r>) -> Result<Self, sqlx::error::BoxDynError> {
-        Ok(Self(serde_json::from_str(&<String as Decode<Any>>::decode(value)?)?))
-    }
-}
-
-impl<T> From<Json<Vec<T>>> for Vec<T> {
-    fn from(Json(list): Json<Vec<T>>) -> Self {
-        list
-    }
-}
-
 #[must_use]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Sql {
-    text: SqlStr,
+    text: Cow<'static, str>,
     params: Vec<Value>,
 }
 
 impl Sql {
     pub fn new(text: &'static str, params: Vec<Value>) -> Self {
-        Self { text: text.into_sql_str(), params }
+        Self { text: text.into(), params }
+    }
+
+    /// Given a value, adds `condition` where the text says `/* and */`, with the value for `$?`. A
+    /// filter that is not in use stays out of the statement, so that the others get their indexes.
+    pub fn and(mut self, condition: &'static str, value: Option<impl Param>) -> Self {
+        let Some(value) = value else { return self };
+        self.params.push(value.value());
+        let condition = condition.replace("$?", &format!("${}", self.params.len()));
+        let text = self.text.replace("/* and */", &format!("AND ({condition}) /* and */"));
+        Self::built(text, self.params)
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        let bytes = |param: &Value| match param {
+            Value::Text(Some(text)) => size_of::<Value>() + text.len(),
+            _ => size_of::<Value>(),
+        };
+        size_of::<Self>() + self.text.len() + self.params.iter().map(bytes).sum::<usize>()
     }
 
     /// Puts `values` where the text says `IN ($*)`.
@@ -219,13 +63,13 @@ impl Sql {
         if marks.is_empty() {
             marks.push("NULL".to_owned());
         }
-        let text = self.text.as_str().replace("$*", &marks.join(", "));
+        let text = self.text.replace("$*", &marks.join(", "));
         Self::built(text, self.params)
     }
 
     /// For a text that this module has put together from names of its own.
     pub(super) fn built(text: String, params: Vec<Value>) -> Self {
-        Self { text: AssertSqlSafe(text).into_sql_str(), params }
+        Self { text: text.into(), params }
     }
 
     pub(super) fn insert(into: &str, width: usize, params: Vec<Value>, engine: Engine) -> Self {
@@ -252,52 +96,69 @@ impl Sql {
             }
             .map_err(|error| Error::fault(sqlx::Error::Encode(error)))?;
         }
-        Ok(sqlx::query_with(self.text, arguments))
+        let text = match self.text {
+            Cow::Borrowed(literal) => literal.into_sql_str(),
+            Cow::Owned(built) => AssertSqlSafe(built).into_sql_str(),
+        };
+        Ok(sqlx::query_with(text, arguments))
     }
 
     /// Returns how many rows changed.
-    pub async fn run(self, conn: &mut AnyConnection) -> Result<u64> {
-        Ok(self.query()?.execute(conn).await?.rows_affected())
+    pub async fn run(self, conn: &mut Conn) -> Result<u64> {
+        Ok(self.query()?.execute(conn.connection().await?).await?.rows_affected())
     }
 
-    async fn rows(self, conn: &mut AnyConnection) -> Result<Vec<AnyRow>> {
-        Ok(self.query()?.fetch_all(conn).await?)
+    async fn rows(self, conn: &mut Conn) -> Result<Rows> {
+        let Some(memo) = conn.memo() else { return self.fetch(conn).await };
+        let question = memo.question(self);
+        if let Some(rows) = memo.answer(&question) {
+            return Ok(rows);
+        }
+        let rows = question.1.clone().fetch(conn).await?;
+        memo.keep(question, Rows::clone(&rows));
+        Ok(rows)
     }
 
-    pub async fn all<T: for<'r> FromRow<'r, AnyRow>>(
-        self,
-        conn: &mut AnyConnection,
-    ) -> Result<Vec<T>> {
+    async fn fetch(self, conn: &mut Conn) -> Result<Rows> {
+        let conn = conn.connection().await?;
+        // The text alone, which holds nothing of anyone's.
+        let traced =
+            tracing::enabled!(tracing::Level::TRACE).then(|| (Instant::now(), self.text.clone()));
+        let rows = self.query()?.fetch_all(conn).await?;
+        if let Some((began, text)) = traced {
+            tracing::trace!(micros = began.elapsed().as_micros(), rows = rows.len(), ?text, "read");
+        }
+        Ok(rows.into())
+    }
+
+    pub async fn all<T: for<'r> FromRow<'r, AnyRow>>(self, conn: &mut Conn) -> Result<Vec<T>> {
         self.rows(conn).await?.iter().map(|row| Ok(T::from_row(row)?)).collect()
     }
 
     pub async fn optional<T: for<'r> FromRow<'r, AnyRow>>(
         self,
-        conn: &mut AnyConnection,
+        conn: &mut Conn,
     ) -> Result<Option<T>> {
         Ok(self.all(conn).await?.pop())
     }
 
-    pub async fn one<T: for<'r> FromRow<'r, AnyRow>>(self, conn: &mut AnyConnection) -> Result<T> {
+    pub async fn one<T: for<'r> FromRow<'r, AnyRow>>(self, conn: &mut Conn) -> Result<T> {
         Ok(self.optional(conn).await?.ok_or(sqlx::Error::RowNotFound)?)
     }
 
     /// The first column of each row.
     pub async fn values<T: Type<Any> + for<'r> Decode<'r, Any>>(
         self,
-        conn: &mut AnyConnection,
+        conn: &mut Conn,
     ) -> Result<Vec<T>> {
         self.rows(conn).await?.iter().map(|row| Ok(row.try_get(0)?)).collect()
     }
 
-    pub async fn value<T: Type<Any> + for<'r> Decode<'r, Any>>(
-        self,
-        conn: &mut AnyConnection,
-    ) -> Result<T> {
+    pub async fn value<T: Type<Any> + for<'r> Decode<'r, Any>>(self, conn: &mut Conn) -> Result<T> {
         Ok(self.values(conn).await?.pop().ok_or(sqlx::Error::RowNotFound)?)
     }
 
-    pub async fn exists(self, conn: &mut AnyConnection) -> Result<bool> {
+    pub async fn exists(self, conn: &mut Conn) -> Result<bool> {
         Ok(!self.rows(conn).await?.is_empty())
     }
 }

@@ -63,7 +63,7 @@ async fn alike(conn: &mut Conn, actor: &Actor, drift: &Drift) -> Result<Vec<Drif
 impl Workflow {
     /// How many others are part of the same change, which `actor` could acknowledge too.
     pub async fn count_drift_alike(&self, actor: &Actor, drift: &Drift) -> Result<usize> {
-        Ok(alike(&mut *self.db.read().await?, actor, drift).await?.len())
+        Ok(alike(&mut self.db.read(), actor, drift).await?.len())
     }
 
     pub async fn acknowledge_drift(

@@ -27,7 +27,7 @@ pub(super) async fn followed_by(conn: &mut Conn, drift: &Drift) -> Result<Option
 
 impl Workflow {
     pub async fn explain_drift(&self, drift: &Drift) -> Result<Explained> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let Some(version) = versions::by_id(&mut conn, drift.version_id).await? else {
             return Ok(Explained::default());
         };

@@ -15,7 +15,7 @@ use crate::db::Conn;
 use crate::environments::EnvironmentId;
 use crate::subjects::Subject;
 use crate::versions::VersionId;
-use crate::{Error, Page, Paging, Result, Timestamp, Workflow, teams};
+use crate::{Error, Page, Paging, Result, Timestamp, Workflow, input, teams};
 
 id!(DriftId);
 
@@ -118,7 +118,7 @@ impl Drift {
 
 impl Workflow {
     pub async fn drift(&self, id: DriftId) -> Result<Drift> {
-        find(&mut *self.db.read().await?, id).await
+        find(&mut self.db.read(), id).await
     }
 
     /// Newest first.
@@ -131,21 +131,16 @@ impl Workflow {
             )?;
         }
         let query = sql!(
-            select_drift!(
-                "WHERE d.id < $1 AND d.state = $2 AND ($3 = '' OR LOWER(e.name) = LOWER($3))
-                   AND ($4 = '' OR o.name_key = $4) AND ($5 = '' OR s.name = $5)
-                   AND ($6 IS NULL OR o.id IN (SELECT team_id FROM members WHERE user_id = $6))
-                 ORDER BY d.id DESC LIMIT $7"
-            ),
+            select_drift!("WHERE d.id < $1 AND d.state = $2 /* and */ ORDER BY d.id DESC LIMIT $3"),
             paging.id_or(i64::MAX)?,
             filter.state,
-            filter.environment,
-            teams::name_key(&filter.team),
-            filter.subject,
-            filter.owner,
-            paging.rows(),
-        );
-        let found = query.all(&mut *self.db.read().await?).await?;
+            paging.rows()
+        )
+        .and("LOWER(e.name) = LOWER($?)", input::given(&filter.environment))
+        .and("o.name_key = $?", teams::given_key(&filter.team))
+        .and("s.name = $?", input::given(&filter.subject))
+        .and("o.id IN (SELECT team_id FROM members WHERE user_id = $?)", filter.owner);
+        let found = query.all(&mut self.db.read()).await?;
         Ok(paging.page(found, |drift: &Drift| drift.id.to_string()))
     }
 }

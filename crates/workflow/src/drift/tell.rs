@@ -31,8 +31,7 @@ impl Workflow {
         let query = select_drift!(
             "WHERE d.environment_id = $1 AND d.state = 'open' AND d.told = 0 ORDER BY d.id"
         );
-        let untold: Vec<Drift> =
-            sql!(query, job.target_id).all(&mut *self.db.read().await?).await?;
+        let untold: Vec<Drift> = sql!(query, job.target_id).all(&mut self.db.read()).await?;
         let mut by_team: BTreeMap<TeamId, Vec<Drift>> = BTreeMap::new();
         untold
             .into_iter()

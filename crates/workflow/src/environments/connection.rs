@@ -117,7 +117,7 @@ impl Workflow {
                 subject,
                 environment.id,
             );
-            let given = async { query.all(&mut *self.db.read().await?).await }.await;
+            let given = async { query.all(&mut self.db.read()).await }.await;
             client = client.numbered(given.map_err(|fault| {
                 tracing::error!(%fault, "could not read the numbers of revisions");
                 RegistryError::unavailable("our own database did not answer")

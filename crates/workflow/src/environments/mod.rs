@@ -136,10 +136,10 @@ pub(crate) async fn by_id(conn: &mut Conn, id: EnvironmentId) -> Result<Option<E
 impl Workflow {
     /// In the order of promotion.
     pub async fn environments(&self) -> Result<Vec<Environment>> {
-        all(&mut *self.db.read().await?).await
+        all(&mut self.db.read()).await
     }
 
     pub async fn environment(&self, name: &str) -> Result<Environment> {
-        find(&mut *self.db.read().await?, name).await
+        find(&mut self.db.read(), name).await
     }
 }

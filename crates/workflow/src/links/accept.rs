@@ -10,7 +10,7 @@ impl Workflow {
     pub async fn link_by_topic(&self, id: LinkId) -> Result<Vec<Link>> {
         let query =
             select_links!(covers!(), "WHERE l.id = $1 AND t.id IS NOT NULL ORDER BY t.name");
-        sql!(query, id).all(&mut *self.db.read().await?).await
+        sql!(query, id).all(&mut self.db.read()).await
     }
 
     /// The first few links with a contract that wait for `actor`'s teams.
@@ -21,11 +21,17 @@ impl Workflow {
                 covers!()
             ),
             "WHERE l.contract_json <> 'null' AND t.id IS NOT NULL
+               AND l.id IN (SELECT id FROM links WHERE topic_id IS NULL
+                            UNION ALL SELECT k.id FROM members m
+                            JOIN topics p ON p.team_id = m.team_id
+                            JOIN links k ON k.topic_id = p.id AND k.contract_json <> 'null'
+                            WHERE m.user_id = $1
+                              AND NOT EXISTS (SELECT 1 FROM acceptances a WHERE a.link_id = k.id))
                AND NOT EXISTS (SELECT 1 FROM acceptances a
                                WHERE a.link_id = l.id AND a.topic_id = t.id)
              ORDER BY l.id LIMIT 10"
         );
-        sql!(query, actor.voter()).all(&mut *self.db.read().await?).await
+        sql!(query, actor.voter()).all(&mut self.db.read()).await
     }
 
     /// A link that covers a prefix is accepted for one `topic` at a time.

@@ -39,7 +39,7 @@ impl Workflow {
     pub async fn copy_link(&self, actor: &Actor, id: LinkId, to: &str) -> Result<Link> {
         let link = self.link(id).await?;
         actor.must_act_for(link.team_id, &link.team)?;
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let target = environments::find(&mut conn, to).await.named_in("to")?;
         if target.promotes_from.as_ref() != Some(&link.environment) {
             return Err(Error::invalid(

@@ -122,8 +122,8 @@ impl Workflow {
         let (mut live, mut proposed) = (Vec::new(), None);
         if let Scope::Topic(topic) = scope {
             let subject = self.subject(&value_subject(&self.topic(topic).await?.name)).await?;
-            self.refresh_briefly(&subject, environment).await?;
-            let mut conn = self.db.read().await?;
+            self.refresh_briefly(&subject, environment).await;
+            let mut conn = self.db.read();
             live = versions::live(&mut conn, subject.id, environment.id).await?;
             proposed = requests::proposed_on(&mut conn, subject.id, environment.id).await?;
         }

@@ -20,7 +20,7 @@ pub struct FieldUse {
 impl Workflow {
     pub async fn field_use(&self, topic: &Topic, environment: &Environment) -> Result<FieldUse> {
         let subject = self.subject(&value_subject(&topic.name)).await?;
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let latest = versions::latest(&mut conn, subject.id, environment.id).await?;
         let mut links = of_subject(&mut conn, &subject, environment.id).await?;
         drop(conn);

@@ -13,11 +13,14 @@ async fn beyond_reach(tx: &mut Tx, actor: &Actor, link: &Link) -> Result<Vec<i64
             "SELECT r.id FROM impacts i JOIN requests r ON r.id = i.request_id WHERE ",
             is_open!(),
             " AND i.team_id = $1 AND i.awaits = 1
-             AND ($3 = 1 OR r.id IN (SELECT request_id FROM authors WHERE user_id = $2))"
+             AND ($3 = 1 OR r.id IN (SELECT request_id FROM authors WHERE user_id = $2
+                    OR user_id IN (SELECT user_id FROM members WHERE team_id = $4)))"
         ),
         link.team_id,
         actor.id,
         actor.role_in(link.team_id).is_none(),
+        // Any member may be behind a service token.
+        actor.service_team(),
     );
     query.values(tx).await
 }

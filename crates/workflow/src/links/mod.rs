@@ -81,11 +81,10 @@ pub(crate) async fn of_topic(
 ) -> Result<Vec<Link>> {
     let query = select_links!(
         concat!("t.id = $1 AND ", covers!()),
-        "WHERE (l.topic_id = $1 OR l.topic_id IS NULL) AND t.id = $1
-           AND ($2 IS NULL OR l.environment_id = $2)
+        "WHERE (l.topic_id = $1 OR l.topic_id IS NULL) AND t.id = $1 /* and */
          ORDER BY l.role DESC, m.name, e.id, l.id"
     );
-    sql!(query, topic, environment).all(conn).await
+    sql!(query, topic).and("l.environment_id = $?", environment).all(conn).await
 }
 
 /// Who is affected by a change to `subject` in one environment.
@@ -130,11 +129,11 @@ impl Link {
 impl Workflow {
     /// Producers first, with those that cover it by a prefix.
     pub async fn links(&self, topic: &Topic) -> Result<Vec<Link>> {
-        of_topic(&mut *self.db.read().await?, Some(topic.id), None).await
+        of_topic(&mut self.db.read(), Some(topic.id), None).await
     }
 
     pub async fn link(&self, id: LinkId) -> Result<Link> {
-        find(&mut *self.db.read().await?, id).await
+        find(&mut self.db.read(), id).await
     }
 
     /// Only the linked team can stop being told: the topic's owners cannot silence it.

@@ -33,7 +33,7 @@ pub(super) async fn add(tx: &mut Tx, user: UserId, notice: &Notice) -> Result<()
 impl Workflow {
     /// Newest first.
     pub async fn inbox(&self, actor: &Actor, paging: &Paging) -> Result<Page<Notification>> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let notifications = sql!(
             "SELECT * FROM notifications WHERE user_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3",
             actor.id,
@@ -48,23 +48,17 @@ impl Workflow {
     /// Marks as read what points at one page, or with `None` everything.
     pub async fn mark_read(&self, actor: &Actor, path: Option<&str>) -> Result<()> {
         let unread = sql!(
-            "SELECT id FROM notifications
-             WHERE user_id = $1 AND read_at IS NULL AND ($2 IS NULL OR path = $2) LIMIT 1",
-            actor.id,
-            path,
-        );
+            "SELECT id FROM notifications WHERE user_id = $1 AND read_at IS NULL /* and */ LIMIT 1",
+            actor.id
+        )
+        .and("path = $?", path);
         // Most visits have nothing to mark, and should not queue for the write lock.
-        if !unread.exists(&mut *self.db.read().await?).await? {
+        if !unread.exists(&mut self.db.read()).await? {
             return Ok(());
         }
         let mut tx = self.db.write().await?;
         sql!(
-            "UPDATE notifications SET read_at = $3
-             WHERE user_id = $1 AND read_at IS NULL AND ($2 IS NULL OR path = $2)",
-            actor.id,
-            path,
-            Timestamp::now(),
-        )
+            "UPDATE notifications SET read_at = $2 WHERE user_id = $1 AND read_at IS NULL /* and */", actor.id, Timestamp::now()).and("path = $?", path)
         .run(&mut tx)
         .await?;
         tx.commit_bookkeeping().await

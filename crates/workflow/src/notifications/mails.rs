@@ -101,7 +101,7 @@ impl Workflow {
 
     /// The worker's job for a mail.
     pub(crate) async fn deliver(&self, job: &Job) -> Result<()> {
-        let mail = find(&mut *self.db.read().await?, job.target_id).await?;
+        let mail = find(&mut self.db.read(), job.target_id).await?;
         let (state, error) = match self.send(&mail).await {
             Ok(()) => (MailState::Sent, None),
             Err(Undelivered::NoServer) => (MailState::Unsent, None),
@@ -153,22 +153,18 @@ impl Workflow {
         paging: &Paging,
     ) -> Result<Page<Mail>> {
         actor.must_oversee()?;
-        let mut conn = self.db.read().await?;
-        let mails = sql!(
-            "SELECT * FROM mails WHERE id < $1 AND ($2 = '' OR state = $2)
-             ORDER BY id DESC LIMIT $3",
-            paging.id_or(i64::MAX)?,
-            state.map_or("", <&str>::from),
-            paging.rows(),
-        )
-        .all(&mut conn)
-        .await?;
+        let mut conn = self.db.read();
+        let query = "SELECT * FROM mails WHERE id < $1 /* and */ ORDER BY id DESC LIMIT $2";
+        let mails = sql!(query, paging.id_or(i64::MAX)?, paging.rows())
+            .and("state = $?", state)
+            .all(&mut conn)
+            .await?;
         Ok(paging.page(mails, |mail: &Mail| mail.id.to_string()))
     }
 
     pub async fn mail(&self, actor: &Actor, id: i64) -> Result<Mail> {
         actor.must_oversee()?;
-        find(&mut *self.db.read().await?, id).await
+        find(&mut self.db.read(), id).await
     }
 
     /// The refusal that [`Self::send_mail_again`] would meet.

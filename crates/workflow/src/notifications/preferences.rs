@@ -54,7 +54,7 @@ pub(crate) async fn watchers(conn: &mut Conn, topic: Option<TopicId>) -> Result<
 
 impl Workflow {
     pub async fn preferences(&self, actor: &Actor) -> Result<Vec<(Category, Channel)>> {
-        let (mut conn, mut all) = (self.db.read().await?, Vec::new());
+        let (mut conn, mut all) = (self.db.read(), Vec::new());
         for category in Category::CHOSEN {
             all.push((category, channel(&mut conn, actor.id, category).await?));
         }
@@ -88,7 +88,7 @@ impl Workflow {
     }
 
     pub async fn is_watching(&self, actor: &Actor, topic: &Topic) -> Result<bool> {
-        Ok(watchers(&mut *self.db.read().await?, Some(topic.id)).await?.contains(&actor.id))
+        Ok(watchers(&mut self.db.read(), Some(topic.id)).await?.contains(&actor.id))
     }
 
     /// A watcher hears of each request on the topic, and of how it ends.

@@ -36,7 +36,7 @@ impl Workflow {
                 Timestamp::now()
             )),
         ];
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         for (name, help, label, query) in gauges {
             let family = Family::<[(&str, String); 1], Gauge>::default();
             for (of, value) in query.all::<(String, i64)>(&mut conn).await? {

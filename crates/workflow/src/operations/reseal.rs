@@ -26,7 +26,7 @@ const SEALED: [(&str, &str); 5] = columns![
 impl Workflow {
     /// How many registries' and webhooks' secrets none of the keys opens.
     pub async fn count_unreadable_secrets(&self) -> Result<usize> {
-        let (mut conn, mut count) = (self.db.read().await?, 0);
+        let (mut conn, mut count) = (self.db.read(), 0);
         for (read, _) in &SEALED[..4] {
             let rows: Vec<(i64, String)> = sql!(read).all(&mut conn).await?;
             count += rows
@@ -37,7 +37,7 @@ impl Workflow {
         Ok(count)
     }
 
-    /// Returns how many there were. Afterwards the other keys can go.
+    /// Returns how many there were.
     pub async fn operator_reseal(&self) -> Result<usize> {
         if let count @ 1.. = self.count_unreadable_secrets().await? {
             let message = format!(

@@ -92,7 +92,7 @@ async fn claim(db: &Database, kind: JobKind, most: usize) -> Result<Vec<Job>> {
         kind,
         Timestamp::now()
     );
-    if most == 0 || !any_due.exists(&mut *db.read().await?).await? {
+    if most == 0 || !any_due.exists(&mut db.read()).await? {
         return Ok(Vec::new());
     }
     let mut tx = db.write().await?;

@@ -25,6 +25,7 @@ const JOBS_AT_ONCE: usize = 8;
 const POLL: Duration = Duration::from_millis(500);
 
 const CHORES_POLL: Duration = Duration::from_secs(30);
+const INDEX_POLL: Duration = Duration::from_secs(5);
 const ROUNDS_PER_PRUNE: u64 = 120;
 
 impl Workflow {
@@ -37,9 +38,10 @@ impl Workflow {
         let stop = stop.shared();
         // Apart, so that a mail server that hangs cannot hold up publishing.
         tokio::select! {
-            _ = join_all(KINDS.map(|kind| self.run_lane(kind, stop.clone()))) => {}
-            () = self.keep_doing_chores() => {}
-        }
+                    _ = join_all(KINDS.map(|kind| self.run_lane(kind, stop.clone()))) => {}
+                    () = self.keep_doing_chores() => {}
+        () = self.keep_indexing() => {}
+                }
     }
 
     async fn keep_doing_chores(&self) {
@@ -53,6 +55,17 @@ impl Workflow {
             if let Err(fault) = chores.await {
                 tracing::error!(%fault, "could not send reminders, start a sync or prune");
             }
+        }
+    }
+
+    async fn keep_indexing(&self) {
+        loop {
+            match self.index_some().await {
+                Ok(false) => continue,
+                Ok(true) => {}
+                Err(fault) => tracing::error!(%fault, "could not index for search"),
+            }
+            sleep(INDEX_POLL).await;
         }
     }
 

@@ -176,22 +176,24 @@ impl Workflow {
             subject_columns!(),
             " FROM subjects s",
             join_owner!(),
-            "WHERE s.name > $1 AND LOWER(s.name) LIKE LOWER($2) ESCAPE '!'
-               AND ($3 = '' OR o.name_key = $3)
+            "WHERE s.name > $1 /* and */
                AND (EXISTS (SELECT 1 FROM versions v
                WHERE v.subject_id = s.id AND v.gone_at IS NULL)
                     OR EXISTS (SELECT 1 FROM requests r WHERE r.subject_id = s.id AND ",
             is_open!(),
-            ")) ORDER BY s.name LIMIT $4"
+            ")) ORDER BY s.name LIMIT $2"
         );
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let all = environments::all(&mut conn).await?;
-        let (search, team) = (input::containing(&filter.search), teams::name_key(&filter.team));
+        let (search, team) = (input::containing(&filter.search), teams::given_key(&filter.team));
         let at_once = if filter.state.is_some() { paging.rows().max(500) } else { paging.rows() };
         let (mut rows, mut after) = (Vec::new(), paging.after_name().to_owned());
         for _ in 0..ROUNDS {
-            let subjects: Vec<Subject> =
-                sql!(query, after, search, team, at_once).all(&mut conn).await?;
+            let subjects: Vec<Subject> = sql!(query, after, at_once)
+                .and("LOWER(s.name) LIKE LOWER($?) ESCAPE '!'", search.as_ref())
+                .and("o.name_key = $?", team.as_ref())
+                .all(&mut conn)
+                .await?;
             let facts = Facts::of(&mut conn, &subjects).await?;
             let is_last = (subjects.len() as i64) < at_once;
             for subject in subjects {

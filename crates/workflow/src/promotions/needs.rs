@@ -20,7 +20,7 @@ impl Needs {
 impl Workflow {
     /// Of `picks` and of all that is queued, with whatever they refer to, as last read.
     pub(super) async fn needs_of(&self, picks: &[Pick]) -> Result<Needs> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let all = environments::all(&mut conn).await?;
         let mut left: Vec<(String, String, Option<i64>)> = sql!(
             "SELECT e.name, s.name, v.number FROM queued_promotions q

@@ -75,10 +75,9 @@ impl Workflow {
         let (subject, target) = self.target(actor, &pick.subject, &pick.to, "to").await?;
         let from = target.promotes_from.as_deref().unwrap_or(&target.name);
         let source = self.environment(from).await?;
-        let number =
-            versions::numbered(&mut *self.db.read().await?, subject.id, source.id, pick.version)
-                .await?
-                .map(|version| version.number);
+        let number = versions::numbered(&mut self.db.read(), subject.id, source.id, pick.version)
+            .await?
+            .map(|version| version.number);
         let new = NewPromotion {
             subject: &subject.name,
             from,
@@ -106,8 +105,7 @@ impl Workflow {
             }
             // As a reference, any open request is worth waiting for. As a pick, only this very one.
             Err(Error::Refused(refusal)) if refusal.code == Code::RequestAlreadyOpen => {
-                let open =
-                    requests::open_on(&mut *self.db.read().await?, subject.id, target.id).await?;
+                let open = requests::open_on(&mut self.db.read(), subject.id, target.id).await?;
                 return open
                     .filter(|open| depth > 0 || open.source_version == number)
                     .map(Outcome::Filed)
@@ -176,7 +174,7 @@ impl Workflow {
             job.target_id
         );
         let queued: Option<(String, String, i64, String, String, RequestId)> =
-            query.optional(&mut *self.db.read().await?).await?;
+            query.optional(&mut self.db.read()).await?;
         let mut dropped = None;
         if let Some((subject, to, version, requester, remarks, awaited)) = queued {
             let pick = Pick { subject, to, version: Some(version) };
@@ -184,7 +182,7 @@ impl Workflow {
                 match self.request(awaited).await?.state {
                     State::Published => {
                         self.promote_in_turn(
-                            &self.operator_act_as(&requester).await?,
+                            &self.actor_named(&requester).await?,
                             &pick,
                             (&remarks, &self.needs_of(&[]).await?),
                             0,

@@ -34,7 +34,7 @@ impl Workflow {
         let mut remap = Remap { workflow: self, from, to, known: HashMap::new(), steps: 0 };
         let remapped =
             References { direct: remap.all(&references.direct).await?, ..References::default() };
-        super::must_be_reviewed(&mut *self.db.read().await?, from, references).await?;
+        super::must_be_reviewed(&mut self.db.read(), from, references).await?;
         self.resolve_references(subject, to, &remapped.as_wanted()).await
     }
 }
@@ -81,8 +81,7 @@ impl Remap<'_> {
             .await?
             .map_err(|error| unable_to_validate(from, &error))?;
         let version =
-            versions::numbered(&mut *workflow.db.read().await?, subject.id, from.id, Some(*number))
-                .await?;
+            versions::numbered(&mut workflow.db.read(), subject.id, from.id, Some(*number)).await?;
         let (format, version) = version
             .and_then(|version| Some((version.format.parse().ok()?, version)))
             .ok_or_else(|| refuse(format!("which {} no longer holds.", from.name)))?;

@@ -165,7 +165,7 @@ impl Workflow {
                 .await?
                 .map_err(|error| unable_to_validate(environment, &error))?;
         }
-        resolve(&mut *self.db.read().await?, from, environment, wanted).await
+        resolve(&mut self.db.read(), from, environment, wanted).await
     }
 
     /// The shared subjects, other than `from`, that have a version in `environment`.
@@ -183,7 +183,7 @@ impl Workflow {
             from.id,
             environment.id,
         )
-        .all(&mut *self.db.read().await?)
+        .all(&mut self.db.read())
         .await?;
         let referable = rows.chunk_by(|a, b| a.0 == b.0).filter_map(|rows| {
             let (subject, format, _) = rows.last()?.clone();

@@ -127,7 +127,7 @@ impl Basis {
         content: &Content,
         dry_run: DryRun,
     ) -> Result<Self> {
-        let mut conn = db.read().await?;
+        let mut conn = db.read();
         let mut history = versions::live(&mut conn, subject.id, environment.id).await?;
         let deleted = versions::deleted_last(&mut conn, subject.id, environment.id).await?;
         drop(conn);
@@ -215,8 +215,7 @@ impl Workflow {
         for each in &wanted {
             self.refresh(&self.subject(&each.subject).await?, environment).await??;
         }
-        match references::resolve(&mut *self.db.read().await?, subject, environment, &wanted).await
-        {
+        match references::resolve(&mut self.db.read(), subject, environment, &wanted).await {
             Ok(now) if now.hold_the_same_as(&content.references) => Ok(None),
             Ok(_) => Ok(Some(
                 "A version that it refers to no longer holds what was reviewed.".to_owned(),
@@ -228,9 +227,9 @@ impl Workflow {
 
     /// Compares a pending request with the subject as it is now. It makes nobody an author.
     pub async fn rebase(&self, actor: &Actor, id: RequestId) -> Result<Request> {
-        let read = Action::Rebase.permit(&mut *self.db.read().await?, actor, id).await?;
+        let read = Action::Rebase.permit(&mut self.db.read(), actor, id).await?;
         let environment = self.environment(&read.environment).await?;
-        let deed = Deed::of(&mut *self.db.read().await?, &read).await?;
+        let deed = Deed::of(&mut self.db.read(), &read).await?;
         let basis = self
             .read_basis(&read.subject, &environment, &deed)
             .await

@@ -95,8 +95,7 @@ impl Workflow {
         if let Some(format) = plain {
             return Ok((text, format));
         }
-        let latest =
-            versions::latest(&mut *self.db.read().await?, subject.id, environment.id).await?;
+        let latest = versions::latest(&mut self.db.read(), subject.id, environment.id).await?;
         Ok((text, latest.and_then(|latest| latest.format.parse().ok()).unwrap_or_default()))
     }
 
@@ -110,7 +109,7 @@ impl Workflow {
         let references = self
             .resolve_references(subject, environment, file.references.unwrap_or_default())
             .await?;
-        references::must_be_reviewed(&mut *self.db.read().await?, environment, &references).await?;
+        references::must_be_reviewed(&mut self.db.read(), environment, &references).await?;
         compute(move || {
             let source = Source { format, text, imports: references.imports.clone() };
             source.parse(Reading::New)?;

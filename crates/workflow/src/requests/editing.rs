@@ -45,7 +45,7 @@ impl Workflow {
         file: SchemaFile<'_>,
     ) -> Result<Opinion> {
         let (text, format) = self.text_and_format(subject, environment, file).await?;
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let references = references::resolve(
             &mut conn,
             subject,

@@ -123,12 +123,13 @@ impl Workflow {
         &self,
         subject: Option<&str>,
     ) -> Result<Vec<(Request, Vec<String>)>> {
+        // So spelled that the index of emergencies is used, and not that of states.
         let query = select_requests!(
-            "WHERE r.emergency_reason IS NOT NULL AND r.state = 'published'
-               AND ($1 IS NULL OR s.name = $1) ORDER BY r.id DESC LIMIT 100"
+            "WHERE r.emergency_reason IS NOT NULL AND r.state || '' = 'published' /* and */
+             ORDER BY r.id DESC LIMIT 100"
         );
-        let (mut conn, mut open) = (self.db.read().await?, Vec::new());
-        for request in sql!(query, subject).all::<Request>(&mut conn).await? {
+        let (mut conn, mut open) = (self.db.read(), Vec::new());
+        for request in sql!(query).and("s.name = $?", subject).all::<Request>(&mut conn).await? {
             let behind = lagging(&mut conn, &request).await?;
             open.extend((!behind.is_empty()).then_some((request, behind)));
         }

@@ -71,7 +71,7 @@ impl Workflow {
         remote: &RemoteSubject,
         job: &Job,
     ) -> Result<(), Trouble> {
-        let Some(lift) = Lift::of(&mut *self.db.read().await?, request).await? else {
+        let Some(lift) = Lift::of(&mut self.db.read(), request).await? else {
             return Ok(());
         };
         lift.put_back(remote).await?;

@@ -17,6 +17,7 @@ mod pipeline;
 mod promote;
 mod publish;
 mod push;
+mod queues;
 mod reassess;
 mod reminders;
 mod restore;
@@ -35,11 +36,12 @@ mod visits;
 pub use approve::Seen;
 pub use content::SchemaFile;
 pub use editing::Opinion;
-pub use lists::{Counts, Queue, RequestFilter, StateFilter};
+pub use lists::{RequestFilter, StateFilter};
 pub use pace::Week;
 pub use permit::Action;
 pub use pipeline::{Checked, Submission};
 pub use promote::{NewPromotion, why_not_promotable};
+pub use queues::{Counts, Queue};
 pub use review::{Review, Revision};
 pub use revise::Revised;
 pub use sign_off::{Affected, Say, Word};
@@ -284,6 +286,6 @@ impl Request {
 
 impl Workflow {
     pub async fn request(&self, id: RequestId) -> Result<Request> {
-        find(&mut *self.db.read().await?, id).await
+        find(&mut self.db.read(), id).await
     }
 }

@@ -21,7 +21,8 @@ pub(super) async fn of_event(
     let who = by.map_or("Countersign", |actor| &actor.name);
     let mut audience = Audience {
         users: reviewers::authors(conn, *id).await?,
-        except: by.map(|actor| actor.id),
+        // Whom a service token names as the author is the one who would know that to be false.
+        except: by.filter(|actor| actor.service_team().is_none()).map(|actor| actor.id),
         owners: Some(subject.team_id),
         ..Audience::of(Category::MyRequests, format!("request.{kind}"))
     };

@@ -6,6 +6,8 @@ use crate::{Result, Timestamp, Workflow};
 
 const WEEK: Duration = Duration::from_secs(7 * 24 * 3600);
 const WEEKS: u32 = 10;
+/// A busy week's median is of its latest requests, so that it costs no more than a quiet one's.
+const SAMPLE: i64 = 100;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Week {
@@ -16,30 +18,33 @@ pub struct Week {
 }
 
 impl Workflow {
-    /// The last ten weeks, oldest first.
+    /// The ten weeks that end with today, oldest first.
     pub async fn pace(&self) -> Result<Vec<Week>> {
-        let filed: Vec<(Timestamp, Option<Timestamp>)> = sql!(
-            "SELECT r.created_at,
-                    (SELECT MIN(l.created_at) FROM timeline l WHERE l.request_id = r.id
-                       AND l.kind IN ('approved', 'declined', 'changes_requested'))
-             FROM requests r WHERE r.created_at > $1",
-            Timestamp::before(WEEK * WEEKS),
-        )
-        .all(&mut *self.db.read().await?)
-        .await?;
-        let week = |ago: u32| {
-            let its_own = filed
-                .iter()
-                .filter(|(at, _)| at.age().as_secs() / WEEK.as_secs() == u64::from(ago));
-            let mut waits: Vec<Duration> =
-                its_own.clone().filter_map(|(at, decided)| Some(at.until((*decided)?))).collect();
+        let (mut conn, mut weeks, tonight) = (self.db.read(), Vec::new(), Timestamp::tonight());
+        for ago in (0..WEEKS).rev() {
+            let [start, end] = [ago + 1, ago].map(|weeks| tonight.minus(WEEK * weeks));
+            let query = "SELECT COUNT(*) FROM requests WHERE created_at >= $1 AND created_at < $2";
+            let requests: i64 = sql!(query, start, end).value(&mut conn).await?;
+            let waits = sql!(
+                "SELECT (SELECT MIN(l.created_at) FROM timeline l WHERE l.request_id = r.id
+                         AND l.kind IN ('approved', 'declined', 'changes_requested')) - r.created_at
+                 FROM requests r WHERE r.created_at >= $1 AND r.created_at < $2
+                 ORDER BY r.created_at DESC LIMIT $3",
+                start,
+                end,
+                SAMPLE
+            );
+            let mut waits: Vec<i64> =
+                waits.values::<Option<i64>>(&mut conn).await?.into_iter().flatten().collect();
             waits.sort_unstable();
-            Week {
-                start: Timestamp::before(WEEK * (ago + 1)),
-                requests: its_own.count(),
-                time_to_decision: waits.get(waits.len() / 2).copied(),
-            }
-        };
-        Ok((0..WEEKS).rev().map(week).collect())
+            let wait = waits.get(waits.len() / 2).copied();
+            weeks.push(Week {
+                start,
+                requests: requests.try_into().unwrap_or(0),
+                time_to_decision: wait
+                    .map(|wait| Duration::from_millis(wait.try_into().unwrap_or(0))),
+            });
+        }
+        Ok(weeks)
     }
 }

@@ -9,7 +9,7 @@ use super::{Action, Kind, NewRequest, Request, SchemaFile, open_on, reviewers};
 use crate::environments::unable_to_validate;
 use crate::error::Explain;
 use crate::links::{self, Impact};
-use crate::versions::Version;
+use crate::versions::{self, Version};
 use crate::{Actor, Code, Error, Result, Workflow};
 
 #[derive(Clone, Debug)]
@@ -31,8 +31,11 @@ pub enum Submission {
     Revised(Request),
     /// The open request proposes it already.
     Unchanged(Request),
-    /// The registry holds it, as this version.
-    Published(i64),
+    /// The registry holds it. If a later version follows, consumers will not go back to it.
+    Published {
+        version: i64,
+        latest: i64,
+    },
 }
 
 impl Workflow {
@@ -65,8 +68,7 @@ impl Workflow {
         let impact = match held_as {
             Some(_) => Vec::new(),
             None => {
-                links::assess(&mut *self.db.read().await?, &subject, environment.id, before, after)
-                    .await?
+                links::assess(&mut self.db.read(), &subject, environment.id, before, after).await?
             }
         };
         Ok(Checked {
@@ -100,7 +102,7 @@ impl Workflow {
     async fn try_submitting(&self, actor: &Actor, new: &NewRequest<'_>) -> Result<Submission> {
         let (subject, environment) =
             self.target(actor, new.subject, new.environment, "environment").await?;
-        let open = open_on(&mut *self.db.read().await?, subject.id, environment.id).await?;
+        let open = open_on(&mut self.db.read(), subject.id, environment.id).await?;
         let mut own = None;
         if let Some(open) = open {
             let last = self.revision(open.id, open.revision).await?;
@@ -110,7 +112,7 @@ impl Workflow {
                 return Ok(Submission::Unchanged(open));
             }
             let is_author =
-                reviewers::authors(&mut *self.db.read().await?, open.id).await?.contains(&actor.id);
+                reviewers::authors(&mut self.db.read(), open.id).await?.contains(&actor.id);
             let service = actor.token.as_ref().and_then(|token| token.team.as_ref());
             let is_own = is_author || (service.is_some() && service == last.service_team.as_ref());
             own = (is_own
@@ -120,7 +122,13 @@ impl Workflow {
         }
         let validated = match Box::pin(self.validate_new(actor, new, false)).await {
             Err(Error::Refused(refusal)) if refusal.code == Code::AlreadyRegistered => {
-                return Ok(Submission::Published(refusal.version.unwrap_or_default()));
+                let version = refusal.version.unwrap_or_default();
+                let latest =
+                    versions::latest(&mut self.db.read(), subject.id, environment.id).await?;
+                return Ok(Submission::Published {
+                    version,
+                    latest: latest.map_or(version, |latest| latest.number),
+                });
             }
             validated => validated?,
         };

@@ -78,8 +78,7 @@ impl Workflow {
         target: &Environment,
         number: Option<i64>,
     ) -> Result<Content> {
-        let source =
-            environments::find(&mut *self.db.read().await?, from).await.named_in("from")?;
+        let source = environments::find(&mut self.db.read(), from).await.named_in("from")?;
         if !target.is_next_after(&source) {
             let message = match &target.promotes_from {
                 Some(parent) => format!("{} takes promotions from {parent} only.", target.name),
@@ -90,7 +89,7 @@ impl Workflow {
         self.refresh(subject, &source)
             .await?
             .map_err(|error| unable_to_validate(&source, &error))?;
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         claims::must_hold(&mut conn, subject, &source).await?;
         let version = versions::numbered(&mut conn, subject.id, source.id, number).await?;
         drop(conn);

@@ -14,8 +14,8 @@ use crate::{Error, Result, Workflow, drift, standards, versions};
 impl Workflow {
     pub(crate) async fn publish(&self, job: &Job) -> Result<()> {
         let retries = &self.settings.retries;
-        let push = Push::load(&mut *self.db.read().await?, RequestId(job.target_id)).await?;
-        let lift = async || Lift::of(&mut *self.db.read().await?, push.request.id).await;
+        let push = Push::load(&mut self.db.read(), RequestId(job.target_id)).await?;
+        let lift = async || Lift::of(&mut self.db.read(), push.request.id).await;
         let tried = match retries.are_overrun_by(job) && lift().await?.is_none() {
             true => Err(Trouble::Ours(Error::Fault(anyhow!("no try ever recorded an outcome")))),
             false => self.push(&push, job).await,

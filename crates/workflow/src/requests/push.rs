@@ -192,13 +192,13 @@ impl Workflow {
         actor: &Actor,
         id: RequestId,
     ) -> Result<()> {
-        let request = action.permit(&mut *self.db.read().await?, actor, id).await?;
+        let request = action.permit(&mut self.db.read(), actor, id).await?;
         // Pinning or inheriting the level in force looks done from the start, and changes no check.
         let is_idle = request.target_level().is_some_and(|level| Some(level) == request.level());
         if !request.maybe_landed || is_idle {
             return Ok(());
         }
-        let push = Push::load(&mut *self.db.read().await?, id).await?;
+        let push = Push::load(&mut self.db.read(), id).await?;
         let look = async {
             push.landed(&self.remote(&push.environment, &push.request.subject.name).await?).await
         };

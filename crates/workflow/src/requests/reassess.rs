@@ -25,13 +25,11 @@ impl Workflow {
         environment: Option<EnvironmentId>,
         start: &str,
     ) -> Result<()> {
-        let query = select_requests!(
-            "WHERE ",
-            is_open!(),
-            " AND ($1 IS NULL OR r.environment_id = $1)
-               AND SUBSTR(s.name, 1, LENGTH($2)) = $2 ORDER BY r.id"
-        );
-        for mut request in sql!(query, environment, start).all::<Request>(tx).await? {
+        let query = select_requests!("WHERE ", is_open!(), " /* and */ ORDER BY r.id");
+        let open = sql!(query)
+            .and("r.environment_id = $?", environment)
+            .and("SUBSTR(s.name, 1, LENGTH($?)) = $?", Some(start));
+        for mut request in open.all::<Request>(tx).await? {
             self.assess(tx, &request).await?;
             self.release_if_ready(tx, &mut request).await?;
         }
@@ -127,10 +125,12 @@ impl Workflow {
         }
         let missing = standing.missing;
         sql!(
-            "UPDATE requests SET awaits_owners = $2, awaits_further = $3 WHERE id = $1",
+            "UPDATE requests SET awaits_owners = $2, awaits_further = $3, owners_id = $4
+             WHERE id = $1",
             request.id,
             missing.owners > 0,
-            missing.further_team || (request.emergency_reason.is_some() && missing.owners > 0)
+            missing.further_team || (request.emergency_reason.is_some() && missing.owners > 0),
+            request.subject.team_id
         )
         .run(tx)
         .await?;

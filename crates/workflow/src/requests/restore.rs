@@ -16,8 +16,7 @@ impl Workflow {
         version: &Version,
     ) -> Result<(String, References)> {
         let (number, environment) = (version.number, self.environment(&version.environment).await?);
-        let latest =
-            versions::latest(&mut *self.db.read().await?, subject.id, environment.id).await?;
+        let latest = versions::latest(&mut self.db.read(), subject.id, environment.id).await?;
         let Some(latest) = latest.filter(|latest| latest.number != number) else {
             return Err(Error::invalid(
                 "version",
@@ -57,7 +56,7 @@ impl Workflow {
     ) -> Result<Request> {
         let (subject, environment) =
             self.target(actor, new.subject, new.environment, "environment").await?;
-        self.refresh_briefly(&subject, &environment).await?;
+        self.refresh_briefly(&subject, &environment).await;
         let version = self.version(&subject, &environment.name, number).await?;
         let (text, references) = self.restoration(&subject, &version).await?;
         let schema = SchemaFile {

@@ -105,7 +105,7 @@ impl Review {
 
 impl Workflow {
     pub async fn review(&self, id: RequestId) -> Result<Review> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let request = find(&mut conn, id).await?;
         let latest =
             versions::latest(&mut conn, request.subject.id, request.environment_id).await?;
@@ -136,12 +136,12 @@ impl Workflow {
         let request = self.request(id).await?;
         if request.state == State::Pending {
             self.refresh_briefly(&request.subject, &self.environment(&request.environment).await?)
-                .await?;
+                .await;
         }
         self.review(id).await
     }
 
     pub async fn revision(&self, request: RequestId, number: i64) -> Result<Revision> {
-        Revision::find(&mut *self.db.read().await?, request, number).await
+        Revision::find(&mut self.db.read(), request, number).await
     }
 }

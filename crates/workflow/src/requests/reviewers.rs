@@ -119,8 +119,7 @@ impl Workflow {
         subject: &Subject,
         environment: &Environment,
     ) -> Result<Option<String>> {
-        let reviewers =
-            eligible(&mut *self.db.read().await?, subject, environment.id, &[actor.id]).await?;
+        let reviewers = eligible(&mut self.db.read(), subject, environment.id, &[actor.id]).await?;
         let least = i64::from(actor.role_in(subject.team_id).is_none());
         let quorum = Quorum::new(environment.policy.approvals.max(least), subject, environment);
         Ok(quorum.left_by(reviewers.iter()).shortage(subject, environment))

@@ -164,7 +164,7 @@ impl Workflow {
         field: &'static str,
     ) -> Result<(Subject, Environment)> {
         actor.must_be_in_a_team()?;
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let subject = subjects::find(&mut conn, subject).await.named_in("subject")?;
         subject.must_be_owned()?;
         Ok((subject, environments::find(&mut conn, environment).await.named_in(field)?))
@@ -176,7 +176,7 @@ impl Workflow {
         subject: &Subject,
         environment: &Environment,
     ) -> Result<()> {
-        match open_on(&mut *self.db.read().await?, subject.id, environment.id).await? {
+        match open_on(&mut self.db.read(), subject.id, environment.id).await? {
             Some(open) => Err(already_open(
                 subject,
                 environment,

@@ -130,7 +130,7 @@ impl Workflow {
             Upkeep::Level { .. } => return Ok(None),
             Upkeep::Delete { id, number } => (id, number),
         };
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let live = versions::numbered(&mut conn, subject.id, environment.id, Some(number)).await?;
         let Some(version) = live.filter(|live| live.id == id) else {
             return Ok(Some(format!(
@@ -229,7 +229,7 @@ impl Workflow {
             .refresh(&subject, &environment)
             .await?
             .map_err(|error| unable_to_validate(&environment, &error))?;
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         claims::must_hold(&mut conn, &subject, &environment).await?;
         let latest = versions::latest(&mut conn, subject.id, environment.id).await?;
         let basis = Basis::without_schema(&environment, latest, reading.level);

@@ -69,7 +69,7 @@ impl Workflow {
         self.must_stay_inside(&subject, &environment).await?;
         let unable = |error| unable_to_validate(&environment, &error);
         let reading = self.refresh(&subject, &environment).await?.map_err(unable)?;
-        claims::must_hold(&mut *self.db.read().await?, &subject, &environment).await?;
+        claims::must_hold(&mut self.db.read(), &subject, &environment).await?;
 
         let dry_run = match self
             .ask_registry(&subject, &environment, &content, &reading)

@@ -67,7 +67,7 @@ impl Workflow {
     pub async fn impact_of_draft(&self, draft: &Validated) -> Result<Vec<Impact>> {
         let (before, after) = (draft.base().and_then(Version::source), draft.content.to_source());
         links::assess(
-            &mut *self.db.read().await?,
+            &mut self.db.read(),
             &draft.subject,
             draft.environment.id,
             before,
@@ -83,7 +83,7 @@ impl Workflow {
         level: Option<Level>,
         explanation: Option<Explanation>,
     ) -> Result<Verdict> {
-        let later = versions::later_than(&mut *self.db.read().await?, source).await?;
+        let later = versions::later_than(&mut self.db.read(), source).await?;
         let undoes =
             later.into_iter().find(|later| base.is_some_and(|base| later.has_same_content(base)));
         Ok(Verdict {

@@ -12,7 +12,7 @@ impl Workflow {
             request.id,
             actor.id,
         )
-        .values(&mut *self.db.read().await?)
+        .values(&mut self.db.read())
         .await?;
         if !read.contains(&request.revision) {
             let mut tx = self.db.write().await?;

@@ -16,7 +16,7 @@ async fn standard_of(conn: &mut Conn, subject: &Subject) -> Result<Option<String
 impl Workflow {
     /// The name of the shared subject that `subject` follows.
     pub async fn standard_of(&self, subject: &Subject) -> Result<Option<String>> {
-        standard_of(&mut *self.db.read().await?, subject).await
+        standard_of(&mut self.db.read(), subject).await
     }
 
     /// Also asks, in `actor`'s name, for the standard's latest version wherever the subject lacks

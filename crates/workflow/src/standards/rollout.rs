@@ -88,7 +88,7 @@ impl Workflow {
             join_owner!(),
             "WHERE r.id = $1"
         );
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let rollout: Option<Rollout> = sql!(query, job.target_id).optional(&mut conn).await?;
         let version =
             versions::by_id(&mut conn, rollout.as_ref().map(|rollout| rollout.version_id)).await?;
@@ -105,7 +105,7 @@ impl Workflow {
             Err(_) => Code::Invalid
                 .because("Countersign itself failed. The cause is in the server's log."),
         };
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let latest = versions::latest(&mut conn, rollout.subject.id, environment.id).await?;
         if (refusal.code == Code::AlreadyRegistered
             && refusal.version == latest.map(|latest| latest.number))
@@ -174,7 +174,7 @@ impl Workflow {
         version: &Version,
         environment: &Environment,
     ) -> Result<()> {
-        let (subject, actor) = (&rollout.subject, self.operator_act_as(&rollout.requester).await?);
+        let (subject, actor) = (&rollout.subject, self.actor_named(&rollout.requester).await?);
         let remarks = format!(
             "Version {} of the standard {} in {}, which this topic follows.",
             version.number, version.subject, environment.name
@@ -184,7 +184,7 @@ impl Workflow {
         self.refresh(&standard, environment)
             .await?
             .map_err(|error| unable_to_validate(environment, &error))?;
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let live = versions::numbered(&mut conn, standard.id, environment.id, Some(version.number))
             .await?;
         let latest = versions::latest(&mut conn, subject.id, environment.id).await?;
@@ -214,7 +214,7 @@ impl Workflow {
             return self.file(&actor, Kind::Register, &validated, &remarks).await.map(drop);
         };
         let parent = self.environment(from).await?;
-        let before = versions::live(&mut *self.db.read().await?, subject.id, parent.id).await?;
+        let before = versions::live(&mut self.db.read(), subject.id, parent.id).await?;
         let source =
             before.iter().rfind(|each| each.has_same_content(version)).ok_or_else(|| {
                 Code::PromotionOrder

@@ -75,7 +75,7 @@ pub(crate) async fn referring_teams(
 impl Workflow {
     /// As last read from the registries, by the user's name.
     pub async fn usage(&self, shared: &Subject) -> Result<Vec<Usage>> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let referring = referring(&mut conn, shared).await?;
         let followers: Vec<String> =
             sql!("SELECT name FROM subjects WHERE standard_id = $1", shared.id)

@@ -112,6 +112,6 @@ pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Subject> {
 
 impl Workflow {
     pub async fn subject(&self, name: &str) -> Result<Subject> {
-        find(&mut *self.db.read().await?, name).await
+        find(&mut self.db.read(), name).await
     }
 }

@@ -46,7 +46,7 @@ pub(crate) async fn find_shared(conn: &mut Conn, name: &str) -> Result<SharedSub
 
 impl Workflow {
     pub async fn shared_subject(&self, name: &str) -> Result<SharedSubject> {
-        find_shared(&mut *self.db.read().await?, name).await
+        find_shared(&mut self.db.read(), name).await
     }
 
     /// `search` is looked for in the name and the description.
@@ -55,12 +55,12 @@ impl Workflow {
         search: &str,
         paging: &Paging,
     ) -> Result<Page<SharedSubject>> {
-        let query = select_shared!(
-            "s.name > $1 AND LOWER(s.name || ' ' || s.description) LIKE LOWER($2) ESCAPE '!'
-             ORDER BY s.name LIMIT $3"
+        let query = select_shared!("s.name > $1 /* and */ ORDER BY s.name LIMIT $2");
+        let query = sql!(query, paging.after_name(), paging.rows()).and(
+            "LOWER(s.name || ' ' || s.description) LIKE LOWER($?) ESCAPE '!'",
+            input::containing(search),
         );
-        let query = sql!(query, paging.after_name(), input::containing(search), paging.rows());
-        let found = query.all(&mut *self.db.read().await?).await?;
+        let found = query.all(&mut self.db.read()).await?;
         Ok(paging.page(found, |shared: &SharedSubject| shared.subject.name.clone()))
     }
 
@@ -69,7 +69,7 @@ impl Workflow {
         actor: &Actor,
         new: &NewSharedSubject<'_>,
     ) -> Result<SharedSubject> {
-        let team = teams::find(&mut *self.db.read().await?, new.team).await.named_in("team")?;
+        let team = teams::find(&mut self.db.read(), new.team).await.named_in("team")?;
         actor.must_act_for(team.id, &team.name)?;
         let name = input::name("name", new.name, "._-/", 249)?;
         if Part::ALL.iter().any(|part| name.ends_with(&part.of(""))) {

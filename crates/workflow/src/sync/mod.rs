@@ -73,12 +73,12 @@ async fn latest(conn: &mut Conn, environment: &Environment) -> Result<Sync> {
 
 impl Workflow {
     pub async fn latest_sync(&self, environment: &Environment) -> Result<Sync> {
-        latest(&mut *self.db.read().await?, environment).await
+        latest(&mut self.db.read(), environment).await
     }
 
     /// In the order of promotion.
     pub async fn latest_syncs(&self) -> Result<Vec<(Environment, Sync)>> {
-        let (mut conn, mut all) = (self.db.read().await?, Vec::new());
+        let (mut conn, mut all) = (self.db.read(), Vec::new());
         for environment in environments::all(&mut conn).await? {
             let sync = latest(&mut conn, &environment).await?;
             all.push((environment, sync));
@@ -100,6 +100,6 @@ impl Workflow {
              ORDER BY subject, version",
             environment.id
         );
-        paging.slice(query.all(&mut *self.db.read().await?).await?)
+        paging.slice(query.all(&mut self.db.read()).await?)
     }
 }

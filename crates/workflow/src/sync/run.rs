@@ -52,7 +52,7 @@ fn unusable(name: &str, environment: &Environment) -> Option<String> {
 impl Workflow {
     pub(crate) async fn sync(&self, job: &Job) -> Result<()> {
         let id = EnvironmentId(job.target_id);
-        let environment = environments::by_id(&mut *self.db.read().await?, id).await?;
+        let environment = environments::by_id(&mut self.db.read(), id).await?;
         let outcome = match &environment {
             Some(moved) if self.latest_sync(moved).await?.state != SyncState::Running => {
                 Err(MOVED.to_owned())
@@ -132,7 +132,7 @@ impl Workflow {
         environment: &Environment,
         listed: Vec<String>,
     ) -> Result<Vec<Wanted>> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let (all, sync) =
             (environments::all(&mut conn).await?, latest(&mut conn, environment).await?);
         let read_before: Vec<(String, SubjectId, i64)> = sql!(
@@ -185,7 +185,7 @@ impl Workflow {
             return Ok(Read::Unusable(name, why));
         }
         let known = match id {
-            Some(id) => Known::load(&mut *self.db.read().await?, id, environment).await?,
+            Some(id) => Known::load(&mut self.db.read(), id, environment).await?,
             None => Known::unseen(environment),
         };
         let reading =

@@ -17,7 +17,7 @@ fn taken(name: &str) -> Refusal {
 impl Workflow {
     /// Also reads its subjects from every registry, which is their baseline there.
     pub async fn add_topic(&self, actor: &Actor, new: &NewTopic<'_>) -> Result<Topic> {
-        let team = teams::find(&mut *self.db.read().await?, new.team).await.named_in("team")?;
+        let team = teams::find(&mut self.db.read(), new.team).await.named_in("team")?;
         actor.must_act_for(team.id, &team.name)?;
         let name = checked_name(new.name)?;
         let description = input::prose("description", new.description)?;

@@ -9,6 +9,7 @@ pub use transfer::{Claim, ClaimId};
 
 use crate::db::Conn;
 use crate::links::LinkRole;
+use crate::subjects::value_subject;
 use crate::teams::{self, TeamId};
 use crate::{Code, Error, Page, Paging, Result, Timestamp, Workflow, input};
 
@@ -81,22 +82,16 @@ pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Topic> {
     Ok(topic)
 }
 
-/// One query for a whole page, which is a range of names.
+/// One query for a whole page.
 async fn add_latest_versions(conn: &mut Conn, topics: &mut [Topic]) -> Result<()> {
-    let (Some(first), Some(last)) = (topics.first(), topics.last()) else {
-        return Ok(());
-    };
-    let latest: Vec<(TopicId, String, i64)> = sql!(
-        "SELECT t.id, e.name, MAX(v.number)
-         FROM topics t JOIN subjects s ON s.name = t.name || '-value'
-         JOIN versions v ON v.subject_id = s.id AND v.gone_at IS NULL
+    let latest = sql!(
+        "SELECT s.topic_id, e.name, MAX(v.number)
+         FROM subjects s JOIN versions v ON v.subject_id = s.id AND v.gone_at IS NULL
          JOIN environments e ON e.id = v.environment_id
-         WHERE t.name >= $1 AND t.name <= $2 GROUP BY t.id, e.name",
-        first.name,
-        last.name,
-    )
-    .all(conn)
-    .await?;
+         WHERE s.name IN ($*) AND s.topic_id IS NOT NULL GROUP BY s.topic_id, e.name"
+    );
+    let subjects = topics.iter().map(|topic| value_subject(&topic.name));
+    let latest: Vec<(TopicId, String, i64)> = latest.among(subjects).all(conn).await?;
     for (id, environment, number) in latest {
         if let Some(topic) = topics.iter_mut().find(|topic| topic.id == id) {
             topic.latest.push((environment, number));
@@ -107,28 +102,30 @@ async fn add_latest_versions(conn: &mut Conn, topics: &mut [Topic]) -> Result<()
 
 impl Workflow {
     pub async fn topic(&self, name: &str) -> Result<Topic> {
-        find(&mut *self.db.read().await?, name).await
+        find(&mut self.db.read(), name).await
     }
 
     pub async fn topics(&self, filter: &TopicFilter, paging: &Paging) -> Result<Page<Topic>> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let topics = sql!(
-            select_topics!(
-                "WHERE t.name > $1
-                   AND LOWER(t.name || ' ' || t.description) LIKE LOWER($2) ESCAPE '!'
-                   AND ($3 = '' OR o.name_key = $3)
-                   AND ($4 = '' OR EXISTS (
-                       SELECT 1 FROM subjects s
-                       JOIN versions v ON v.subject_id = s.id AND v.gone_at IS NULL
-                       JOIN environments e ON e.id = v.environment_id
-                       WHERE s.topic_id = t.id AND LOWER(e.name) = LOWER($4)))
-                 ORDER BY t.name LIMIT $5"
-            ),
+            select_topics!("WHERE t.name > $1 /* and */ ORDER BY t.name LIMIT $2"),
             paging.after_name(),
+            paging.rows()
+        )
+        .and(
+            "LOWER(t.name || ' ' || t.description) LIKE LOWER($?) ESCAPE '!'",
             input::containing(&filter.search),
-            teams::name_key(&filter.team),
-            filter.environment,
-            paging.rows(),
+        )
+        .and(
+            "t.team_id = (SELECT id FROM teams WHERE name_key = $?)",
+            teams::given_key(&filter.team),
+        )
+        .and(
+            "EXISTS (SELECT 1 FROM subjects s
+                     JOIN versions v ON v.subject_id = s.id AND v.gone_at IS NULL
+                     JOIN environments e ON e.id = v.environment_id
+                     WHERE s.topic_id = t.id AND LOWER(e.name) = LOWER($?))",
+            input::given(&filter.environment),
         )
         .all(&mut conn)
         .await?;

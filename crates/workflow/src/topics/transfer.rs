@@ -96,8 +96,9 @@ impl Claim {
 impl Workflow {
     /// On one topic, or on all.
     pub async fn claims(&self, topic: Option<&str>) -> Result<Vec<Claim>> {
-        sql!(select_claims!("WHERE $1 IS NULL OR t.name = $1 ORDER BY c.id"), topic)
-            .all(&mut *self.db.read().await?)
+        sql!(select_claims!("WHERE TRUE /* and */ ORDER BY c.id"))
+            .and("t.name = $?", topic)
+            .all(&mut self.db.read())
             .await
     }
 

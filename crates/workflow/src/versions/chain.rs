@@ -104,7 +104,7 @@ async fn onwards_from(conn: &mut Conn, id: VersionId) -> Result<Vec<Onward>> {
 
 impl Workflow {
     pub async fn chain(&self, version: &Version) -> Result<Chain> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let (mut steps, mut next) = (Vec::new(), Some(version.clone()));
         while let Some(version) = next {
             next = source_of(&mut conn, &version).await?;

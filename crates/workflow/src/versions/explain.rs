@@ -68,7 +68,7 @@ impl Workflow {
         let Some(source) = new.source() else {
             return Ok(None);
         };
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let environment = environments::find(&mut conn, &old.environment).await?;
         let level = known_level(&mut conn, subject.id, &environment).await?;
         drop(conn);
@@ -82,7 +82,7 @@ impl Workflow {
              WHERE v.subject_id = $1 AND v.gone_at IS NULL ORDER BY e.id, v.number",
             subject.id
         )
-        .all(&mut *self.db.read().await?)
+        .all(&mut self.db.read())
         .await
     }
 }

@@ -4,6 +4,7 @@
 mod chain;
 pub(crate) mod claims;
 mod explain;
+mod glance;
 mod reading;
 mod record;
 mod shelves;
@@ -14,6 +15,7 @@ pub use explain::fields_of;
 pub use shelves::Shelf;
 
 pub(crate) use explain::{explain, explain_parsed};
+pub(crate) use glance::Glances;
 pub(crate) use reading::{Known, Reading, known_level};
 pub(crate) use store::{Found, adopt, insert_all, note_level, retire};
 
@@ -68,10 +70,6 @@ pub struct Version {
 }
 
 impl Version {
-    pub fn has_references(&self) -> bool {
-        !self.references.direct.is_empty()
-    }
-
     /// Its page, whose address holds even once it is deleted.
     pub fn path(&self) -> String {
         format!("/versions/{}", self.id)
@@ -218,9 +216,7 @@ pub(crate) async fn by_id(conn: &mut Conn, id: Option<VersionId>) -> Result<Opti
 impl Workflow {
     /// Any version that was ever seen.
     pub async fn version_by_id(&self, id: VersionId) -> Result<Version> {
-        by_id(&mut *self.db.read().await?, Some(id))
-            .await?
-            .ok_or_else(|| Error::not_found("version", id))
+        by_id(&mut self.db.read(), Some(id)).await?.ok_or_else(|| Error::not_found("version", id))
     }
 
     /// One live version, as last read.
@@ -230,7 +226,7 @@ impl Workflow {
         environment: &str,
         number: i64,
     ) -> Result<Version> {
-        let mut conn = self.db.read().await?;
+        let mut conn = self.db.read();
         let environment = environments::find(&mut conn, environment).await?;
         let version = numbered(&mut conn, subject.id, environment.id, Some(number)).await?;
         version.ok_or_else(|| Error::not_found("version", number))

@@ -4,8 +4,6 @@
 //! a [`Reading`], and record it. A reading only ever retires versions that were known before it
 //! began, so a slow one cannot undo what was published meanwhile.
 
-use std::time::Duration;
-
 use countersign_registry::{RegistryError, StoredVersion};
 use countersign_schema::{Level, text};
 
@@ -13,9 +11,7 @@ use super::{Found, Version, VersionId, live};
 use crate::db::Conn;
 use crate::environments::{Environment, RemoteSubject};
 use crate::subjects::{Subject, SubjectId};
-use crate::{Error, Result, Timestamp, Workflow, compute, requests};
-
-const PATIENCE: Duration = Duration::from_secs(2);
+use crate::{Result, Timestamp, Workflow, compute, requests};
 
 #[derive(Default)]
 pub(crate) struct Known {
@@ -185,27 +181,12 @@ impl Workflow {
         Ok(reading)
     }
 
-    /// A refresh for a page, which waits only briefly and leaves the rest for the next visit.
-    /// Returns why the rows may be out of date.
-    pub(crate) async fn refresh_briefly(
-        &self,
-        subject: &Subject,
-        environment: &Environment,
-    ) -> Result<Option<String>> {
-        let (workflow, subject, environment) = (self.clone(), subject.clone(), environment.clone());
-        let refresh = tokio::spawn(async move { workflow.refresh(&subject, &environment).await });
-        Ok(match tokio::time::timeout(PATIENCE, refresh).await {
-            Ok(finished) => finished.map_err(Error::fault)??.err().map(|error| error.to_string()),
-            Err(_) => Some("The registry is slow to answer.".to_owned()),
-        })
-    }
-
     pub(crate) async fn take_reading(
         &self,
         subject: &Subject,
         environment: &Environment,
     ) -> Result<Result<Reading, RegistryError>> {
-        let known = Known::load(&mut *self.db.read().await?, subject.id, environment).await?;
+        let known = Known::load(&mut self.db.read(), subject.id, environment).await?;
         Ok(async { self.remote(environment, &subject.name).await?.read(known).await }.await)
     }
 }

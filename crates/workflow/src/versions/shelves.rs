@@ -40,8 +40,8 @@ impl Workflow {
     }
 
     pub async fn shelf(&self, subject: &Subject, environment: Environment) -> Result<Shelf> {
-        let trouble = self.refresh_briefly(subject, &environment).await?;
-        let mut conn = self.db.read().await?;
+        let trouble = self.refresh_briefly(subject, &environment).await;
+        let mut conn = self.db.read();
         let versions = live(&mut conn, subject.id, environment.id).await?;
         let level = known_level(&mut conn, subject.id, &environment).await?;
         let open_request = requests::open_on(&mut conn, subject.id, environment.id).await?;

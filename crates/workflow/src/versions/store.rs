@@ -9,7 +9,7 @@ use crate::environments::EnvironmentId;
 use crate::references::References;
 use crate::requests::Content;
 use crate::subjects::SubjectId;
-use crate::{Result, Timestamp, drift};
+use crate::{Result, Timestamp, drift, search};
 
 /// A version that a registry holds and we do not, ready to store.
 pub(crate) struct Found {
@@ -79,7 +79,9 @@ pub(crate) async fn insert_all(
     let into = "versions (id, subject_id, environment_id, number, registry_id, revision_id, format,
         schema_text, references_json, imports_json, fingerprint, stored_fingerprint, trouble,
         origin, seen_at)";
-    tx.insert_all(into, rows.collect()).await.map(|()| VersionId(ids.start))
+    tx.insert_all(into, rows.collect()).await?;
+    search::mark(tx, versions.iter().map(|(subject, _)| *subject).collect::<Vec<_>>()).await?;
+    Ok(VersionId(ids.start))
 }
 
 /// After a request has set it, so that the next reading does not take it for drift.
@@ -94,12 +96,11 @@ pub(crate) async fn note_level(
 }
 
 pub(crate) async fn retire(tx: &mut Tx, id: VersionId) -> Result<bool> {
-    let changed = sql!(
-        "UPDATE versions SET gone_at = $2 WHERE id = $1 AND gone_at IS NULL",
-        id,
-        Timestamp::now()
-    );
-    Ok(changed.run(tx).await? > 0)
+    let query = "UPDATE versions SET gone_at = $2 WHERE id = $1 AND gone_at IS NULL
+                 RETURNING subject_id";
+    let subject: Option<SubjectId> = sql!(query, id, Timestamp::now()).values(tx).await?.pop();
+    search::mark(tx, subject).await?;
+    Ok(subject.is_some())
 }
 
 pub(super) enum Put {
@@ -144,6 +145,7 @@ pub(super) async fn put(
     .await?;
     if let Some((id, _)) = same {
         sql!("UPDATE versions SET gone_at = NULL WHERE id = $1", id).run(tx).await?;
+        search::mark(tx, [subject]).await?;
         return Ok((id, Put::Back));
     }
     Ok((insert_all(tx, environment, &[(subject, found)], origin).await?, Put::New))

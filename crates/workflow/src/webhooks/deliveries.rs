@@ -94,10 +94,10 @@ impl Workflow {
 
     /// The worker's job for a delivery, whose webhook may have been removed meanwhile.
     pub(crate) async fn deliver_webhook(&self, job: &Job) -> Result<()> {
-        let delivery = find_delivery(&mut *self.db.read().await?, job.target_id).await?;
+        let delivery = find_delivery(&mut self.db.read(), job.target_id).await?;
         let tried = match &delivery {
             Some(delivery) => {
-                let webhook = find(&mut *self.db.read().await?, delivery.webhook_id).await?;
+                let webhook = find(&mut self.db.read(), delivery.webhook_id).await?;
                 self.send_webhook(&webhook, delivery).await
             }
             None => Tried::FailedForGood(String::new()),
@@ -137,7 +137,7 @@ impl Workflow {
             paging.id_or(i64::MAX)?,
             paging.rows(),
         );
-        let found = query.all(&mut *self.db.read().await?).await?;
+        let found = query.all(&mut self.db.read()).await?;
         Ok(paging.page(found, |delivery: &Delivery| delivery.id.to_string()))
     }
 

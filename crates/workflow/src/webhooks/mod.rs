@@ -76,7 +76,7 @@ impl Webhook {
 impl Workflow {
     pub async fn webhooks(&self, actor: &Actor, team: &Team) -> Result<Vec<Webhook>> {
         actor.must_oversee().or_else(|_| actor.must_act_for(team.id, &team.name))?;
-        of_team(&mut *self.db.read().await?, team.id).await
+        of_team(&mut self.db.read(), team.id).await
     }
 
     /// Also returns the secret that signs its messages, which is never shown again.

@@ -3,10 +3,11 @@
 use countersign_workflow::accounts::{Intent, NewToken};
 use countersign_workflow::links::Status;
 use countersign_workflow::requests::{NewRequest, Submission};
+use countersign_workflow::teams::Role;
 use countersign_workflow::{Actor, Code, Result, Timestamp};
 use secrecy::ExposeSecret;
 
-use crate::support::{Refused, SUBJECT, Shop, breaking_order, file, order};
+use crate::support::{Refused, SUBJECT, Shop, breaking_order, fields, file, order};
 
 const PERSONAL: NewToken<'_> =
     NewToken { name: "Laptop", is_read_only: false, days: 1, team: None };
@@ -68,6 +69,7 @@ async fn rule_2_a_service_token_names_an_author_who_then_cannot_approve() {
         panic!("it is new")
     };
     assert_eq!(shop.approve(&shop.colleague, &request).await.code(), Code::Forbidden);
+    assert_eq!(app.counts(&shop.colleague).await.unwrap().unread, 1);
     let revision = app.revision(request.id, 1).await.unwrap();
     assert_eq!(
         (revision.service_team.as_deref(), revision.commit_url.as_deref()),
@@ -109,7 +111,13 @@ async fn submitting_again_changes_only_what_has_changed_and_nobody_else_s_reques
         panic!("it differs")
     };
     shop.see_through(request).await;
-    assert!(matches!(submit(&shop, &shop.author, &order(1)).await, Ok(Submission::Published(1))));
+    assert!(matches!(
+        submit(&shop, &shop.author, &order(1)).await,
+        Ok(Submission::Published { version: 1, latest: 1 })
+    ));
+    shop.published(&order(2)).await;
+    let reverted = submit(&shop, &shop.author, &order(1)).await;
+    assert!(matches!(reverted, Ok(Submission::Published { version: 1, latest: 2 })));
 
     let script = NewRequest {
         subject: SUBJECT,
@@ -138,4 +146,33 @@ async fn a_check_gives_the_verdict_and_the_impact_even_for_what_would_be_refused
     assert!(
         shop.app.check_schema(SUBJECT, "PRD", file(&order(1))).await.unwrap().objections.is_empty()
     );
+}
+
+#[tokio::test]
+async fn a_service_token_ends_when_its_creator_leaves_the_team() {
+    let shop = Shop::open().await;
+    let token = secret(&shop, &shop.owner, SERVICE).await;
+    shop.app.remove_member(&shop.admin, "Orders", "owner").await.unwrap();
+    assert_eq!(
+        shop.app.actor_of_api_token(&token, Intent::Read).await.code(),
+        Code::Unauthenticated
+    );
+}
+
+#[tokio::test]
+async fn rule_2_a_service_token_does_not_release_a_request_by_a_member_of_its_team() {
+    let shop = Shop::open().await;
+    shop.published(&order(1)).await;
+    let link = shop.reader_of("Analytics", "f0").await;
+    let lead = shop.member("lead", "Analytics", Role::Lead).await;
+    let token = secret(&shop, &lead, NewToken { team: Some("Analytics"), ..SERVICE }).await;
+    let service = shop.app.actor_of_api_token(&token, Intent::Propose).await.unwrap();
+    shop.submit(&shop.outsider, &order(0)).await.unwrap();
+
+    let contract = fields("id");
+    assert_eq!(
+        shop.app.set_contract(&service, link.id, Some(&contract)).await.code(),
+        Code::Forbidden
+    );
+    shop.app.set_contract(&lead, link.id, Some(&contract)).await.unwrap();
 }

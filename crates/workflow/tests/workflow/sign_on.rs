@@ -33,7 +33,7 @@ fn person(subject: &str, name: &str, groups: &[&str]) -> Person {
 }
 
 async fn sign_in(app: &Workflow, person: &Person) -> Result<Actor> {
-    let session = app.operator_sign_in_person(person, &Caller::default()).await?;
+    let session = app.sign_in_person(person, &Caller::default()).await?;
     Ok(app.actor_of_session(session.expose_secret()).await?.unwrap())
 }
 
@@ -97,4 +97,23 @@ async fn with_passwords_off_only_the_operator_s_link_lets_a_local_user_in() {
     let session = app.sign_in_by_link(token, &caller).await.unwrap();
     assert!(app.actor_of_session(session.expose_secret()).await.unwrap().unwrap().is_superadmin());
     assert_eq!(app.sign_in_by_link(token, &caller).await.code(), Code::NotFound);
+}
+
+#[tokio::test]
+async fn a_directory_s_name_takes_over_only_with_the_address_and_then_ends_the_password() {
+    let (shop, app) = company().await;
+    let (caller, password) = (Caller::default(), "long enough".into());
+    app.operator_set_password("owner", &password).await.unwrap();
+    let listed = |subject, email: &str| Person {
+        email: Some(email.into()),
+        proof: Proof::Name,
+        ..person(subject, "owner", &[])
+    };
+
+    assert_eq!(sign_in(&app, &listed("1", "namesake@shop.example")).await.unwrap().name, "owner-2");
+    assert_eq!(shop.mails("Two accounts may be one person: owner and owner-2").await.len(), 1);
+    shop.app.sign_in("owner", &password, &caller).await.unwrap();
+
+    assert_eq!(sign_in(&app, &listed("2", "owner@shop.example")).await.unwrap().name, "owner");
+    assert_eq!(shop.app.sign_in("owner", &password, &caller).await.code(), Code::Unauthenticated);
 }

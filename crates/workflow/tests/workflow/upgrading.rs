@@ -33,3 +33,28 @@ async fn a_topic_from_the_first_tables_keeps_its_version_and_link_and_gains_a_ke
         app.add_topic(&admin, &NewTopic { name, team: "Orders", description: "" }).await.unwrap();
     }
 }
+
+#[tokio::test]
+async fn a_pending_request_from_before_queues_had_an_index_stays_in_its_queue_and_can_be_found() {
+    let installation = Installation::new().await;
+    installation.migrate_to(5).await;
+    installation
+        .execute(
+            "INSERT INTO users VALUES (1, 'owner', NULL, 'member', 1, NULL, 0), (2, 'author', NULL, 'member', 1, NULL, 0);
+             INSERT INTO teams VALUES (1, 'Orders', 'orders', NULL, NULL);
+             INSERT INTO members VALUES (1, 1, 'lead');
+             INSERT INTO environments (id, name, registry_kind, registry_url, subject_prefix)
+             VALUES (1, 'DEV', 'confluent', 'none', '');
+             INSERT INTO topics VALUES (1, 'orders', 1, '', 0, 'producer');
+             INSERT INTO subjects (id, name, topic_id, assigned) VALUES (1, 'orders-value', 1, 0);
+             INSERT INTO requests (id, subject_id, environment_id, kind, state, requester_id, revision, round,
+                 registry_address, objections_json, explanation_json, created_at, updated_at)
+             VALUES (1, 1, 1, 'register', 'pending', 2, 1, 1, 'none#', '[]', 'null', 0, 0);
+             INSERT INTO revisions (request_id, number, author_id, remarks, created_at) VALUES (1, 1, 2, '', 0)",
+        )
+        .await;
+    let app = installation.start().await;
+    let owner = app.operator_act_as("owner").await.unwrap();
+    assert_eq!(app.counts(&owner).await.unwrap().approvals, 1);
+    assert_eq!(app.search("orders", 5).await.unwrap().requests.len(), 1);
+}

@@ -24,6 +24,7 @@ pub struct Wait {
 #[derive(clap::Args)]
 pub struct Options {
     /// A request's number [default: list yours, and those that wait for you]
+    #[arg(required_if_eq("wait", "true"))]
     id: Option<i64>,
 
     #[command(flatten)]

@@ -100,7 +100,9 @@ impl Filing {
     async fn see_through(&self, remote: &Remote, mut answer: Value) -> Result<Exit> {
         if answer["request"].is_null() {
             let title = format!("Already published, as version {}", answer["version"]);
-            self.output.print(&answer, vec![Line::Title(Tone::Good, title)]);
+            let mut lines = vec![Line::Title(Tone::Good, title)];
+            lines.extend(answer["warning"].as_str().map(|warning| Line::Text(warning.to_owned())));
+            self.output.print(&answer, lines);
             return Ok(Exit::Fine);
         }
         let (request, exit) = self.wait.for_the_end(remote, answer["request"].take()).await?;

@@ -4,9 +4,10 @@ use secrecy::SecretString;
 
 use super::{Person, Proof, TeamRule};
 use crate::accounts::users::{self, select_users};
-use crate::accounts::{Access, Caller, User, sessions};
+use crate::accounts::{Access, Caller, User, one_time_links, sessions};
 use crate::audit::Entry;
 use crate::db::Tx;
+use crate::notifications::{Audience, Category, Notice, superadmins};
 use crate::teams::{self, Role};
 use crate::{Error, Result, Timestamp, Workflow, input};
 
@@ -22,12 +23,25 @@ async fn known(tx: &mut Tx, person: &Person) -> Result<Option<User>> {
     }
     let query = select_users!(
         "WHERE u.id NOT IN (SELECT user_id FROM identities)
-           AND (LOWER(u.email) = LOWER($1) OR (LOWER(u.name) = LOWER($2) AND u.password_hash IS NULL))"
+           /* and */"
     );
-    let email = person.email.as_ref().filter(|_| person.proof == Proof::Email);
-    let name = Some(&person.name).filter(|_| person.proof == Proof::Name);
-    let mut found: Vec<User> = sql!(query, email, name).all(tx).await?;
-    Ok(found.pop().filter(|_| found.is_empty()))
+    let (name, email) = (&person.name, person.email.as_deref().unwrap_or_default());
+    let query = match person.proof {
+        Proof::Nothing => return Ok(None),
+        Proof::Email => sql!(query).and("LOWER(u.email) = LOWER($?)", Some(email)),
+        // A name alone could be a namesake's, who was invited from outside.
+        Proof::Name => sql!(query).and("LOWER(u.name) = LOWER($?)", Some(name)).and(
+            "LOWER(u.email) = LOWER($?) OR (u.email IS NULL AND u.password_hash IS NULL)",
+            Some(email),
+        ),
+    };
+    let mut found: Vec<User> = query.all(tx).await?;
+    let Some(user) = found.pop().filter(|_| found.is_empty()) else { return Ok(None) };
+    // Or they could go on signing in after they have left the company.
+    sql!("UPDATE users SET password_hash = NULL WHERE id = $1", user.id).run(tx).await?;
+    one_time_links::void(tx, user.id).await?;
+    sessions::end_all(tx, user.id).await?;
+    Ok(Some(user))
 }
 
 async fn add(tx: &mut Tx, person: &Person) -> Result<User> {
@@ -47,11 +61,7 @@ async fn add(tx: &mut Tx, person: &Person) -> Result<User> {
 
 impl Workflow {
     /// For a person whom the caller has authenticated. Returns the new session's token.
-    pub async fn operator_sign_in_person(
-        &self,
-        person: &Person,
-        caller: &Caller,
-    ) -> Result<SecretString> {
+    pub async fn sign_in_person(&self, person: &Person, caller: &Caller) -> Result<SecretString> {
         let mut tx = self.db.write().await?;
         let name = self.admit(&mut tx, person).await?;
         sessions::open(tx, &name, caller).await
@@ -64,7 +74,11 @@ impl Workflow {
                 return Err(Error::forbidden("Your account is deactivated. Ask a superadmin."));
             }
             Some(user) => user,
-            None => add(tx, person).await?,
+            None => {
+                let user = add(tx, person).await?;
+                self.tell_of_twin(tx, person, &user).await?;
+                user
+            }
         };
         let query = "INSERT INTO identities (issuer, subject, user_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         if sql!(query, person.issuer, person.subject, user.id).run(tx).await? > 0 {
@@ -98,6 +112,27 @@ impl Workflow {
             self.follow_groups(tx, person, &user, &rule.team).await?;
         }
         Ok(user.name)
+    }
+
+    /// One person with two accounts could approve their own request, and only a human can tell.
+    async fn tell_of_twin(&self, tx: &mut Tx, person: &Person, new: &User) -> Result<()> {
+        let query = "SELECT name FROM users WHERE id <> $1 AND active = 1
+                     AND (LOWER(name) = LOWER($2) OR LOWER(email) = LOWER($3))";
+        let twins: Vec<String> = sql!(query, new.id, person.name, person.email).values(tx).await?;
+        let Some(twin) = twins.first() else { return Ok(()) };
+        let notice = Notice {
+            title: format!("Two accounts may be one person: {twin} and {}", new.name),
+            body: format!(
+                "{} signed on for the first time, with the name or address of {twin}. If they are \
+                 one person, deactivate an account, or each could approve the other's requests.",
+                new.name
+            ),
+            link_label: "See the older account",
+            path: format!("/admin/users/{}", input::in_url(twin)),
+        };
+        let users = superadmins(tx).await?;
+        self.notify(tx, &Audience { users, ..Audience::of(Category::Alerts, "user.twin") }, &notice)
+            .await
     }
 
     fn access_of(&self, person: &Person, before: Access) -> Access {

@@ -211,6 +211,6 @@ impl Workflow {
             .person(callback, code, &begun)
             .await
             .map_err(|cause| unavailable(PROVIDER, cause))?;
-        Ok((self.operator_sign_in_person(&person, caller).await?, begun.next))
+        Ok((self.sign_in_person(&person, caller).await?, begun.next))
     }
 }

@@ -1,0 +1,29 @@
+//! The settings that topics and shared subjects have in common.
+
+use leptos::prelude::*;
+
+use crate::components::{Button, Choices, Select, TextArea};
+
+pub fn description(text: &str) -> AnyView {
+    view! {
+        <form class="stack narrow" method="post">
+            <TextArea name="description" label="Description" value=text.to_owned() />
+            <div class="actions">
+                <Button label="Save description" does="describe" />
+            </div>
+        </form>
+    }
+    .into_any()
+}
+
+pub fn owners(team: &str, choices: Choices, label: &'static str) -> AnyView {
+    view! {
+        <form class="stack narrow" method="post">
+            <Select name="team" label="Owning team" choices value=team.to_owned() hint="Open requests move to the new owners." />
+            <div class="actions">
+                <Button label does="assign" />
+            </div>
+        </form>
+    }
+    .into_any()
+}

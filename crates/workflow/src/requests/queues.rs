@@ -1,0 +1,126 @@
+//! What waits for a user.
+
+use super::{Request, select_requests};
+use crate::{Actor, Page, Paging, Result, Workflow};
+
+/// The badges in the navigation. None counts past [`Counts::MOST`].
+#[derive(Clone, Copy, Debug, Default, sqlx::FromRow)]
+pub struct Counts {
+    /// Sign-offs included.
+    pub approvals: i64,
+    pub unread: i64,
+    /// Open, on what the user's teams own.
+    pub drift: i64,
+}
+
+impl Counts {
+    pub const MOST: i64 = 100;
+}
+
+/// What a user is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Queue {
+    Reviews,
+    SignOffs,
+    /// Those that the user wrote, or whose subject their teams own.
+    FailedPushes,
+}
+
+/// The first `$3` ids after `$2` of the pending requests that user `$1` did not write. Each reason to
+/// be asked is a query of its own, so that each has an index.
+macro_rules! pending {
+    ($($reason:expr),+) => {
+        concat!(
+            "SELECT id FROM (SELECT r.id FROM requests r WHERE r.id > $2 AND ",
+            $($reason,)+
+            " AND NOT EXISTS (SELECT 1 FROM authors w WHERE w.request_id = r.id AND w.user_id = $1)
+             ORDER BY r.id LIMIT $3) AS waiting"
+        )
+    };
+}
+
+macro_rules! not_yet_approved {
+    () => {
+        " AND NOT EXISTS (SELECT 1 FROM approvals a WHERE a.request_id = r.id AND a.round = r.round
+                          AND a.user_id = $1 AND a.team_id = r.owners_id)"
+    };
+}
+
+macro_rules! reviews {
+    () => {
+        concat!(
+            pending!(
+                "r.state = 'pending' AND r.awaits_owners = 1 AND r.owners_id IN (
+                     SELECT t.id FROM members m JOIN teams t
+                       ON t.id = m.team_id OR t.fallback_team_id = m.team_id WHERE m.user_id = $1)",
+                not_yet_approved!()
+            ),
+            " UNION ",
+            pending!(
+                "r.state = 'pending' AND r.awaits_further = 1 AND r.environment_id IN (
+                     SELECT e.id FROM members m JOIN environments e ON e.further_team_id = m.team_id
+                     WHERE m.user_id = $1)",
+                not_yet_approved!()
+            )
+        )
+    };
+}
+
+macro_rules! sign_offs {
+    () => {
+        pending!(
+            "r.state || '' = 'pending' AND r.id IN (
+                 SELECT i.request_id FROM members m JOIN impacts i ON i.team_id = m.team_id
+                 WHERE i.awaits = 1 AND m.user_id = $1)"
+        )
+    };
+}
+
+impl Workflow {
+    /// What `actor` could approve now, oldest first.
+    pub async fn approvals_queue(&self, actor: &Actor, paging: &Paging) -> Result<Page<Request>> {
+        self.queue(actor, Queue::Reviews, paging).await
+    }
+
+    /// Oldest first.
+    pub async fn queue(
+        &self,
+        actor: &Actor,
+        queue: Queue,
+        paging: &Paging,
+    ) -> Result<Page<Request>> {
+        let query = match queue {
+            Queue::Reviews => {
+                select_requests!("WHERE r.id IN (", reviews!(), ") ORDER BY r.id LIMIT $3")
+            }
+            Queue::SignOffs => select_requests!("WHERE r.id IN (", sign_offs!(), ") ORDER BY r.id"),
+            Queue::FailedPushes => select_requests!(
+                "WHERE r.state = 'failed' AND r.id > $2
+                   AND (o.id IN (SELECT team_id FROM members WHERE user_id = $1)
+                        OR EXISTS (SELECT 1 FROM authors WHERE request_id = r.id AND user_id = $1))
+                 ORDER BY r.id LIMIT $3"
+            ),
+        };
+        let query = sql!(query, actor.voter(), paging.id_or(0)?, paging.rows());
+        let requests = query.all(&mut self.db.read()).await?;
+        Ok(paging.page(requests, |request: &Request| request.id.to_string()))
+    }
+
+    pub async fn counts(&self, actor: &Actor) -> Result<Counts> {
+        let query = concat!(
+            "SELECT (SELECT COUNT(*) FROM (",
+            reviews!(),
+            " UNION ",
+            sign_offs!(),
+            " LIMIT $3) AS asked) AS approvals,
+             (SELECT COUNT(*) FROM (SELECT 1 FROM drift d JOIN subjects s ON s.id = d.subject_id",
+            crate::subjects::join_owner!(),
+            "WHERE d.state = 'open' AND o.id IN (SELECT team_id FROM members WHERE user_id = $1)
+             LIMIT $3) AS owned) AS drift,
+             (SELECT COUNT(*) FROM (SELECT 1 FROM notifications
+                                    WHERE user_id = $4 AND read_at IS NULL
+                                    LIMIT $3) AS news) AS unread"
+        );
+        sql!(query, actor.voter(), 0_i64, Counts::MOST, actor.id).one(&mut self.db.read()).await
+    }
+}

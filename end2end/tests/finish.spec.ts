@@ -1,0 +1,108 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { expect, type Locator, type Page } from "@playwright/test";
+
+import { crawl } from "../support/crawl";
+import { heading } from "../support/steps";
+import { test, type World } from "../support/world";
+
+async function demoAs(world: World, role: string, timezoneId?: string): Promise<Page> {
+  const page = await world.visitor(await world.start(["demo"]), { timezoneId });
+  await page.goto("/");
+  await page.getByRole("button", { name: new RegExp(`^${role}`) }).click();
+  return page;
+}
+
+async function seriousFindings(page: Page): Promise<string[]> {
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .map(({ id, nodes }) => `${page.url()} ${id}: ${nodes[0]?.html}`);
+}
+
+for (const [role, colorScheme, width] of [
+  ["Topic owner", "light", 1440],
+  ["Team member", "dark", 375],
+  ["Superadmin", "light", 375],
+  ["Auditor", "dark", 1440],
+] as const) {
+  test(`every page of the role ${role} fits ${width} px, and passes axe in ${colorScheme}`, async ({
+    world,
+  }) => {
+    test.slow();
+    const page = await demoAs(world, role);
+    await page.setViewportSize({ width, height: 700 });
+    await page.emulateMedia({ colorScheme });
+    const findings = [];
+    for await (const path of crawl(page)) {
+      expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(width);
+      findings.push(...(await seriousFindings(page)));
+    }
+    await page.context().clearCookies();
+    await page.goto("/sign-in");
+    expect([...findings, ...(await seriousFindings(page))]).toEqual([]);
+  });
+}
+
+async function tabTo(target: Locator): Promise<void> {
+  await target.waitFor();
+  for (let presses = 0; presses < 80; presses++) {
+    await target.page().keyboard.press("Tab");
+    if (await target.evaluate((element) => element === document.activeElement)) return;
+  }
+  throw new Error("Tab does not reach it");
+}
+
+test("a review is done by keyboard alone", async ({ world }) => {
+  const page = await demoAs(world, "Topic owner");
+  const choose = async (role: "link" | "button", name: string | RegExp) => {
+    await tabTo(page.getByRole(role, { name, exact: true }).first());
+    await page.keyboard.press("Enter");
+  };
+  await choose("link", /^Approvals/);
+  await expect(heading(page, "Approvals")).toBeVisible();
+  await choose("link", "Skip to the content");
+  await choose("link", "payments.captured-value");
+  await tabTo(page.locator("#comment"));
+  await page.keyboard.type("Four digits are fine.");
+  await choose("button", "Approve");
+  await expect(heading(page, /^Published to DEV/)).toBeVisible();
+  await expect(page.getByText("Four digits are fine.")).toBeVisible();
+});
+
+test("quick search finds a field, a topic and a request from any page", async ({ world }) => {
+  const page = await demoAs(world, "Team member");
+  const box = page.getByLabel("Quick find");
+  const find = async (text: string) => {
+    // The key works once the island is awake.
+    await expect(async () => {
+      await page.keyboard.press("/");
+      await expect(box).toBeFocused({ timeout: 200 });
+    }).toPass();
+    await page.keyboard.type(text);
+  };
+  await find("couponCode");
+  await expect(page.getByRole("link", { name: "coupon_code orders.placed-value" })).toBeVisible();
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await expect(page).toHaveURL("/topics/orders.placed/schemas");
+
+  await find("#26");
+  await page.getByRole("link", { name: /^#26 orders.placed-value/ }).click();
+  await expect(page).toHaveURL("/requests/26");
+
+  await find("captured");
+  await page.keyboard.press("Enter");
+  await expect(page).toHaveURL("/search?q=captured");
+  await expect(page.getByRole("link", { name: "payments.captured Payments" })).toBeVisible();
+  expect(await seriousFindings(page)).toEqual([]);
+});
+
+test("times show in the reader's zone", async ({ world }) => {
+  const page = await demoAs(world, "Auditor", "Asia/Kolkata");
+  await page.goto("/audit");
+  const time = page.locator("time").first();
+  const there = new Date(Date.parse((await time.getAttribute("datetime")) ?? "") + 5.5 * 3600_000);
+  await expect(time).toContainText(`${there.toISOString().slice(11, 16)} GMT+5:30`);
+  await page.goto("/requests");
+  await expect(time).toHaveAttribute("title", /GMT\+5:30$/);
+});
