@@ -106,3 +106,43 @@ test("times show in the reader's zone", async ({ world }) => {
   await page.goto("/requests");
   await expect(time).toHaveAttribute("title", /GMT\+5:30$/);
 });
+
+test("the longest names fit every page, on a phone and on a desk", async ({ world }) => {
+  test.slow();
+  const { registries, call, signIn } = await world.openShop();
+  const [team, topic, environment] = ["T".repeat(64), "t".repeat(240), "E".repeat(32)];
+  const registry = { kind: "confluent", url: registries.DEV.url };
+  await call("POST", "/environments", { name: environment, registry, subject_prefix: "e." });
+  await call("POST", "/teams", { name: team });
+  await call("PUT", `/teams/${team}/members/admin`, { role: "lead" });
+  await call("PUT", `/teams/${team}/members/owner`, { role: "lead" });
+  await call("POST", "/topics", { name: topic, team });
+  await call("DELETE", "/topics/orders", undefined);
+  await call("POST", `/topics/${topic}/links`, { team, environment, role: "consumer" });
+  const schema = JSON.stringify({
+    type: "record",
+    name: "Long",
+    fields: [{ name: "f".repeat(90), type: "int", doc: "A field." }],
+  });
+  await call("POST", "/requests", {
+    subject: `${topic}-value`,
+    environment,
+    schema,
+    remarks: topic,
+  });
+  const page = await signIn("admin");
+  const spilling = [];
+  for await (const path of crawl(page)) {
+    for (const width of [375, 1440]) {
+      await page.setViewportSize({ width, height: 700 });
+      const boxes = page.locator("html, .card, .table:not(.matrix), .flow .node");
+      const spills = await boxes.evaluateAll((all) =>
+        all
+          .filter((box) => box.scrollWidth > box.clientWidth + 1)
+          .map((box) => box.className || "page"),
+      );
+      spilling.push(...spills.map((box) => `${path.replace(topic, "topic")} at ${width}: ${box}`));
+    }
+  }
+  expect(spilling).toEqual([]);
+});

@@ -217,11 +217,14 @@ pub fn hidden(name: impl Into<String>, value: impl ToString) -> AnyView {
 
 /// The fields that narrow a list. They live in the URL.
 #[component]
-pub fn Filters(children: Children) -> impl IntoView {
+pub fn Filters(
+    #[prop(default = "Filter")] button: &'static str,
+    children: Children,
+) -> impl IntoView {
     view! {
         <form class="filters" role="search">
             {children()}
-            <button class="button">"Filter"</button>
+            <button class="button">{button}</button>
         </form>
     }
 }

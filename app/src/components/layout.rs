@@ -55,7 +55,9 @@ pub fn document(
                                     {news.to_owned()}
                                 </p>
                             }
-                        })} {refusal.map(refusal_callout)} <div class="stack" inner_html=body></div>
+                        })}
+                    {refusal.map(refusal_callout)}
+                    <div class="stack" inner_html=body></div>
                 </main>
             </body>
         </html>
@@ -104,7 +106,8 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
     let item = |(label, href, icon, count): (&'static str, &'static str, Icon, i64)| {
         let shown =
             if count < Counts::MOST { count.to_string() } else { format!("{}+", Counts::MOST - 1) };
-        view! { <a href=href aria-current=(href.strip_prefix('/') == Some(section)).then_some("page")>
+        view! {
+            <a href=href aria-current=(href.strip_prefix('/') == Some(section)).then_some("page")>
                 {icon.view()}
                 {label}
                 {(count > 0).then(|| view! { <span class="count">{shown}</span> })}
@@ -114,7 +117,8 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
     let leave = if site.demo_accounts.is_empty() { "Sign out" } else { "Switch role" };
     view! {
         <header class="sidebar">
-            {brand()} <QuickSearch /> <nav aria-label="Main">{items.into_iter().map(item).collect_view()}</nav>
+            {brand()} <QuickSearch />
+            <nav aria-label="Main">{items.into_iter().map(item).collect_view()}</nav>
             <form class="account" method="post" action="/sign-out">
                 <a href="/account" title="Your account">
                     {actor.name.clone()}

@@ -74,7 +74,9 @@ pub fn request_table(requests: &[Request]) -> Option<AnyView> {
                 </td>
                 <td>{environment_badge(&request.environment)}</td>
                 <td class="fixed">{state_badge(request.state)}</td>
-                <td class="fixed">{request.subject.team.clone()}</td>
+                <td class="fixed">
+                    <div class="named">{request.subject.team.clone()}</div>
+                </td>
                 <td class="fixed muted">{ago(request.created_at)}</td>
             </tr>
         }
@@ -93,7 +95,9 @@ pub fn drift_table(found: &[Drift]) -> Option<AnyView> {
                     <div class="muted">{drift.what()}</div>
                 </td>
                 <td>{environment_badge(&drift.environment)}</td>
-                <td class="fixed">{drift.subject.team.clone()}</td>
+                <td class="fixed">
+                    <div class="named">{drift.subject.team.clone()}</div>
+                </td>
                 <td class="fixed muted">{ago(drift.found_at)}</td>
             </tr>
         }
@@ -106,10 +110,10 @@ pub fn audit_table(entries: &[Logged]) -> Option<AnyView> {
         let about = entry.subject.as_ref().or(entry.topic.as_ref()).or(entry.team.as_ref());
         view! {
             <tr>
-                <td class="muted">
-                    {moment(*created_at)}
+                <td class="muted">{moment(*created_at)}</td>
+                <td>
+                    <div class="named">{entry.actor.clone()}</div>
                 </td>
-                <td>{entry.actor.clone()}</td>
                 <td>
                     <code>{entry.action.clone()}</code>
                 </td>

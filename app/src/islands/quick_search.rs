@@ -73,8 +73,25 @@ pub fn QuickSearch() -> impl IntoView {
         }
     };
     view! {
-        <form class="quick-search" role="search" aria-label="Everything" action="/search" node_ref=form on:keydown=on_key on:focusout=on_leave>
-            <input type="search" name="q" aria-label="Quick find" placeholder="Find anything" aria-keyshortcuts="/" autocomplete="off" node_ref=input on:input=move |_| look() />
+        <form
+            class="quick-search"
+            role="search"
+            aria-label="Everything"
+            action="/search"
+            node_ref=form
+            on:keydown=on_key
+            on:focusout=on_leave
+        >
+            <input
+                type="search"
+                name="q"
+                aria-label="Quick find"
+                placeholder="Topic, field or #"
+                aria-keyshortcuts="/"
+                autocomplete="off"
+                node_ref=input
+                on:input=move |_| look()
+            />
             <kbd aria-hidden="true">"/"</kbd>
             // It can take the focus, since Safari gives a clicked link none.
             <div class="matches" tabindex="-1" aria-live="polite" inner_html=matches></div>

@@ -36,6 +36,9 @@ pub async fn page(visit: Visit) -> Reply {
 
 fn row(item: &Notification) -> impl IntoView + use<> {
     let unread = item.read_at.is_none();
+    // Without the list of changes, which the page behind the link shows better.
+    let lines = item.body.lines().filter(|line| !line.is_empty() && !line.starts_with("- "));
+    let preview = lines.collect::<Vec<_>>().join(" · ");
     view! {
         <li>
             <div class="grow">
@@ -45,7 +48,7 @@ fn row(item: &Notification) -> impl IntoView + use<> {
                     </a>
                     {unread.then(|| badge(Tone::Info, "New"))}
                 </div>
-                <p class="muted clamp">{rich(&item.body)}</p>
+                <p class="muted clamp">{rich(&preview)}</p>
             </div>
             <span class="muted">{ago(item.created_at)}</span>
         </li>

@@ -46,7 +46,10 @@ pub async fn page(visit: Visit) -> Reply {
                     "No subject here",
                     (
                         "A subject appears once it has a version or a request. ",
-                        link("/promotions", "Clear the filters"),
+                        ["q", "team", "state"]
+                            .iter()
+                            .any(|name| visit.form.filled(name).is_some())
+                            .then(|| link("/promotions", "Clear the filters")),
                     ),
                 ),
                 false => view! {

@@ -16,19 +16,30 @@ pub async fn page(visit: Visit) -> Reply {
     let is_cut = [found.names.len(), found.fields.len()].contains(&ON_THE_PAGE);
     visit
         .render("Search", || {
-            let wider = link(format!("/topics?q={}", paths::encode(text)), "Look in topics' descriptions");
+            let wider =
+                link(format!("/topics?q={}", paths::encode(text)), "Look in topics' descriptions");
             let found = match groups(found) {
                 Some(groups) => view! { <div class="card matches">{groups}</div> }.into_any(),
-                None if text.trim().is_empty() => empty("What are you looking for?", "Type a topic's or a field's name, or a request's number."),
+                None if text.trim().is_empty() => empty(
+                    "What are you looking for?",
+                    "Type a topic's or a field's name, or a request's number.",
+                ),
                 None => empty("Nothing matches", ("Start at the beginning of a word. ", wider)),
             };
             view! {
                 <Heading title="Search" />
-                <Filters>
+                <Filters button="Search">
                     <Field name="q" label="Topic, field or request number" kind="search" />
                 </Filters>
                 {found}
-                {is_cut.then_some(view! { <p class="muted">"These are the first matches. Type more to narrow them."</p> })}
+                {is_cut
+                    .then_some(
+                        view! {
+                            <p class="muted">
+                                "These are the first matches. Type more to narrow them."
+                            </p>
+                        },
+                    )}
             }
         })
         .await
@@ -51,14 +62,21 @@ fn groups(Matches { names, fields, requests, is_complete }: Matches) -> Option<A
     let row = |Match { name, place, path }| {
         view! {
             <li>
-                <a href=path><strong>{name}</strong>" "<span class="muted">{place}</span></a>
+                <a href=path>
+                    <strong>{name}</strong>
+                    " "
+                    <span class="muted">{place}</span>
+                </a>
             </li>
         }
     };
     let group = |(title, matches): (&'static str, Vec<Match>)| {
-        (!matches.is_empty()).then(
-            || view! { <h2>{title}</h2><ul>{matches.into_iter().map(row).collect_view()}</ul> },
-        )
+        (!matches.is_empty()).then(|| {
+            view! {
+                <h2>{title}</h2>
+                <ul>{matches.into_iter().map(row).collect_view()}</ul>
+            }
+        })
     };
     let groups = [
         ("Topics and shared subjects", names),

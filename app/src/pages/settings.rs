@@ -19,7 +19,13 @@ pub fn description(text: &str) -> AnyView {
 pub fn owners(team: &str, choices: Choices, label: &'static str) -> AnyView {
     view! {
         <form class="stack narrow" method="post">
-            <Select name="team" label="Owning team" choices value=team.to_owned() hint="Open requests move to the new owners." />
+            <Select
+                name="team"
+                label="Owning team"
+                choices
+                value=team.to_owned()
+                hint="Open requests move to the new owners."
+            />
             <div class="actions">
                 <Button label does="assign" />
             </div>

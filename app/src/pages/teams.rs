@@ -43,7 +43,16 @@ pub async fn list(visit: Visit) -> Reply {
     visit
         .render("Teams", || {
             let list = table(&["Team", "Mailbox", "Members", "Topics"], teams.into_iter().map(row))
-                .unwrap_or_else(|| empty("No teams yet", "A superadmin adds teams on this page."));
+                .unwrap_or_else(|| {
+                    empty(
+                        "No teams yet",
+                        if visit.actor.is_superadmin() {
+                            "Add the first below."
+                        } else {
+                            "Ask a superadmin to add yours."
+                        },
+                    )
+                });
             view! {
                 <Heading title="Teams" />
                 {list}

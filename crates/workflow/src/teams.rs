@@ -90,6 +90,19 @@ pub(crate) async fn find(conn: &mut Conn, name: &str) -> Result<Team> {
     team.ok_or_else(|| Error::not_found("team", name))
 }
 
+pub(crate) async fn insert(tx: &mut Tx, name: &str, email: Option<&str>) -> Result<TeamId> {
+    let id = TeamId(tx.next_id("teams").await?);
+    let inserted = tx
+        .insert_all(
+            "teams (id, name, name_key, email)",
+            vec![row![id, name, name_key(name), email]],
+        )
+        .await;
+    inserted.map(|()| id).on_duplicate(|| {
+        Code::Duplicate.because(format!("There is already a team `{name}`.")).at("name")
+    })
+}
+
 pub(crate) fn checked_name(name: &str) -> Result<&str> {
     let name = name.trim();
     let fits = name.chars().count() <= 64
@@ -153,19 +166,7 @@ impl Workflow {
         actor.must_be_superadmin()?;
         let (name, email) = (checked_name(name)?, checked_mailbox(email)?);
         let mut tx = self.db.write().await?;
-        let id = tx.next_id("teams").await?;
-        sql!(
-            "INSERT INTO teams (id, name, name_key, email) VALUES ($1, $2, $3, $4)",
-            id,
-            name,
-            name_key(name),
-            email
-        )
-        .run(&mut tx)
-        .await
-        .on_duplicate(|| {
-            Code::Duplicate.because(format!("There is already a team `{name}`.")).at("name")
-        })?;
+        insert(&mut tx, name, email).await?;
         let team = find(&mut tx, name).await?;
         tx.commit(Entry::new(&actor.name, "team.added", email.unwrap_or_default()).team(name))
             .await?;

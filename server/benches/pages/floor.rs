@@ -9,13 +9,24 @@ fn page() -> String {
     let row = |number: usize| {
         view! {
             <tr>
-                <td><a href=format!("/topics/topic-{number}")>{format!("topic-{number}")}</a></td>
+                <td>
+                    <a href=format!("/topics/topic-{number}")>{format!("topic-{number}")}</a>
+                </td>
                 <td>{format!("team{}", number % 20)}</td>
                 <td>{number}</td>
             </tr>
         }
     };
-    let page = || view! { <html><body><h1>"Topics"</h1><table>{(0..50).map(row).collect_view()}</table></body></html> };
+    let page = || {
+        view! {
+            <html>
+                <body>
+                    <h1>"Topics"</h1>
+                    <table>{(0..50).map(row).collect_view()}</table>
+                </body>
+            </html>
+        }
+    };
     Owner::new().with(|| page().to_html())
 }
 

@@ -1,5 +1,6 @@
 use axum::Json;
 use axum::extract::Path;
+use countersign_schema::contract::Breach;
 use countersign_workflow::links::{Contract, Link, LinkId, LinkRole, NewContract, NewLink, Scope};
 use countersign_workflow::{Error, Page};
 use schemars::JsonSchema;
@@ -128,8 +129,17 @@ pub async fn list(call: Call, Path(topic): Path<String>) -> Answer<Page<LinkOut>
     Ok(Json(call.paging()?.slice(links)?.map(Into::into)))
 }
 
-pub async fn read(call: Call, Path(id): Path<LinkId>) -> Answer<LinkOut> {
-    Ok(Json(call.workflow.link(id).await?.into()))
+#[derive(Serialize, JsonSchema)]
+pub struct CheckedLinkOut {
+    #[serde(flatten)]
+    link: LinkOut,
+    /// Where its contract does not hold against the latest version.
+    breaches: Vec<Breach>,
+}
+
+pub async fn read(call: Call, Path(id): Path<LinkId>) -> Answer<CheckedLinkOut> {
+    let link = call.workflow.link(id).await?;
+    Ok(Json(CheckedLinkOut { breaches: call.workflow.misfit(&link).await?, link: link.into() }))
 }
 
 async fn add_over(scope: Scope<'_>, call: Call, body: LinkIn) -> Created<LinkOut> {

@@ -89,23 +89,37 @@ pub async fn check_promotion(call: Call, Body(body): Body<PromotionIn>) -> Answe
 
 pub async fn submit(call: Call, Body(body): Body<RequestIn>) -> Answer<SubmissionOut> {
     let author = call.workflow.author(&call.actor, body.author.as_deref()).await?;
-    let (outcome, request) = match call.workflow.submit_or_revise(&author, &body.as_new()).await? {
+    told(&call, call.workflow.submit_or_revise(&author, &body.as_new()).await?).await
+}
+
+pub async fn promote(call: Call, Body(body): Body<PromotionIn>) -> Answer<SubmissionOut> {
+    let author = call.workflow.author(&call.actor, body.author.as_deref()).await?;
+    told(&call, call.workflow.promote_once(&author, &body.as_new()).await?).await
+}
+
+async fn told(call: &Call, submission: Submission) -> Answer<SubmissionOut> {
+    let (outcome, request) = match submission {
         Submission::Filed(request) => ("filed", request),
         Submission::Revised(request) => ("revised", request),
         Submission::Unchanged(request) => ("unchanged", request),
         Submission::Published { version, latest } => {
+            let warning = (latest > version).then(|| {
+                format!(
+                    "Version {latest} is still the latest, so this rolls nothing back. To go back, \
+                     restore version {version} from its page."
+                )
+            });
             return Ok(Json(SubmissionOut {
                 outcome: "published",
                 request: None,
                 version: Some(version),
-warning: (latest > version).then(|| format!("Version {latest} is still the latest, so this rolls nothing back. To go back, \
-                         restore version {version} from its page.")),
+                warning,
             }));
         }
     };
     Ok(Json(SubmissionOut {
         outcome,
-        request: Some(review(&call, request.id).await?),
+        request: Some(review(call, request.id).await?),
         version: None,
         warning: None,
     }))

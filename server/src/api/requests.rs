@@ -158,7 +158,7 @@ pub struct PromotionIn {
     remarks: Option<String>,
     force: Option<Reason>,
     /// With a service token: a member of its team.
-    author: Option<String>,
+    pub author: Option<String>,
 }
 
 impl PromotionIn {

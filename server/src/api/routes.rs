@@ -82,6 +82,8 @@ fn promotions_routes(api: &mut Table) {
     api.add("POST /promotion-checks", pipeline::check_promotion,
         "Check a promotion, and file nothing").only_reads();
     api.add("POST /promotions", requests::promote, "Request a promotion").proposes();
+    api.add("POST /promotion-submissions", pipeline::promote,
+        "Request a promotion unless that is done, so that it is safe to repeat").proposes();
     api.add("POST /promotion-batches", promotions::promote_several,
         "Request several promotions, references first").proposes();
     api.add("GET /promotions", requests::list_promotions, "List promotions, newest first")

@@ -5,10 +5,11 @@ const KEYWORDS: &str = "syntax package import public option message enum oneof m
     required reserved extend extensions service rpc returns true false null";
 
 /// A block of HTML for each line. `fault` is the number of one to mark.
-pub fn lines(text: &str, fault: Option<usize>) -> String {
-    let (mut html, mut in_comment) = (String::new(), false);
+pub fn lines(text: &str, fault: Option<usize>) -> Vec<String> {
+    let (mut lines, mut in_comment) = (Vec::new(), false);
     for (number, mut rest) in (1..).zip(text.split('\n')) {
-        html.push_str(if Some(number) == fault { "<div class=\"fault\">" } else { "<div>" });
+        let mut html =
+            String::from(if Some(number) == fault { "<div class=\"fault\">" } else { "<div>" });
         while !rest.is_empty() {
             let (class, length) = token(rest, &mut in_comment);
             let (token, after) = rest.split_at(length);
@@ -19,9 +20,9 @@ pub fn lines(text: &str, fault: Option<usize>) -> String {
             }
             rest = after;
         }
-        html.push_str("</div>");
+        lines.push(html + "</div>");
     }
-    html
+    lines
 }
 
 /// The class and the length of what `line` starts with.

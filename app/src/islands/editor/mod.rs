@@ -58,6 +58,8 @@ struct Parts {
     opinion: Element,
     /// Counts edits, so that the answer about an older text is dropped.
     turn: Cell<u32>,
+    /// The backdrop's lines.
+    painted: Cell<Vec<String>>,
 }
 
 impl Parts {
@@ -71,6 +73,7 @@ impl Parts {
             backdrop: backdrop?,
             opinion: opinion?,
             turn: Cell::new(0),
+            painted: Cell::default(),
         }))
     }
 
@@ -109,11 +112,20 @@ impl Parts {
     fn paint(&self, fault_line: Option<usize>) {
         let text = self.area.value();
         let is_coloured = text.len() <= MOST_BYTES_COLOURED;
-        self.backdrop.set_inner_html(&if is_coloured {
-            highlight::lines(&text, fault_line)
-        } else {
-            String::new()
-        });
+        let lines = if is_coloured { highlight::lines(&text, fault_line) } else { Vec::new() };
+        // Only those that differ, or each key would lay the whole of a long schema out again.
+        let before = self.painted.take();
+        let (start, end) = common_ends(&before, &lines);
+        let line = |index: usize| self.backdrop.children().item(index as u32);
+        for _ in start..before.len() - end {
+            line(start).inspect(|old| old.remove());
+        }
+        let html = lines[start..lines.len() - end].concat();
+        let _ = match line(start) {
+            Some(next) => next.insert_adjacent_html("beforebegin", &html),
+            None => self.backdrop.insert_adjacent_html("beforeend", &html),
+        };
+        self.painted.set(lines);
         self.backdrop.set_class_name(if is_coloured { "coloured" } else { "" });
         self.follow_scroll();
     }
@@ -171,13 +183,7 @@ impl Parts {
         const MOST_TYPED: usize = 20_000;
         let [old, wanted] =
             [&self.area.value(), new].map(|text| text.encode_utf16().collect::<Vec<_>>());
-        let start = old.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
-        let end = old[start..]
-            .iter()
-            .rev()
-            .zip(wanted[start..].iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count();
+        let (start, end) = common_ends(&old, &wanted);
         let typed = &wanted[start..wanted.len() - end];
         if old != wanted && typed.len() <= MOST_TYPED {
             let _ = self.area.focus();
@@ -193,4 +199,11 @@ impl Parts {
             self.area.set_value(new);
         }
     }
+}
+
+/// How many items they share at their start, and then at their end.
+fn common_ends<T: PartialEq>(old: &[T], new: &[T]) -> (usize, usize) {
+    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
+    (start, ends.take_while(|(a, b)| a == b).count())
 }

@@ -33,7 +33,9 @@ pub async fn list(visit: Visit) -> Reply {
                     </a>
                     <div class="muted">{mail.last_error.clone()}</div>
                 </td>
-                <td>{mail.recipient.clone()}</td>
+                <td>
+                    <div class="named">{mail.recipient.clone()}</div>
+                </td>
                 <td>{state_badge(mail)}</td>
                 <td class="muted">{ago(mail.created_at)}</td>
             </tr>
@@ -95,7 +97,8 @@ pub async fn page(Path(id): Path<i64>, visit: Visit) -> Reply {
             <dd>{moment(mail.created_at)}</dd>
             <dt>"Sent"</dt>
             <dd>
-                {mail.sent_at.map_or("No".into_any(), moment)}{format!(", after {}", count(mail.attempts, "attempt"))}
+                {mail.sent_at.map_or("No".into_any(), moment)}
+                {format!(", after {}", count(mail.attempts, "attempt"))}
             </dd>
             {mail
                 .last_error

@@ -36,7 +36,7 @@ pub async fn list(visit: Visit) -> Reply {
         view! {
             <tr>
                 <td>
-                    <a class="strong" href=may_change.then(|| paths::user(&user.name))>
+                    <a class="strong named" href=may_change.then(|| paths::user(&user.name))>
                         {user.name.clone()}
                     </a>
                 </td>

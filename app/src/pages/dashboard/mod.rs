@@ -47,6 +47,7 @@ pub async fn page(visit: Visit) -> Reply {
         [] => format!("Signed in as {}", actor.name),
         teams => format!("Signed in as {}, of {}", actor.name, teams.join(", ")),
     };
+    let takes_part = actor.must_be_in_a_team().is_ok();
     let stranded = teams.is_empty() && actor.must_oversee().is_err();
 
     visit
@@ -74,12 +75,13 @@ pub async fn page(visit: Visit) -> Reply {
                     .then(|| panel("Failed to publish", "/requests?state=failed", &failed, ""))}
                 {(!sign_offs.is_empty())
                     .then(|| panel("Waiting for your sign-off", "/approvals", &sign_offs, ""))}
-                {panel(
-                    "Waiting for your review",
-                    "/approvals",
-                    &waiting,
-                    "Nothing waits for you. Requests on your teams' topics appear here.",
-                )}
+                {takes_part
+                    .then(|| panel(
+                        "Waiting for your review",
+                        "/approvals",
+                        &waiting,
+                        "Nothing waits for you. Requests on your teams' topics appear here.",
+                    ))}
                 {drift_table(&drift)
                     .map(|list| {
                         view! {
@@ -93,12 +95,13 @@ pub async fn page(visit: Visit) -> Reply {
                         }
                     })}
                 {other_decisions(links, claims)}
-                {panel(
-                    "Your open requests",
-                    "/my-requests?state=open",
-                    &mine,
-                    "You have none. Open a topic and choose Request schema.",
-                )}
+                {(takes_part || !mine.is_empty())
+                    .then(|| panel(
+                        "Your open requests",
+                        "/my-requests?state=open",
+                        &mine,
+                        "You have none. Open a topic and choose Request schema.",
+                    ))}
                 {charts::view(&pace)}
                 {panel(
                     "Published",

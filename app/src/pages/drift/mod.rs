@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use crate::components::{
     Card, Filters, Heading, Select, ago, count, drift_table, empty, environment_badge, hidden,
-    labelled, link, pager, sync_badge, with_any,
+    labelled, link, note, pager, sync_badge, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -36,6 +36,9 @@ pub async fn list(visit: Visit) -> Reply {
                     appears here once it is read.",
                 )
             });
+            let none = syncs
+                .is_empty()
+                .then(|| note("There are no environments. A superadmin adds them under Admin."));
             let health = syncs
                 .iter()
                 .map(|(environment, sync)| health(environment, sync, oversees))
@@ -55,6 +58,7 @@ pub async fn list(visit: Visit) -> Reply {
                 {pager(&visit, found.next.as_deref())}
                 <Card title="Registries" flush=true>
                     <ul class="rows">{health}</ul>
+                    {none}
                 </Card>
             }
         })

@@ -3,14 +3,15 @@
 mod contract;
 
 use axum::extract::Path;
+use countersign_schema::contract::Breach;
 use countersign_workflow::Error;
 use countersign_workflow::links::{Link, LinkId};
 use leptos::prelude::*;
 
 use self::contract::ContractForm;
 use crate::components::{
-    Button, Card, Confirm, FieldTree, Heading, Tone, badge, environment_badge, hidden, link, note,
-    table,
+    Button, Callout, Card, Confirm, FieldTree, Heading, Tone, badge, environment_badge, hidden,
+    link, note, rich, table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -41,6 +42,7 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
     let tree =
         FieldTree::of(this.contract.as_ref().and_then(|contract| contract.source()).cloned())
             .await?;
+    let misfit = workflow.misfit(&this).await?;
     let mut next = workflow.environments().await?;
     next.retain(|each| is_theirs && each.promotes_from.as_ref() == Some(&this.environment));
     let title = format!("{} as {} of {}", this.team, this.role, this.scope());
@@ -71,7 +73,9 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
                 view! {
                     <tr>
                         <td class="wide">{link(paths::topic(&topic.name), topic.name)}</td>
-                        <td class="fixed">{topic.team}</td>
+                        <td class="fixed">
+                            <div class="named">{topic.team}</div>
+                        </td>
                         <td class="fixed">{state}</td>
                     </tr>
                 }
@@ -111,6 +115,7 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
                             }
                         })}
                 </Heading>
+                {misfit_callout(&misfit)}
                 <Card title="Acceptance" aside flush=true>
                     {topics}
                 </Card>
@@ -119,6 +124,26 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
             }
         })
         .await
+}
+
+fn misfit_callout(breaches: &[Breach]) -> Option<AnyView> {
+    let shown = breaches
+        .iter()
+        .take(10)
+        .map(|breach| view! { <li>{rich(&breach.to_string())}</li> })
+        .collect_view();
+    (!breaches.is_empty()).then(|| {
+        view! {
+            <Callout
+                tone=Tone::Warning
+                title="The contract does not hold against the latest version"
+            >
+                <p>"Until it does, every request on the topic counts as breaking it."</p>
+                <ul>{shown}</ul>
+            </Callout>
+        }
+        .into_any()
+    })
 }
 
 pub async fn act(id: Path<LinkId>, visit: Visit) -> Reply {

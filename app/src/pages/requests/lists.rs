@@ -36,7 +36,7 @@ pub async fn approvals(visit: Visit) -> Reply {
             view! {
                 <Heading
                     title="Approvals"
-                    about="Requests that you can decide, the longest waiting first.".into_any()
+                    about="Requests that you can decide, in the order of filing.".into_any()
                 />
                 {sign_offs}
                 {list}

@@ -64,6 +64,8 @@ fn say(review: &Review, affected: &Affected, actor: &Actor, form: &Form) -> AnyV
             affected.impact.status == Status::Breaks && !affected.has_released(),
         ),
     };
+    let why_not = review.check_word(actor, affected, Word::SignedOff).err();
+    let why_not = why_not.filter(|_| *first == Word::Objected && affected.is_awaited());
     let typed = (form.get("team") == team)
         .then(|| html_escape::encode_text(form.get("reason")).into_owned());
     let is_open = is_open || typed.is_some();
@@ -82,10 +84,14 @@ fn say(review: &Review, affected: &Affected, actor: &Actor, form: &Form) -> AnyV
                     name="reason"
                     rows="2"
                     aria-label=format!("Reason, for {team}")
-                    placeholder="A reason. It is needed to object or to override."
+                    placeholder="A reason. Only a sign-off needs none."
                     inner_html=typed.unwrap_or_default()
                 ></textarea>
                 <div class="actions">{buttons}</div>
+                {why_not
+                    .map(|why| {
+                        view! { <p class="muted">{format!("You cannot sign off. {why}")}</p> }
+                    })}
             </form>
         </details>
     }

@@ -9,9 +9,9 @@ mod status;
 use axum::extract::Path;
 use countersign_schema::Change;
 use countersign_workflow::requests::{
-    Action, Request, RequestId, Review, Say, Seen, State, Verdict, Word,
+    Action, Request, RequestFilter, RequestId, Review, Say, Seen, State, StateFilter, Verdict, Word,
 };
-use countersign_workflow::{Actor, Code, Refusal};
+use countersign_workflow::{Actor, Code, Paging, Refusal};
 use leptos::prelude::*;
 
 use crate::components::{
@@ -44,6 +44,12 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
             && actor.must_be_in_a_team().is_ok()
     });
 
+    let mut onwards = Vec::new();
+    if request.state == State::Published {
+        let subject = request.subject.name.clone();
+        let open = RequestFilter { state: StateFilter::Open, subject, ..RequestFilter::default() };
+        onwards = workflow.requests(&open, &Paging::default()).await?.items;
+    }
     let title = format!("{} #{id}", request.subject.name);
     let above = (
         request.subject.topic.as_ref().unwrap_or(&request.subject.name).clone(),
@@ -67,7 +73,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                         })}
                     {actions}
                 </Heading>
-                {status::callout(&review, &next_environments, is_pubsub)}
+                {status::callout(&review, &next_environments, &onwards, is_pubsub)}
                 {policy::exceptions(&review)}
                 {validation(&review, &verdict, actor)}
                 {last_read.map(|read| since_last_read(request, read))}

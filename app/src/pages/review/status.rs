@@ -1,16 +1,17 @@
 //! Where a request stands, and what comes next.
 
 use countersign_workflow::environments::Environment;
-use countersign_workflow::requests::{Review, State};
+use countersign_workflow::requests::{Request, Review, State};
 use leptos::prelude::*;
 
-use crate::components::{Callout, Tone, progress_mark, rich};
+use crate::components::{Callout, Tone, button_link, progress_mark, rich};
 use crate::islands::LiveStatus;
 use crate::web::paths;
 
 pub fn callout(
     review: &Review,
     next_environments: &[Environment],
+    open: &[Request],
     is_pubsub: bool,
 ) -> Option<AnyView> {
     let request = &review.request;
@@ -85,14 +86,14 @@ pub fn callout(
         State::Published => {
             let version = request.version?;
             let promote = |next: &Environment| {
-                view! {
-                    <a
-                        class="button primary"
-                        href=paths::promote(&subject.name, &next.name, version)
-                    >
-                        {format!("Promote to {}", next.name)}
-                    </a>
-                }
+                match open.iter().find(|open| open.environment_id == next.id) {
+Some(open) => button_link(open.path(), format!("Request #{} is open in {}", open.id, next.name)),
+None => view! {
+    <a class="button primary" href=paths::promote(&subject.name, &next.name, version)>
+        {format!("Promote to {}", next.name)}
+    </a>
+}.into_any(),
+}
             };
             let body = view! {
                 <p>{approved}</p>

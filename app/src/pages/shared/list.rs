@@ -29,7 +29,9 @@ pub async fn page(visit: Visit) -> Reply {
                                 </a>
                                 <div class="muted clamp">{description.clone()}</div>
                             </td>
-                            <td>{subject.team.clone()}</td>
+                            <td>
+                                <div class="named">{subject.team.clone()}</div>
+                            </td>
                             <td class="fixed">{format}</td>
                             <td class="fixed">
                                 {(*followers > 0).then(|| count(*followers, "topic"))}

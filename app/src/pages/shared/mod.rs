@@ -78,8 +78,7 @@ fn settings(
         <details class="card" open=open>
             <summary>"Settings"</summary>
             <div class="body stack">
-                {settings::description(&shared.description)}
-                {assign}
+                {settings::description(&shared.description)} {assign}
                 {is_unused
                     .then(|| {
                         view! {

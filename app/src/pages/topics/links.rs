@@ -67,7 +67,7 @@ fn row(link: &Link, actor: &Actor) -> AnyView {
     view! {
         <tr>
             <td class="fixed">
-                <a class="strong" href=paths::team(team)>
+                <a class="strong named" href=paths::team(team)>
                     {team.clone()}
                 </a>
             </td>

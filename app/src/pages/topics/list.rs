@@ -30,7 +30,9 @@ pub async fn page(visit: Visit) -> Reply {
                             </a>
                             <div class="muted clamp">{topic.description.clone()}</div>
                         </td>
-                        <td>{topic.team.clone()}</td>
+                        <td>
+                            <div class="named">{topic.team.clone()}</div>
+                        </td>
                         <td>{latest_versions(topic, &environments)}</td>
                     </tr>
                 }

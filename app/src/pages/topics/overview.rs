@@ -133,9 +133,7 @@ fn settings(topic: &Topic, new_owners: Option<Choices>, unused: bool, open: bool
         <details class="card" open=open>
             <summary>"Topic settings"</summary>
             <div class="body stack">
-                {settings::description(&topic.description)}
-                {centre_form(topic)}
-                {assign}
+                {settings::description(&topic.description)} {centre_form(topic)} {assign}
                 {unused
                     .then(|| {
                         view! {

@@ -57,9 +57,9 @@ impl Actor {
         (self.access != Access::Auditor).then_some(membership.role)
     }
 
-    /// The user whose queues are meant, which an auditor has none of.
+    /// The user whose queues are meant, which an auditor and a service token have none of.
     pub(crate) fn voter(&self) -> Option<UserId> {
-        (self.access != Access::Auditor).then_some(self.id)
+        (self.access != Access::Auditor && self.service_team().is_none()).then_some(self.id)
     }
 
     pub fn must_be_superadmin(&self) -> Result<()> {

@@ -17,4 +17,6 @@ pub use sessions::{Caller, SESSION_LIFE, Session, SessionId};
 pub use tokens::{Intent, MAX_TOKEN_DAYS, NewToken, Token, TokenId};
 pub use users::{Access, NewUser, User, UserChange, UserId};
 
-pub(crate) use users::{checked_name as checked_user_name, find as find_user};
+pub(crate) use users::{
+    checked_name as checked_user_name, find as find_user, insert_row as insert_user,
+};

@@ -68,28 +68,31 @@ pub(crate) fn checked_name(name: &str) -> Result<&str> {
     input::name("name", name, "._-@", 64)
 }
 
+/// Without a password. The caller has checked the name and the address.
+pub(crate) async fn insert_row(
+    tx: &mut Tx,
+    name: &str,
+    email: Option<&str>,
+    access: Access,
+    active: bool,
+) -> Result<UserId> {
+    let id = UserId(tx.next_id("users").await?);
+    let row = row![id, name, email, access, active, Timestamp::now()];
+    let inserted =
+        tx.insert_all("users (id, name, email, access, active, created_at)", vec![row]).await;
+    inserted.map(|()| id).on_duplicate(|| {
+        Code::Duplicate.because(format!("There is already a user `{name}`.")).at("name")
+    })
+}
+
 pub(super) async fn insert(
     tx: &mut Tx,
     user: &NewUser<'_>,
     password_hash: Option<String>,
 ) -> Result<User> {
     let (name, email) = (checked_name(user.name)?, input::email(user.email)?);
-    let id = tx.next_id("users").await?;
-    sql!(
-        "INSERT INTO users (id, name, email, access, active, password_hash, created_at)
-         VALUES ($1, $2, $3, $4, 1, $5, $6)",
-        id,
-        name,
-        email,
-        user.access,
-        password_hash,
-        Timestamp::now(),
-    )
-    .run(tx)
-    .await
-    .on_duplicate(|| {
-        Code::Duplicate.because(format!("There is already a user `{name}`.")).at("name")
-    })?;
+    let id = insert_row(tx, name, Some(email), user.access, true).await?;
+    sql!("UPDATE users SET password_hash = $2 WHERE id = $1", id, password_hash).run(tx).await?;
     find(tx, name).await
 }
 

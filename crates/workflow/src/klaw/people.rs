@@ -1,9 +1,9 @@
 //! Teams and users. Klaw exports no usable password, so nobody gets one.
 
 use super::{Export, Import};
-use crate::accounts::{Access, UserId, checked_user_name, find_user};
-use crate::teams::{self, Role, TeamId};
-use crate::{Result, Timestamp, input};
+use crate::accounts::{Access, UserId, checked_user_name, find_user, insert_user};
+use crate::teams::{self, Role};
+use crate::{Result, input};
 
 impl Import {
     pub(super) async fn teams(&mut self, export: &Export) -> Result<()> {
@@ -22,10 +22,8 @@ impl Import {
             let known = match teams::find(&mut self.tx, name).await {
                 Ok(known) => (known.id, known.name),
                 Err(_) => {
-                    let id = TeamId(self.tx.next_id("teams").await?);
-                    let row =
-                        row![id, name, teams::name_key(name), self.email(name, &team.teammail)];
-                    self.tx.insert_all("teams (id, name, name_key, email)", vec![row]).await?;
+                    let email = self.email(name, &team.teammail);
+                    let id = teams::insert(&mut self.tx, name, email).await?;
                     self.audit("team.added", String::new(), |entry| entry.team(name)).await?;
                     self.report.added.teams += 1;
                     (id, name.to_owned())
@@ -100,11 +98,7 @@ impl Import {
         access: Access,
         active: bool,
     ) -> Result<UserId> {
-        let id = UserId(self.tx.next_id("users").await?);
-        let row = row![id, name, email, access, active, Timestamp::now()];
-        self.tx
-            .insert_all("users (id, name, email, access, active, created_at)", vec![row])
-            .await?;
+        let id = insert_user(&mut self.tx, name, email, access, active).await?;
         self.report.added.users += 1;
         let state = if active { "" } else { ", deactivated" };
         self.audit("user.created", format!("{name}, {access}{state}"), |entry| entry)

@@ -10,7 +10,7 @@ use crate::db::{Conn, Flag, Json};
 use crate::environments::EnvironmentId;
 use crate::subjects::{Subject, value_subject};
 use crate::teams::TeamId;
-use crate::{Result, compute};
+use crate::{Result, Workflow, compute, versions};
 
 word_enum! {
     /// The worst first.
@@ -62,6 +62,22 @@ pub(crate) async fn assess(
         by_team(&links, centre, proposed.as_ref())
     })
     .await
+}
+
+impl Workflow {
+    /// Where a link's contract does not hold against the latest version. That is allowed, since it may
+    /// be written for the next, but it holds up every change until then.
+    pub async fn misfit(&self, link: &Link) -> Result<Vec<Breach>> {
+        let (Some(topic), Some(contract)) = (&link.topic, link.contract.clone()) else {
+            return Ok(Vec::new());
+        };
+        let subject = self.subject(&value_subject(topic)).await?;
+        let latest = versions::latest(&mut self.db.read(), subject.id, link.environment_id).await?;
+        let role = link.role;
+        let found =
+            compute(move || breaches(&Proposed::new(latest?.parse()?, None), &contract, role));
+        Ok(found.await?.unwrap_or_default())
+    }
 }
 
 fn by_team(links: &[Link], centre: Option<LinkRole>, proposed: Option<&Proposed>) -> Vec<Impact> {

@@ -5,10 +5,11 @@ use countersign_schema::{Explanation, Level};
 
 use super::basis::Basis;
 use super::validate::Answer;
-use super::{Action, Kind, NewRequest, Request, SchemaFile, open_on, reviewers};
-use crate::environments::unable_to_validate;
+use super::{Action, Kind, NewPromotion, NewRequest, Request, SchemaFile, open_on, reviewers};
+use crate::environments::{Environment, unable_to_validate};
 use crate::error::Explain;
 use crate::links::{self, Impact};
+use crate::subjects::Subject;
 use crate::versions::{self, Version};
 use crate::{Actor, Code, Error, Result, Workflow};
 
@@ -99,6 +100,43 @@ impl Workflow {
         }
     }
 
+    /// The same for a promotion, which is never revised.
+    pub async fn promote_once(&self, actor: &Actor, new: &NewPromotion<'_>) -> Result<Submission> {
+        let refusal = match self.promote(actor, new).await {
+            Err(Error::Refused(refusal))
+                if matches!(refusal.code, Code::AlreadyRegistered | Code::RequestAlreadyOpen) =>
+            {
+                refusal
+            }
+            filed => return filed.map(Submission::Filed),
+        };
+        let (subject, target) = self.target(actor, new.subject, new.to, "to").await?;
+        if refusal.code == Code::AlreadyRegistered {
+            return self.held_as(refusal.version, &subject, &target).await;
+        }
+        let (source, mut conn) = (self.environment(new.from).await?, self.db.read());
+        let wanted = versions::numbered(&mut conn, subject.id, source.id, new.version).await?;
+        let open = open_on(&mut conn, subject.id, target.id).await?.filter(|open| {
+            wanted.is_some_and(|wanted| open.source_version == Some(wanted.number))
+                && open.force_reason.is_some() == new.force.is_some()
+        });
+        open.map(Submission::Unchanged).ok_or(Error::Refused(refusal))
+    }
+
+    async fn held_as(
+        &self,
+        version: Option<i64>,
+        subject: &Subject,
+        environment: &Environment,
+    ) -> Result<Submission> {
+        let version = version.unwrap_or_default();
+        let latest = versions::latest(&mut self.db.read(), subject.id, environment.id).await?;
+        Ok(Submission::Published {
+            version,
+            latest: latest.map_or(version, |latest| latest.number),
+        })
+    }
+
     async fn try_submitting(&self, actor: &Actor, new: &NewRequest<'_>) -> Result<Submission> {
         let (subject, environment) =
             self.target(actor, new.subject, new.environment, "environment").await?;
@@ -122,13 +160,7 @@ impl Workflow {
         }
         let validated = match Box::pin(self.validate_new(actor, new, false)).await {
             Err(Error::Refused(refusal)) if refusal.code == Code::AlreadyRegistered => {
-                let version = refusal.version.unwrap_or_default();
-                let latest =
-                    versions::latest(&mut self.db.read(), subject.id, environment.id).await?;
-                return Ok(Submission::Published {
-                    version,
-                    latest: latest.map_or(version, |latest| latest.number),
-                });
+                return self.held_as(refusal.version, &subject, &environment).await;
             }
             validated => validated?,
         };

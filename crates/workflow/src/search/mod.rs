@@ -7,7 +7,7 @@ pub(crate) use index::mark;
 
 use crate::db::Conn;
 use crate::requests::{Request, is_open, select_requests};
-use crate::subjects::{Subject, join_owner, subject_columns};
+use crate::subjects::{Subject, join_owner, subject_columns, topic_of};
 use crate::{Result, Workflow};
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
@@ -69,7 +69,7 @@ impl Workflow {
     pub async fn search(&self, text: &str, most: usize) -> Result<Matches> {
         let is_complete = self.index_some().await?;
         let mut conn = self.db.read();
-        let names = starting(&mut conn, false, text, most).await?;
+        let names = starting(&mut conn, false, topic_of(text.trim()).unwrap_or(text), most).await?;
         let fields = starting(&mut conn, true, text, most).await?;
 
         let number: Option<i64> = text.trim().trim_start_matches('#').parse().ok();

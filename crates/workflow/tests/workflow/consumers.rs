@@ -316,3 +316,16 @@ async fn an_override_lapses_when_the_topic_changes_hands() {
         ["1 approval from Billing", "Sign-off from Analytics"]
     );
 }
+
+#[tokio::test]
+async fn a_contract_that_the_latest_version_breaks_already_is_kept_and_flagged() {
+    let shop = Shop::open().await;
+    shop.published(&order(1)).await;
+    let fitting = shop.reader_of("Analytics", "f0").await;
+    assert_eq!(shop.app.misfit(&fitting).await.unwrap(), []);
+
+    let schema = breaking_order();
+    let contract = NewContract::Schema { bytes: schema.as_bytes(), format: None };
+    let link = shop.app.set_contract(&shop.outsider, fitting.id, Some(&contract)).await.unwrap();
+    assert_eq!(shop.app.misfit(&link).await.unwrap()[0].path, "total");
+}

@@ -21,6 +21,7 @@ async fn a_topic_is_found_by_any_of_its_words_and_a_request_by_its_number_or_top
     assert_eq!(names(&found.names), ["orders", topic.name]);
     assert_eq!((found.requests[0].id, found.is_complete), (request.id, true));
     assert_eq!(names(&search(" high value").await.names), [topic.name]);
+    assert_eq!(names(&search("orders-value").await.names)[0], "orders");
     assert_eq!(search("#1").await.requests[0].id, request.id);
     for nothing in ["", "%", "rders", "\0", "99999999999999999999"] {
         let found = search(nothing).await;

@@ -76,13 +76,17 @@ pub async fn push(
         Tone::Good,
         format!("The contract of {team} on `{topic}` in {environment} is up to date"),
     );
-    output.print(
-        &link,
-        vec![
-            title,
-            Line::Text(next.to_owned()),
-            Line::Link(remote.page(&format!("/links/{}", link["id"]))),
-        ],
-    );
+    let path = format!("/links/{}", link["id"]);
+    let (link, mut lines) = (remote.get(&path).await?, vec![title, Line::Text(next.to_owned())]);
+    if let Some(breach) = list(&link["breaches"]).first() {
+        let (field, why) = (text(&breach["path"]), text(&breach["why"]));
+        lines.push(Line::Title(
+            Tone::Warning,
+            "It does not hold against the latest version".to_owned(),
+        ));
+        lines.push(Line::Text(format!("`{field}`: {why}")));
+    }
+    lines.push(Line::Link(remote.page(&path)));
+    output.print(&link, lines);
     Ok(Exit::Fine)
 }

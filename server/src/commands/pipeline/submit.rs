@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use countersign_workflow::in_url;
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ use super::output::{Line, Tone};
 use super::status::Wait;
 use super::{Output, proposal, report};
 use crate::exit::Exit;
-use crate::remote::{self, Remote, list, text};
+use crate::remote::{self, Remote, text};
 
 #[derive(clap::Args)]
 pub struct Filing {
@@ -140,31 +140,6 @@ pub async fn promote(Promote { subject, to, version, filing }: &Promote) -> Resu
     let from = target["promotes_from"].as_str().unwrap_or(to);
     let body =
         filing.add_to(json!({ "subject": subject, "from": from, "to": to, "version": version }));
-    let answer = match remote.post("/promotions", body).await {
-        Ok(request) => json!({ "outcome": "filed", "request": request }),
-        Err(held) if held.code() == "already_registered" => {
-            json!({ "outcome": "published", "request": null, "version": held.problem["version"] })
-        }
-        Err(open) if open.code() == "request_already_open" => {
-            let subject = in_url(subject);
-            let versions = remote
-                .all(&format!("/subjects/{subject}/versions?environment={}", in_url(from)))
-                .await?;
-            let wanted = version.or(versions.last().and_then(|latest| latest["version"].as_i64()));
-            let found = remote
-                .get(&format!(
-                    "/promotions?state=open&subject={subject}&environment={}",
-                    in_url(to)
-                ))
-                .await?;
-            let same = list(&found["items"])
-                .iter()
-                .find(|each| each["promoted_from"]["version"].as_i64() == wanted)
-                .ok_or(open)?;
-            let id = same["id"].as_i64().context("the server's answer has no id")?;
-            json!({ "outcome": "unchanged", "request": remote.get(&format!("/requests/{id}")).await? })
-        }
-        Err(failure) => return Err(failure.into()),
-    };
+    let answer = remote.post("/promotion-submissions", body).await?;
     filing.see_through(&remote, answer).await
 }

@@ -74,7 +74,8 @@ pub fn form(
                         before.pubsub_project().is_none().then(|| before.registry_url.clone())
                     })
                     placeholder="https://registry.example.com"
-                    hint="To try without one, run `countersign sandbox-registry`."
+                    hint="To try without one, run `countersign sandbox-registry --listen \
+                    127.0.0.1:8081` and enter `http://127.0.0.1:8081`."
                 />
             </div>
             <div class="for-pubsub">

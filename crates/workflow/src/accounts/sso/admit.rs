@@ -9,7 +9,7 @@ use crate::audit::Entry;
 use crate::db::Tx;
 use crate::notifications::{Audience, Category, Notice, superadmins};
 use crate::teams::{self, Role};
-use crate::{Error, Result, Timestamp, Workflow, input};
+use crate::{Error, Result, Workflow, input};
 
 const SIGN_ON: &str = "(single sign-on)";
 
@@ -53,8 +53,7 @@ async fn add(tx: &mut Tx, person: &Person) -> Result<User> {
         number += 1;
         name = format!("{stem}-{number}");
     }
-    let row = row![tx.next_id("users").await?, name, Access::Member, true, Timestamp::now()];
-    tx.insert_all("users (id, name, access, active, created_at)", vec![row]).await?;
+    users::insert_row(tx, &name, None, Access::Member, true).await?;
     Entry::new(SIGN_ON, "user.created", &name).write(tx).await?;
     users::find(tx, &name).await
 }
@@ -176,8 +175,7 @@ impl Workflow {
             return Ok(());
         }
         if teams::find(tx, team).await.is_err() {
-            let row = row![tx.next_id("teams").await?, team, teams::name_key(team)];
-            tx.insert_all("teams (id, name, name_key)", vec![row]).await?;
+            teams::insert(tx, team, None).await?;
             Entry::new(SIGN_ON, "team.added", "").team(team).write(tx).await?;
         }
         let team = teams::find(tx, team).await?;
