@@ -12,7 +12,8 @@ CREATE INDEX subjects_shared ON subjects (topic_id, name);
 DROP INDEX subjects_topic;
 CREATE INDEX links_with_contract ON links (topic_id, id) WHERE contract_json <> 'null';
 CREATE INDEX acceptances_topic ON acceptances (topic_id);
-CREATE INDEX notifications_unread_path ON notifications (user_id, path) WHERE read_at IS NULL;
+CREATE INDEX notifications_unread_path ON notifications (user_id, read_at, path)
+    WHERE read_at IS NULL;
 DROP INDEX notifications_unread;
 CREATE INDEX audit_actor ON audit (LOWER(actor), id);
 CREATE INDEX audit_team ON audit (team, id);

@@ -70,4 +70,5 @@ test("the verdict follows the typing, marks the line at fault, and a fix can be 
   await expect(verdict).toContainText("1 risky change");
   await page.keyboard.press("ControlOrMeta+z");
   await expect(schema).toHaveValue(renamed);
+  await expect(page.locator("#backdrop > div")).toHaveText(renamed.split("\n"));
 });

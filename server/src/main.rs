@@ -21,6 +21,10 @@ use crate::commands::pipeline::{Output, contract, decide, pull, status, submit};
 use crate::commands::{admin, backup, check, draft, import, sandbox, serve, validate};
 use crate::exit::{Exit, say};
 
+/// Rendering a page is mostly small allocations, where the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Code review for event schemas.
 #[derive(Parser)]
 #[command(name = "countersign", version)]

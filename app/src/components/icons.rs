@@ -1,4 +1,5 @@
 use leptos::prelude::*;
+use leptos::tachys::html::InertElement;
 
 /// Always beside words, so hidden from screen readers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,11 +46,10 @@ impl Icon {
             Self::Info => "M8 14A6 6 0 108 2a6 6 0 000 12zM8 7.5V11M8 5v.01",
             Self::Comment => "M2.5 3h11v8H7l-3 2.5V11H2.5z",
         };
-        view! {
-            <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
-                <path d=path />
-            </svg>
-        }
-        .into_any()
+        // As text, since a page has dozens and nothing in them is anyone's words.
+        let svg = format!(
+            r#"<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{path}"/></svg>"#
+        );
+        InertElement::new(svg).into_any()
     }
 }

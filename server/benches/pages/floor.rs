@@ -5,6 +5,10 @@ use axum::response::Html;
 use axum::routing::get;
 use leptos::prelude::*;
 
+/// The server's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn page() -> String {
     let row = |number: usize| {
         view! {

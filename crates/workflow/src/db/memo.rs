@@ -14,9 +14,10 @@ use sqlx::any::{AnyRow, AnyTypeInfoKind};
 use sqlx::{AnyConnection, Connection, Row, ValueRef};
 use tokio::sync::Mutex;
 
-use super::{Engine, Sql};
+use super::{Conn, Engine, Sql};
+use crate::Result;
 
-const MOST_BYTES: u64 = 12_000_000;
+const MOST_BYTES: u64 = 8_000_000;
 /// What a row keeps for each column, besides its text.
 const BYTES_PER_CELL: usize = 100;
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -24,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub(crate) type Rows = Arc<[AnyRow]>;
 
 /// A statement, and the era in which it was asked.
-pub(super) type Question = (u64, Sql);
+type Question = (u64, Sql);
 
 pub(crate) struct Memo {
     answers: Cache<Question, Rows, Bytes>,
@@ -48,16 +49,15 @@ impl Memo {
         Self { answers, era: AtomicU64::new(0), lookout: Mutex::new(None), engine, url }
     }
 
-    pub(super) fn question(&self, sql: Sql) -> Question {
-        (self.era.load(Ordering::SeqCst), sql)
-    }
-
-    pub(super) fn answer(&self, question: &Question) -> Option<Rows> {
-        self.answers.get(question)
-    }
-
-    pub(super) fn keep(&self, question: Question, rows: Rows) {
-        self.answers.insert(question, rows);
+    pub(super) async fn rows(&self, sql: Sql, conn: &mut Conn) -> Result<Rows> {
+        let question = (self.era.load(Ordering::SeqCst), sql);
+        if let Some(rows) = self.answers.get(&question) {
+            return Ok(rows);
+        }
+        // One asks for all who want the same. It has its connection first, or they could hold them all.
+        conn.connection().await?;
+        let ask = async { question.1.clone().fetch(conn).await };
+        self.answers.get_or_insert_async(&question, ask).await
     }
 
     pub(super) fn forget(&self) {

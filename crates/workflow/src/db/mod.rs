@@ -96,6 +96,17 @@ impl Database {
                 .max_connections(size)
                 .acquire_timeout(Duration::from_secs(10))
                 .test_before_acquire(engine == Engine::Postgres)
+                .after_connect(move |conn, _| {
+                    Box::pin(async move {
+                        // Or the log would stay as large as the largest import or restore.
+                        if engine == Engine::Sqlite {
+                            sqlx::raw_sql("PRAGMA journal_size_limit = 33554432")
+                                .execute(conn)
+                                .await?;
+                        }
+                        Ok(())
+                    })
+                })
                 .connect_lazy(&url)
         };
         Ok(Self {

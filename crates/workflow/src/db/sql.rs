@@ -109,17 +109,13 @@ impl Sql {
     }
 
     async fn rows(self, conn: &mut Conn) -> Result<Rows> {
-        let Some(memo) = conn.memo() else { return self.fetch(conn).await };
-        let question = memo.question(self);
-        if let Some(rows) = memo.answer(&question) {
-            return Ok(rows);
+        match conn.memo() {
+            Some(memo) => memo.rows(self, conn).await,
+            None => self.fetch(conn).await,
         }
-        let rows = question.1.clone().fetch(conn).await?;
-        memo.keep(question, Rows::clone(&rows));
-        Ok(rows)
     }
 
-    async fn fetch(self, conn: &mut Conn) -> Result<Rows> {
+    pub(super) async fn fetch(self, conn: &mut Conn) -> Result<Rows> {
         let conn = conn.connection().await?;
         // The text alone, which holds nothing of anyone's.
         let traced =

@@ -26,12 +26,13 @@ pub enum Queue {
     FailedPushes,
 }
 
-/// The first `$3` ids after `$2` of the pending requests that user `$1` did not write. Each reason to
-/// be asked is a query of its own, so that each has an index.
+/// The first `$3` ids after `$2` of the requests that user `$1` did not write. Each reason to be asked
+/// is a query of its own, which starts from the user's teams: `CROSS JOIN` holds SQLite to that order.
 macro_rules! pending {
-    ($($reason:expr),+) => {
+    ($mine:literal, $($reason:expr),+) => {
         concat!(
-            "SELECT id FROM (SELECT r.id FROM requests r WHERE r.id > $2 AND ",
+            "SELECT id FROM (SELECT r.id FROM (", $mine, ") AS mine CROSS JOIN requests r
+             WHERE r.state = 'pending' AND r.id > $2 AND ",
             $($reason,)+
             " AND NOT EXISTS (SELECT 1 FROM authors w WHERE w.request_id = r.id AND w.user_id = $1)
              ORDER BY r.id LIMIT $3) AS waiting"
@@ -50,16 +51,16 @@ macro_rules! reviews {
     () => {
         concat!(
             pending!(
-                "r.state = 'pending' AND r.awaits_owners = 1 AND r.owners_id IN (
-                     SELECT t.id FROM members m JOIN teams t
-                       ON t.id = m.team_id OR t.fallback_team_id = m.team_id WHERE m.user_id = $1)",
+                "SELECT DISTINCT t.id FROM members m JOIN teams t
+                   ON t.id = m.team_id OR t.fallback_team_id = m.team_id WHERE m.user_id = $1",
+                "r.awaits_owners = 1 AND r.owners_id = mine.id",
                 not_yet_approved!()
             ),
             " UNION ",
             pending!(
-                "r.state = 'pending' AND r.awaits_further = 1 AND r.environment_id IN (
-                     SELECT e.id FROM members m JOIN environments e ON e.further_team_id = m.team_id
-                     WHERE m.user_id = $1)",
+                "SELECT e.id FROM members m JOIN environments e ON e.further_team_id = m.team_id
+                 WHERE m.user_id = $1",
+                "r.awaits_further = 1 AND r.environment_id = mine.id",
                 not_yet_approved!()
             )
         )
@@ -69,9 +70,9 @@ macro_rules! reviews {
 macro_rules! sign_offs {
     () => {
         pending!(
-            "r.state || '' = 'pending' AND r.id IN (
-                 SELECT i.request_id FROM members m JOIN impacts i ON i.team_id = m.team_id
-                 WHERE i.awaits = 1 AND m.user_id = $1)"
+            "SELECT DISTINCT i.request_id FROM members m JOIN impacts i ON i.team_id = m.team_id
+             WHERE i.awaits = 1 AND m.user_id = $1",
+            "r.id = mine.request_id"
         )
     };
 }
