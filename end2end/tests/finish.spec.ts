@@ -13,7 +13,10 @@ async function demoAs(world: World, role: string, timezoneId?: string): Promise<
 }
 
 async function seriousFindings(page: Page): Promise<string[]> {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  const { violations } = await new AxeBuilder({ page })
+    .options({ resultTypes: ["violations"] })
+    .setLegacyMode()
+    .analyze();
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes }) => `${page.url()} ${id}: ${nodes[0]?.html}`);
@@ -139,7 +142,7 @@ test("the longest names fit every page, on a phone and on a desk", async ({ worl
       const spills = await boxes.evaluateAll((all) =>
         all
           .filter((box) => box.scrollWidth > box.clientWidth + 1)
-          .map((box) => box.className || "page"),
+          .map((box) => box.getAttribute("class") ?? "page"),
       );
       spilling.push(...spills.map((box) => `${path.replace(topic, "topic")} at ${width}: ${box}`));
     }

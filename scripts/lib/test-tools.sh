@@ -21,9 +21,12 @@ find_node_packages() {
   fi
 }
 
+# The tests take a third less time in the headless shell than in the whole browser.
 find_chromium() {
-  local names=(chromium chromium-browser google-chrome "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome")
-  [ -n "${CHROMIUM:-}" ] || first_command "${names[@]}" >/dev/null || apt_install chromium ||
+  local names=(chromium-headless-shell chromium chromium-browser google-chrome
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome")
+  [ -n "${CHROMIUM:-}" ] || first_command "${names[@]}" >/dev/null ||
+    apt_install chromium-headless-shell || apt_install chromium ||
     fail "The browser tests need Chromium or Chrome. Install one (apt install chromium), or set CHROMIUM to its path."
   CHROMIUM=${CHROMIUM:-$(first_command "${names[@]}")}
   export CHROMIUM
