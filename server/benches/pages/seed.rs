@@ -85,6 +85,13 @@ impl Estate {
         Process::start(self.shop.folder.path(), &format!("serve {}", self.database))
     }
 
+    fn restart(&mut self) {
+        self.shop.server = self.start();
+        for user in [&mut self.shop.admin, &mut self.shop.author, &mut self.shop.owner] {
+            user.server.clone_from(&self.shop.server.url);
+        }
+    }
+
     pub async fn seed(registries: &Registries, topics: usize) -> Self {
         let database = match std::env::var_os("COUNTERSIGN_TEST_DATABASE_URL") {
             Some(_) => postgres(&format!("pages_{topics}")).await,
@@ -97,16 +104,16 @@ impl Estate {
 
         let file =
             Database::url_of(&estate.shop.folder.path().join("data/countersign.db")).unwrap();
+        // The copy does not take the server's write lock.
+        estate.shop.server.child.kill().unwrap();
         copy(estate.database.strip_prefix("--database-url ").unwrap_or(&file), topics).await;
+        estate.restart();
         let mut polls = tokio::time::interval(Duration::from_millis(500));
         while estate.shop.admin.get("/search").await["complete"] != true {
             polls.tick().await;
         }
         // So that its memory is that of the load.
-        estate.shop.server = estate.start();
-        for user in [&mut estate.shop.admin, &mut estate.shop.author, &mut estate.shop.owner] {
-            user.server.clone_from(&estate.shop.server.url);
-        }
+        estate.restart();
         estate
     }
 }

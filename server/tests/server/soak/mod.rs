@@ -8,7 +8,7 @@ mod verdict;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use serde_json::json;
@@ -65,6 +65,21 @@ async fn furnish(admin: &User, registries: &[Registry; 2]) {
     }
 }
 
+/// A long run leaves thousands of mails behind. So this waits for as long as the work gets less.
+async fn settle(admin: &User) {
+    let mut polls = tokio::time::interval(Duration::from_secs(1));
+    let (mut least, mut since) = ([usize::MAX; 2], Instant::now());
+    while least != [0, 0] {
+        polls.tick().await;
+        let pushes = admin.list("/requests?state=publishing").await;
+        let left = [pushes.len(), admin.list("/mails?state=queued").await.len()];
+        if left < least {
+            (least, since) = (left, Instant::now());
+        }
+        assert!(since.elapsed().as_secs() < 120, "pushes and mails are stuck: {left:?} {pushes:?}");
+    }
+}
+
 /// `database` is the flag that names one, or nothing.
 async fn soak(database: &str) {
     let (seed, kills) =
@@ -110,17 +125,7 @@ async fn soak(database: &str) {
     chaos.rage(false);
     let server = start().await;
     let admin = User { server: server.url.clone(), token: admin.token };
-    let is_idle = async || {
-        admin.list("/requests?state=publishing").await.is_empty()
-            && admin.list("/mails?state=queued").await.is_empty()
-    };
-    let mut polls = tokio::time::interval(Duration::from_millis(200));
-    let settle = async {
-        while !is_idle().await {
-            polls.tick().await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(120), settle).await.expect("work is stuck");
+    settle(&admin).await;
     let tally = verdict::judge(&admin, &registries, &mail, &crowd).await;
     println!("seed {seed}, {kills} kills: {tally}; faults {:?}", chaos.faults.lock().unwrap());
 }
