@@ -38,10 +38,10 @@ impl Workflow {
         let stop = stop.shared();
         // Apart, so that a mail server that hangs cannot hold up publishing.
         tokio::select! {
-                    _ = join_all(KINDS.map(|kind| self.run_lane(kind, stop.clone()))) => {}
-                    () = self.keep_doing_chores() => {}
-        () = self.keep_indexing() => {}
-                }
+            _ = join_all(KINDS.map(|kind| self.run_lane(kind, stop.clone()))) => {}
+            () = self.keep_doing_chores() => {}
+            () = self.keep_indexing() => {}
+        }
     }
 
     async fn keep_doing_chores(&self) {

@@ -171,17 +171,17 @@ fn by_place<T>(rows: Vec<(SubjectId, EnvironmentId, T)>) -> HashMap<Place, T> {
 impl Workflow {
     /// The subjects that have a version or an open request, by name, as last read.
     pub async fn matrix(&self, filter: &MatrixFilter, paging: &Paging) -> Result<Page<Row>> {
+        // Given two `EXISTS` and an `OR`, PostgreSQL would read every version.
         let query = concat!(
             "SELECT ",
             subject_columns!(),
             " FROM subjects s",
             join_owner!(),
             "WHERE s.name > $1 /* and */
-               AND (EXISTS (SELECT 1 FROM versions v
-               WHERE v.subject_id = s.id AND v.gone_at IS NULL)
-                    OR EXISTS (SELECT 1 FROM requests r WHERE r.subject_id = s.id AND ",
+               AND EXISTS (SELECT 1 FROM versions v WHERE v.subject_id = s.id AND v.gone_at IS NULL
+                           UNION ALL SELECT 1 FROM requests r WHERE r.subject_id = s.id AND ",
             is_open!(),
-            ")) ORDER BY s.name LIMIT $2"
+            ") ORDER BY s.name LIMIT $2"
         );
         let mut conn = self.db.read();
         let all = environments::all(&mut conn).await?;

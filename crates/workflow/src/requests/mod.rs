@@ -158,27 +158,28 @@ pub struct Request {
     maybe_landed: bool,
 }
 
+/// What no filter needs is a subquery. Past eight joined tables, PostgreSQL joins every request
+/// before it applies an `IN`.
 macro_rules! select_requests {
     ($($rest:expr),+) => {
         concat!(
             "SELECT r.id, r.environment_id, e.name AS environment, r.kind, r.state, r.state_reason,
-                    r.requester_id, u.name AS requester, r.revision, r.round, p.number AS version,
-                    fe.name AS source_environment, f.number AS source_version, r.created_at,
-                    r.updated_at, r.base_version_id, r.registry_address, r.level,
-                    r.objections_json, r.maybe_landed, c.force_reason, r.emergency_reason,
-                    d.number AS target_version, r.target_version_id, r.target_level,
-                    r.target_is_inherited, r.compared_version_id, o.fallback_team_id,
-                    e.further_team_id, r.imported_as, ",
+                    r.requester_id, r.revision, r.round, r.created_at, r.updated_at,
+                    r.base_version_id, r.registry_address, r.level, r.objections_json,
+                    r.maybe_landed, c.force_reason, r.emergency_reason, r.target_version_id,
+                    r.target_level, r.target_is_inherited, r.compared_version_id,
+                    o.fallback_team_id, e.further_team_id, r.imported_as,
+                    (SELECT name FROM users WHERE id = r.requester_id) AS requester,
+                    (SELECT number FROM versions WHERE id = r.published_version_id) AS version,
+                    (SELECT number FROM versions WHERE id = r.target_version_id) AS target_version,
+                    (SELECT number FROM versions WHERE id = c.source_version_id) AS source_version,
+                    (SELECT fe.name FROM versions f JOIN environments fe ON fe.id = f.environment_id
+                     WHERE f.id = c.source_version_id) AS source_environment, ",
             $crate::subjects::subject_columns!(),
             " FROM requests r JOIN subjects s ON s.id = r.subject_id",
             $crate::subjects::join_owner!(),
             "JOIN environments e ON e.id = r.environment_id
-             JOIN users u ON u.id = r.requester_id
-             JOIN revisions c ON c.request_id = r.id AND c.number = r.revision
-             LEFT JOIN versions p ON p.id = r.published_version_id
-             LEFT JOIN versions d ON d.id = r.target_version_id
-             LEFT JOIN versions f ON f.id = c.source_version_id
-             LEFT JOIN environments fe ON fe.id = f.environment_id ",
+             JOIN revisions c ON c.request_id = r.id AND c.number = r.revision ",
             $($rest),+
         )
     };
