@@ -84,6 +84,17 @@ async fn neither_a_name_nor_an_unverified_address_takes_an_account_over() {
 }
 
 #[tokio::test]
+async fn an_unverified_address_is_kept_unless_it_is_another_user_s() {
+    let (shop, app) = company().await;
+    for claimed in ["newcomer@shop.example", "Owner@shop.example"] {
+        let (email, proof) = (Some(claimed.into()), Proof::Nothing);
+        sign_in(&app, &Person { email, proof, ..person("1", "newcomer", &[]) }).await.unwrap();
+        let user = app.user(&shop.admin, "newcomer").await.unwrap();
+        assert_eq!(user.email, "newcomer@shop.example");
+    }
+}
+
+#[tokio::test]
 async fn with_passwords_off_only_the_operator_s_link_lets_a_local_user_in() {
     let (shop, app) = company().await;
     let (caller, password) = (Caller::default(), "long enough".into());

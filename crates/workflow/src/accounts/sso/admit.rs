@@ -58,6 +58,15 @@ async fn add(tx: &mut Tx, person: &Person) -> Result<User> {
     users::find(tx, &name).await
 }
 
+/// A pipeline may name an author by address, so another user's is taken only with proof.
+async fn address<'a>(tx: &mut Tx, person: &'a Person, user: &User) -> Result<Option<&'a str>> {
+    let email = person.email.as_deref().and_then(|email| input::email(email).ok());
+    let query = "SELECT id FROM users WHERE id <> $1 AND LOWER($2) IN (LOWER(email), LOWER(name))";
+    let is_barred =
+        person.proof == Proof::Nothing && sql!(query, user.id, email).exists(tx).await?;
+    Ok(email.filter(|_| !is_barred))
+}
+
 impl Workflow {
     /// For a person whom the caller has authenticated. Returns the new session's token.
     pub async fn sign_in_person(&self, person: &Person, caller: &Caller) -> Result<SecretString> {
@@ -90,7 +99,7 @@ impl Workflow {
             .await?;
         }
 
-        let email = person.email.as_deref().and_then(|email| input::email(email).ok());
+        let email = address(tx, person, &user).await?;
         let now = User {
             email: email.unwrap_or(&user.email).to_owned(),
             access: self.access_of(person, user.access),
