@@ -2,17 +2,18 @@
 
 mod connection;
 mod credentials;
+mod input;
 mod policy;
 mod save;
 
 pub use countersign_registry::pubsub::{ENDPOINT as PUBSUB_ENDPOINT, project_url};
 pub use countersign_registry::{Credentials, Transport};
 pub use credentials::{CredentialsChange, TransportChange};
+pub use input::EnvironmentInput;
 pub use policy::Policy;
-pub use save::EnvironmentInput;
 
 pub(crate) use connection::{RemoteSubject, unable_to_validate};
-pub(crate) use save::checked_url;
+pub(crate) use input::checked_url;
 
 use countersign_registry::{context_of, pubsub};
 
