@@ -2,7 +2,7 @@ import { AxeBuilder } from "@axe-core/playwright";
 import { expect, type Locator, type Page } from "@playwright/test";
 
 import { crawl } from "../support/crawl";
-import { heading } from "../support/steps";
+import { approve, heading, openReview, requestSchema } from "../support/steps";
 import { test, type World } from "../support/world";
 
 async function demoAs(world: World, role: string, timezoneId?: string): Promise<Page> {
@@ -148,4 +148,24 @@ test("the longest names fit every page, on a phone and on a desk", async ({ worl
     }
   }
   expect(spilling).toEqual([]);
+});
+
+test("one change in a schema of 2,000 lines makes a short review", async ({ world }) => {
+  test.slow();
+  const wide = (changed: string) => {
+    const fields = Array.from({ length: 400 }, (_, number) => ({
+      name: `field_${number}`,
+      type: number === 300 ? changed : "int",
+      doc: "A field.",
+    }));
+    return JSON.stringify({ type: "record", name: "Wide", fields }, null, 2);
+  };
+  const { signIn } = await world.openShop();
+  const [developer, owner] = [await signIn("developer"), await signIn("owner")];
+  await requestSchema(developer, wide("int"));
+  await approve(owner, "DEV", 1);
+  await requestSchema(developer, wide("long"));
+  await openReview(owner);
+  await expect(owner.locator(".diff .added")).toHaveText(/1507 \+\s*"type": "long",/);
+  expect(await owner.evaluate(() => document.documentElement.scrollHeight)).toBeLessThan(2000);
 });

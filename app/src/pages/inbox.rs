@@ -14,7 +14,7 @@ pub async fn page(visit: Visit) -> Reply {
                 true => {
                     empty("Nothing yet", "Link your team to a topic, to hear of its new versions.")
                 }
-                false => view! { <ul class="card rows">{rows}</ul> }.into_any(),
+                false => view! { <ul class="card rows inbox">{rows}</ul> }.into_any(),
             };
             view! {
                 <Heading title="Inbox">

@@ -227,14 +227,14 @@ impl Shop<'_> {
         let removal = self.submit("developer", ORDERS, &schema, remarks);
         let id = Timestamp::hours_ago(2 * DAY, removal).await?.id;
         let worry = "Our revenue report still reads this. We can switch this week.";
-        Timestamp::hours_ago(20, workflow.comment(&consumer, id, Some("coupon_code"), worry))
+        Timestamp::hours_ago(40, workflow.comment(&consumer, id, Some("coupon_code"), worry))
             .await?;
 
         let schema = payment(3);
         let careful = self.submit("consumer", PAYMENTS, &schema, "Only the last four digits.");
-        Timestamp::hours_ago(5, careful).await?;
+        Timestamp::hours_ago(30, careful).await?;
         let promotion = self.promote("developer", ORDERS, 2, "It has run in TST without trouble.");
-        Timestamp::hours_ago(1, promotion).await.map(drop)
+        Timestamp::hours_ago(26, promotion).await.map(drop)
     }
 
     async fn submit(

@@ -34,7 +34,7 @@ pub async fn list(visit: Visit) -> Reply {
                     <div class="muted">{mail.last_error.clone()}</div>
                 </td>
                 <td>
-                    <div class="named">{mail.recipient.clone()}</div>
+                    <div class="named address">{mail.recipient.clone()}</div>
                 </td>
                 <td>{state_badge(mail)}</td>
                 <td class="muted">{ago(mail.created_at)}</td>

@@ -64,7 +64,7 @@ fn cell(usage: &UsageIn, follows: bool) -> AnyView {
     let is_behind = usage.is_behind() && (follows || usage.version.is_some());
     let version = usage.version.map_or("None".to_owned(), |number| format!("Version {number}"));
     view! {
-        <td>
+        <td data-label=usage.environment.clone()>
             <div class="inline">{version}{is_behind.then(|| badge(Tone::Warning, "Behind"))}</div>
             {usage
                 .open_request
