@@ -6,7 +6,7 @@ use crate::path;
 const MAX_FIELDS: usize = 3000;
 const MAX_DEPTH: usize = 30;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
 pub struct Field {
     /// As a change names it.
     pub path: String,

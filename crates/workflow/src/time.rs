@@ -11,7 +11,9 @@ tokio::task_local! {
 }
 
 /// A moment, to the millisecond. It prints as RFC 3339 in UTC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, sqlx::Type, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, sqlx::Type, schemars::JsonSchema,
+)]
 #[schemars(with = "String", inline, description = "", extend("format" = "date-time"))]
 #[sqlx(transparent, no_pg_array)]
 pub struct Timestamp(pub(crate) i64);

@@ -187,6 +187,7 @@ fn copied(table: &str, column: &str) -> String {
             "environment_id" | "team_id" | "user_id" | "author_id" | "requester_id" | "registry_id"
             | "revision_id" | "message_id" | "service_team_id",
         ) => column.to_owned(),
+        ("notifications" | "mails", "path") => "path || '0' || n".to_owned(),
         (_, "unindexed") => "1".to_owned(),
         ("requests", "created_at") => "created_at - n % 365 * 86400000".to_owned(),
         (_, "name" | "topic" | "subject" | "title") => {

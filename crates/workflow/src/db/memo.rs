@@ -4,6 +4,7 @@
 //! other. So a page never shows what was out of date when it was asked for, and replicas need not
 //! know of each other.
 
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -12,26 +13,36 @@ use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use sqlx::any::{AnyRow, AnyTypeInfoKind};
 use sqlx::{AnyConnection, Connection, Row, ValueRef};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
 
+use super::sql::{Answer, decode};
 use super::{Conn, Engine, Sql};
 use crate::Result;
 
 const MOST_BYTES: u64 = 8_000_000;
-/// What a row keeps for each column, besides its text.
-const BYTES_PER_CELL: usize = 100;
+/// What a value takes, besides its text.
+const BYTES_PER_CELL: usize = 40;
 const PATIENCE: Duration = Duration::from_secs(2);
 
-pub(crate) type Rows = Arc<[AnyRow]>;
+/// The era in which a statement was asked, what its rows are read as, and the statement.
+type Question = (u64, TypeId, Sql);
 
-/// A statement, and the era in which it was asked.
-type Question = (u64, Sql);
+#[derive(Clone)]
+struct Rows {
+    /// A `Vec` of the question's type.
+    read: Arc<dyn Any + Send + Sync>,
+    bytes: usize,
+}
+
+type Reading = fn(&[AnyRow]) -> Result<Arc<dyn Any + Send + Sync>>;
 
 pub(crate) struct Memo {
     answers: Cache<Question, Rows, Bytes>,
     /// Counts up with each commit, so that an answer which was on its way then is never found.
     era: AtomicU64,
     lookout: Mutex<Option<Lookout>>,
+    /// When the latest look that succeeded began.
+    looked_at: watch::Sender<Instant>,
     engine: Engine,
     url: String,
 }
@@ -40,24 +51,32 @@ pub(crate) struct Memo {
 struct Lookout {
     conn: AnyConnection,
     mark: String,
-    looked_at: Instant,
 }
 
 impl Memo {
     pub(super) fn new(engine: Engine, url: String) -> Self {
         let answers = Cache::with_weighter(2_000, MOST_BYTES, Bytes);
-        Self { answers, era: AtomicU64::new(0), lookout: Mutex::new(None), engine, url }
+        let looked_at = watch::Sender::new(Instant::now());
+        Self { answers, era: AtomicU64::new(0), lookout: Mutex::new(None), looked_at, engine, url }
     }
 
-    pub(super) async fn rows(&self, sql: Sql, conn: &mut Conn) -> Result<Rows> {
-        let question = (self.era.load(Ordering::SeqCst), sql);
-        if let Some(rows) = self.answers.get(&question) {
-            return Ok(rows);
-        }
-        // One asks for all who want the same. It has its connection first, or they could hold them all.
+    pub(super) async fn all<T: Answer>(&self, sql: Sql, conn: &mut Conn) -> Result<Vec<T>> {
+        let question = (self.era.load(Ordering::SeqCst), TypeId::of::<T>(), sql);
+        let rows = match self.answers.get(&question) {
+            Some(rows) => rows,
+            None => self.ask(&question, conn, |rows| Ok(Arc::new(decode::<T>(rows)?))).await?,
+        };
+        Ok(rows.read.downcast_ref::<Vec<T>>().ok_or(sqlx::Error::RowNotFound)?.clone())
+    }
+
+    /// One asks for all who want the same. It has its connection first, or they could hold them all.
+    async fn ask(&self, question: &Question, conn: &mut Conn, read: Reading) -> Result<Rows> {
         conn.connection().await?;
-        let ask = async { question.1.clone().fetch(conn).await };
-        self.answers.get_or_insert_async(&question, ask).await
+        let ask = async {
+            let rows = question.2.clone().fetch(conn).await?;
+            Ok(Rows { read: read(&rows)?, bytes: bytes(&rows) })
+        };
+        self.answers.get_or_insert_async(question, ask).await
     }
 
     pub(super) fn forget(&self) {
@@ -71,15 +90,17 @@ impl Memo {
     }
 
     async fn look(&self) -> sqlx::Result<()> {
-        let arrived_at = Instant::now();
-        let mut lookout = self.lookout.lock().await;
-        // One look serves all who were waiting when it began.
-        if lookout.as_ref().is_some_and(|last| last.looked_at > arrived_at) {
-            return Ok(());
-        }
+        let (arrived_at, mut looks) = (Instant::now(), self.looked_at.subscribe());
+        // One look serves all who were waiting when it began. It wakes them together, since tasks that
+        // hand a lock on to each other all run on one thread.
+        let mut lookout = tokio::select! {
+            biased;
+            _ = looks.wait_for(|&looked_at| looked_at > arrived_at) => return Ok(()),
+            lookout = self.lookout.lock() => lookout,
+        };
         let looked_at = Instant::now();
         let (mut conn, before) = match lookout.take() {
-            Some(Lookout { conn, mark, .. }) => (conn, Some(mark)),
+            Some(Lookout { conn, mark }) => (conn, Some(mark)),
             None => (AnyConnection::connect(&self.url).await?, None),
         };
         let mark: String = match self.engine {
@@ -95,22 +116,26 @@ impl Memo {
         if before.as_ref() != Some(&mark) {
             self.forget();
         }
-        *lookout = Some(Lookout { conn, mark, looked_at });
+        *lookout = Some(Lookout { conn, mark });
+        self.looked_at.send_replace(looked_at);
         Ok(())
     }
+}
+
+fn bytes(rows: &[AnyRow]) -> usize {
+    let cell = |row: &AnyRow, index: usize| {
+        let is_text = (row.try_get_raw(index))
+            .is_ok_and(|value| value.type_info().kind() == AnyTypeInfoKind::Text);
+        BYTES_PER_CELL + if is_text { row.try_get(index).map_or(0, str::len) } else { 0 }
+    };
+    rows.iter().flat_map(|row| (0..row.len()).map(move |index| cell(row, index))).sum()
 }
 
 #[derive(Clone)]
 struct Bytes;
 
 impl Weighter<Question, Rows> for Bytes {
-    fn weight(&self, (_, sql): &Question, rows: &Rows) -> u64 {
-        let cell = |row: &AnyRow, index: usize| {
-            let is_text = (row.try_get_raw(index))
-                .is_ok_and(|value| value.type_info().kind() == AnyTypeInfoKind::Text);
-            BYTES_PER_CELL + if is_text { row.try_get(index).map_or(0, str::len) } else { 0 }
-        };
-        let cells = rows.iter().flat_map(|row| (0..row.len()).map(move |index| cell(row, index)));
-        (sql.bytes() + cells.sum::<usize>()) as u64
+    fn weight(&self, (_, _, sql): &Question, rows: &Rows) -> u64 {
+        (sql.bytes() + rows.bytes) as u64
     }
 }

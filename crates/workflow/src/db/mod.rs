@@ -91,21 +91,19 @@ impl Database {
         migrate(&mut first, i64::MAX).await?;
         first.close().await?;
 
+        let settings = match engine {
+            // Or the log would stay as large as the largest import or restore.
+            Engine::Sqlite => "PRAGMA journal_size_limit = 33554432",
+            // Compiling a statement takes far longer than running any of ours.
+            Engine::Postgres => "SET jit = off",
+        };
         let pool = |size| {
             AnyPoolOptions::new()
                 .max_connections(size)
                 .acquire_timeout(Duration::from_secs(10))
                 .test_before_acquire(engine == Engine::Postgres)
                 .after_connect(move |conn, _| {
-                    Box::pin(async move {
-                        // Or the log would stay as large as the largest import or restore.
-                        if engine == Engine::Sqlite {
-                            sqlx::raw_sql("PRAGMA journal_size_limit = 33554432")
-                                .execute(conn)
-                                .await?;
-                        }
-                        Ok(())
-                    })
+                    Box::pin(async move { sqlx::raw_sql(settings).execute(conn).await.map(drop) })
                 })
                 .connect_lazy(&url)
         };

@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use std::time::Instant;
 
 use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{Any, Arguments, AssertSqlSafe, Decode, FromRow, Row, SqlSafeStr, Type};
+use sqlx::{Any, AnyConnection, Arguments, AssertSqlSafe, Database, FromRow, SqlSafeStr, Sqlite};
 
-use super::memo::Rows;
 use super::{Conn, Engine, Param, Value};
 use crate::{Code, Error, Result};
 
@@ -23,6 +22,15 @@ macro_rules! row {
     ($($param:expr),+ $(,)?) => {
         [$($crate::db::Param::value(&$param)),+]
     };
+}
+
+/// What a row is read as. The [memo](super::memo) hands out copies.
+pub trait Answer: for<'r> FromRow<'r, AnyRow> + Clone + Send + Sync + 'static {}
+
+impl<T: for<'r> FromRow<'r, AnyRow> + Clone + Send + Sync + 'static> Answer for T {}
+
+pub(super) fn decode<T: Answer>(rows: &[AnyRow]) -> Result<Vec<T>> {
+    rows.iter().map(|row| Ok(T::from_row(row)?)).collect()
 }
 
 #[must_use]
@@ -81,7 +89,7 @@ impl Sql {
         Self::built(format!("INSERT INTO {into} VALUES ({})", rows.join("),(")), params)
     }
 
-    fn query(self) -> Result<sqlx::query::Query<'static, Any, AnyArguments>> {
+    fn query(self, conn: &AnyConnection) -> Result<sqlx::query::Query<'static, Any, AnyArguments>> {
         let mut arguments = AnyArguments::default();
         for param in self.params {
             match param {
@@ -97,6 +105,11 @@ impl Sql {
             .map_err(|error| Error::fault(sqlx::Error::Encode(error)))?;
         }
         let text = match self.text {
+            // With the sign, SQLite's planner does not look at a value. Where it does, it compiles
+            // the statement anew for each run, which takes longer than most of them do.
+            text if conn.backend_name() == Sqlite::NAME => {
+                AssertSqlSafe(text.replace('$', "+$")).into_sql_str()
+            }
             Cow::Borrowed(literal) => literal.into_sql_str(),
             Cow::Owned(built) => AssertSqlSafe(built).into_sql_str(),
         };
@@ -105,56 +118,53 @@ impl Sql {
 
     /// Returns how many rows changed.
     pub async fn run(self, conn: &mut Conn) -> Result<u64> {
-        Ok(self.query()?.execute(conn.connection().await?).await?.rows_affected())
+        let conn = conn.connection().await?;
+        Ok(self.query(conn)?.execute(conn).await?.rows_affected())
     }
 
-    async fn rows(self, conn: &mut Conn) -> Result<Rows> {
-        match conn.memo() {
-            Some(memo) => memo.rows(self, conn).await,
-            None => self.fetch(conn).await,
-        }
-    }
-
-    pub(super) async fn fetch(self, conn: &mut Conn) -> Result<Rows> {
+    pub(super) async fn fetch(self, conn: &mut Conn) -> Result<Vec<AnyRow>> {
         let conn = conn.connection().await?;
         // The text alone, which holds nothing of anyone's.
         let traced =
             tracing::enabled!(tracing::Level::TRACE).then(|| (Instant::now(), self.text.clone()));
-        let rows = self.query()?.fetch_all(conn).await?;
+        let rows = self.query(conn)?.fetch_all(conn).await?;
         if let Some((began, text)) = traced {
             tracing::trace!(micros = began.elapsed().as_micros(), rows = rows.len(), ?text, "read");
         }
-        Ok(rows.into())
+        Ok(rows)
     }
 
-    pub async fn all<T: for<'r> FromRow<'r, AnyRow>>(self, conn: &mut Conn) -> Result<Vec<T>> {
-        self.rows(conn).await?.iter().map(|row| Ok(T::from_row(row)?)).collect()
+    pub async fn all<T: Answer>(self, conn: &mut Conn) -> Result<Vec<T>> {
+        match conn.memo() {
+            Some(memo) => memo.all(self, conn).await,
+            None => decode(&self.fetch(conn).await?),
+        }
     }
 
-    pub async fn optional<T: for<'r> FromRow<'r, AnyRow>>(
-        self,
-        conn: &mut Conn,
-    ) -> Result<Option<T>> {
+    pub async fn optional<T: Answer>(self, conn: &mut Conn) -> Result<Option<T>> {
         Ok(self.all(conn).await?.pop())
     }
 
-    pub async fn one<T: for<'r> FromRow<'r, AnyRow>>(self, conn: &mut Conn) -> Result<T> {
+    pub async fn one<T: Answer>(self, conn: &mut Conn) -> Result<T> {
         Ok(self.optional(conn).await?.ok_or(sqlx::Error::RowNotFound)?)
     }
 
     /// The first column of each row.
-    pub async fn values<T: Type<Any> + for<'r> Decode<'r, Any>>(
-        self,
-        conn: &mut Conn,
-    ) -> Result<Vec<T>> {
-        self.rows(conn).await?.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    pub async fn values<T>(self, conn: &mut Conn) -> Result<Vec<T>>
+    where
+        (T,): Answer,
+    {
+        Ok(self.all(conn).await?.into_iter().map(|(value,)| value).collect())
     }
 
-    pub async fn value<T: Type<Any> + for<'r> Decode<'r, Any>>(self, conn: &mut Conn) -> Result<T> {
-        Ok(self.values(conn).await?.pop().ok_or(sqlx::Error::RowNotFound)?)
+    pub async fn value<T>(self, conn: &mut Conn) -> Result<T>
+    where
+        (T,): Answer,
+    {
+        self.one(conn).await.map(|(value,)| value)
     }
 
     pub async fn exists(self, conn: &mut Conn) -> Result<bool> {
-        Ok(!self.rows(conn).await?.is_empty())
+        Ok(self.optional::<()>(conn).await?.is_some())
     }
 }

@@ -9,7 +9,7 @@ use crate::subjects::value_subject;
 use crate::topics::Topic;
 use crate::{Result, Workflow, compute, versions};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Hash, Default)]
 pub struct FieldUse {
     /// Those of the latest version, each with the teams whose contracts have it.
     pub fields: Vec<(Field, Vec<String>)>,

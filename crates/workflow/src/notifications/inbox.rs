@@ -47,20 +47,17 @@ impl Workflow {
 
     /// Marks as read what points at one page, or with `None` everything.
     pub async fn mark_read(&self, actor: &Actor, path: Option<&str>) -> Result<()> {
-        let unread = sql!(
-            "SELECT id FROM notifications WHERE user_id = $1 AND read_at IS NULL /* and */ LIMIT 1",
-            actor.id
-        )
-        .and("path = $?", path);
-        // Most visits have nothing to mark, and should not queue for the write lock.
-        if !unread.exists(&mut self.db.read()).await? {
+        // Most visits have nothing to mark, and should not queue for the write lock. It counts, since
+        // for `LIMIT 1` PostgreSQL may read the whole table in the hope of an early match.
+        let unread =
+            "SELECT COUNT(*) FROM notifications WHERE user_id = $1 AND read_at IS NULL /* and */";
+        let unread = sql!(unread, actor.id).and("path = $?", path);
+        if unread.value::<i64>(&mut self.db.read()).await? == 0 {
             return Ok(());
         }
         let mut tx = self.db.write().await?;
-        sql!(
-            "UPDATE notifications SET read_at = $2 WHERE user_id = $1 AND read_at IS NULL /* and */", actor.id, Timestamp::now()).and("path = $?", path)
-        .run(&mut tx)
-        .await?;
+        let mark = "UPDATE notifications SET read_at = $2 WHERE user_id = $1 AND read_at IS NULL /* and */";
+        sql!(mark, actor.id, Timestamp::now()).and("path = $?", path).run(&mut tx).await?;
         tx.commit_bookkeeping().await
     }
 }

@@ -6,7 +6,6 @@ use crate::topics::{self, Topic, TopicId};
 use crate::{Actor, Error, Result, Workflow};
 
 word_enum! {
-    #[derive(Hash)]
     pub enum Category {
         Reviews,
         SignOffs,

@@ -59,7 +59,7 @@ impl Retries {
 }
 
 /// A job that this worker holds.
-#[derive(Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, sqlx::FromRow)]
 pub(crate) struct Job {
     id: i64,
     kind: JobKind,

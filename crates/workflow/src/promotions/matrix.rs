@@ -62,7 +62,7 @@ pub struct MatrixFilter {
 }
 
 /// A live version, without its text.
-#[derive(sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 struct Held {
     subject_id: SubjectId,
     environment_id: EnvironmentId,

@@ -75,8 +75,8 @@ word_enum! {
     pub enum Kind {
         Register,
         Promote,
-ChangeLevel,
-Delete,
+        ChangeLevel,
+        Delete,
     }
 }
 
@@ -111,7 +111,7 @@ impl State {
     }
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, Hash, sqlx::FromRow)]
 pub struct Request {
     pub id: RequestId,
     #[sqlx(flatten)]

@@ -25,6 +25,7 @@ impl Workflow {
             let [start, end] = [ago + 1, ago].map(|weeks| tonight.minus(WEEK * weeks));
             let query = "SELECT COUNT(*) FROM requests WHERE created_at >= $1 AND created_at < $2";
             let requests: i64 = sql!(query, start, end).value(&mut conn).await?;
+            // The kinds are spelled as in the index `timeline_decisions`.
             let waits = sql!(
                 "SELECT (SELECT MIN(l.created_at) FROM timeline l WHERE l.request_id = r.id
                          AND l.kind IN ('approved', 'declined', 'changes_requested')) - r.created_at

@@ -4,17 +4,13 @@ use super::{Request, select_requests};
 use crate::{Actor, Page, Paging, Result, Workflow};
 
 /// The badges in the navigation. None counts past [`Counts::MOST`].
-#[derive(Clone, Copy, Debug, Default, sqlx::FromRow)]
+#[derive(Clone, Copy, Debug, Hash, Default, sqlx::FromRow)]
 pub struct Counts {
     /// Sign-offs included.
     pub approvals: i64,
     pub unread: i64,
     /// Open, on what the user's teams own.
     pub drift: i64,
-}
-
-impl Counts {
-    pub const MOST: i64 = 100;
 }
 
 /// What a user is asked for.
@@ -26,17 +22,37 @@ pub enum Queue {
     FailedPushes,
 }
 
-/// The first `$3` ids after `$2` of the requests that user `$1` did not write. Each reason to be asked
+/// The ids of the requests that user `$1` did not write, as `$cut` limits them. Each reason to be asked
 /// is a query of its own, which starts from the user's teams: `CROSS JOIN` holds SQLite to that order.
 macro_rules! pending {
-    ($mine:literal, $($reason:expr),+) => {
+    ($cut:expr, $mine:literal, $($reason:expr),+) => {
         concat!(
             "SELECT id FROM (SELECT r.id FROM (", $mine, ") AS mine CROSS JOIN requests r
-             WHERE r.state = 'pending' AND r.id > $2 AND ",
+             WHERE r.state = 'pending' AND ",
             $($reason,)+
-            " AND NOT EXISTS (SELECT 1 FROM authors w WHERE w.request_id = r.id AND w.user_id = $1)
-             ORDER BY r.id LIMIT $3) AS waiting"
+            " AND NOT EXISTS (SELECT 1 FROM authors w WHERE w.request_id = r.id AND w.user_id = $1) ",
+            $cut,
+            ") AS waiting"
         )
+    };
+}
+
+macro_rules! one_page {
+    () => {
+        "AND r.id > $2 ORDER BY r.id LIMIT $3"
+    };
+}
+
+/// A literal, or PostgreSQL would plan the badges anew for each page.
+macro_rules! most {
+    () => {
+        100
+    };
+}
+
+macro_rules! enough {
+    () => {
+        concat!(" LIMIT ", most!())
     };
 }
 
@@ -48,9 +64,10 @@ macro_rules! not_yet_approved {
 }
 
 macro_rules! reviews {
-    () => {
+    ($cut:expr) => {
         concat!(
             pending!(
+                $cut,
                 "SELECT DISTINCT t.id FROM members m JOIN teams t
                    ON t.id = m.team_id OR t.fallback_team_id = m.team_id WHERE m.user_id = $1",
                 "r.awaits_owners = 1 AND r.owners_id = mine.id",
@@ -58,6 +75,7 @@ macro_rules! reviews {
             ),
             " UNION ",
             pending!(
+                $cut,
                 "SELECT e.id FROM members m JOIN environments e ON e.further_team_id = m.team_id
                  WHERE m.user_id = $1",
                 "r.awaits_further = 1 AND r.environment_id = mine.id",
@@ -68,13 +86,18 @@ macro_rules! reviews {
 }
 
 macro_rules! sign_offs {
-    () => {
+    ($cut:expr) => {
         pending!(
+            $cut,
             "SELECT DISTINCT i.request_id FROM members m JOIN impacts i ON i.team_id = m.team_id
              WHERE i.awaits = 1 AND m.user_id = $1",
             "r.id = mine.request_id"
         )
     };
+}
+
+impl Counts {
+    pub const MOST: i64 = most!();
 }
 
 impl Workflow {
@@ -92,9 +115,15 @@ impl Workflow {
     ) -> Result<Page<Request>> {
         let query = match queue {
             Queue::Reviews => {
-                select_requests!("WHERE r.id IN (", reviews!(), ") ORDER BY r.id LIMIT $3")
+                select_requests!(
+                    "WHERE r.id IN (",
+                    reviews!(one_page!()),
+                    ") ORDER BY r.id LIMIT $3"
+                )
             }
-            Queue::SignOffs => select_requests!("WHERE r.id IN (", sign_offs!(), ") ORDER BY r.id"),
+            Queue::SignOffs => {
+                select_requests!("WHERE r.id IN (", sign_offs!(one_page!()), ") ORDER BY r.id")
+            }
             Queue::FailedPushes => select_requests!(
                 "WHERE r.state = 'failed' AND r.id > $2
                    AND (o.id IN (SELECT team_id FROM members WHERE user_id = $1)
@@ -108,20 +137,24 @@ impl Workflow {
     }
 
     pub async fn counts(&self, actor: &Actor) -> Result<Counts> {
+        // The order is the index's, which keeps PostgreSQL from reading everyone's notifications.
         let query = concat!(
             "SELECT (SELECT COUNT(*) FROM (",
-            reviews!(),
+            reviews!(enough!()),
             " UNION ",
-            sign_offs!(),
-            " LIMIT $3) AS asked) AS approvals,
+            sign_offs!(enough!()),
+            enough!(),
+            ") AS asked) AS approvals,
              (SELECT COUNT(*) FROM (SELECT 1 FROM drift d JOIN subjects s ON s.id = d.subject_id",
             crate::subjects::join_owner!(),
-            "WHERE d.state = 'open' AND o.id IN (SELECT team_id FROM members WHERE user_id = $1)
-             LIMIT $3) AS owned) AS drift,
+            "WHERE d.state = 'open' AND o.id IN (SELECT team_id FROM members WHERE user_id = $1)",
+            enough!(),
+            ") AS owned) AS drift,
              (SELECT COUNT(*) FROM (SELECT 1 FROM notifications
-                                    WHERE user_id = $4 AND read_at IS NULL
-                                    LIMIT $3) AS news) AS unread"
+                                    WHERE user_id = $2 AND read_at IS NULL ORDER BY read_at, path",
+            enough!(),
+            ") AS news) AS unread"
         );
-        sql!(query, actor.voter(), 0_i64, Counts::MOST, actor.id).one(&mut self.db.read()).await
+        sql!(query, actor.voter(), actor.id).one(&mut self.db.read()).await
     }
 }

@@ -11,7 +11,7 @@ use crate::{Result, Workflow, compute};
 
 const SUBJECTS_AT_ONCE: usize = 32;
 
-#[derive(sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 struct Marked {
     #[sqlx(flatten)]
     subject: Subject,

@@ -32,7 +32,7 @@ pub struct Matches {
     pub is_complete: bool,
 }
 
-#[derive(sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 struct Indexed {
     #[sqlx(flatten)]
     subject: Subject,

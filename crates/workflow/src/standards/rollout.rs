@@ -12,7 +12,7 @@ use crate::subjects::{Subject, SubjectId, join_owner, subject_columns};
 use crate::versions::{self, Version, VersionId};
 use crate::{Code, Error, Result, Workflow};
 
-#[derive(sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 struct Rollout {
     #[sqlx(flatten)]
     subject: Subject,

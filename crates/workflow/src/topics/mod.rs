@@ -15,7 +15,7 @@ use crate::{Code, Error, Page, Paging, Result, Timestamp, Workflow, input};
 
 id!(TopicId);
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, Hash, sqlx::FromRow)]
 pub struct Topic {
     pub id: TopicId,
     pub name: String,

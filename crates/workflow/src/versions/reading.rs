@@ -109,12 +109,14 @@ impl RemoteSubject {
         let witness = old.pop();
         wanted.extend(witness);
         let mut fetched = client.versions(name, &wanted).await?;
-        if witness.is_some() && fetched.last().is_some_and(|witness| !known.has(witness)) {
-            fetched.extend(client.versions(name, &old).await?);
+        fetched.retain(|stored| !known.has(stored));
+        if fetched.iter().any(|stored| Some(stored.version) == witness) {
+            let others = client.versions(name, &old).await?;
+            fetched.extend(others.into_iter().filter(|stored| !known.has(stored)));
         }
         fetched.sort_by_key(|stored| stored.version);
         let mut unknown = Vec::new();
-        for stored in fetched.into_iter().filter(|stored| !known.has(stored)) {
+        for stored in fetched {
             let references = self.references_of(&stored).await?;
             unknown.push((stored, references));
         }

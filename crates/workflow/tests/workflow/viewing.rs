@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use countersign_workflow::{Timestamp, Workflow};
+use futures_util::future::join_all;
 
 use crate::support::{Shop, order};
 
@@ -28,6 +29,24 @@ async fn a_page_sees_what_it_wrote_and_what_any_other_process_wrote_before_it() 
     assert_eq!(description(&page).await, "Replica", "it asked again");
     assert_eq!(description(&shop.app).await, "By hand");
     assert_eq!(description(&shop.app.for_viewing().await).await, "By hand");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn pages_that_are_asked_for_together_all_see_the_last_write() {
+    let shop = Shop::open().await;
+    let browse = async || loop {
+        description(&shop.app.for_viewing().await).await;
+        tokio::task::yield_now().await;
+    };
+    let write_and_look = async {
+        for round in 0..20 {
+            let update = format!("UPDATE topics SET description = '{round}'");
+            shop.installation.execute(&update).await;
+            let pages = (0..8).map(async |_| description(&shop.app.for_viewing().await).await);
+            assert_eq!(join_all(pages).await, vec![round.to_string(); 8]);
+        }
+    };
+    tokio::select! { () = write_and_look => {}, () = browse() => {} }
 }
 
 #[tokio::test]
