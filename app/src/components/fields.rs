@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use super::rich;
+use super::{remembered, rich};
 use crate::web::Form;
 
 /// Values and their labels.
@@ -154,17 +154,19 @@ pub fn Select(
     #[prop(optional)] hint: &'static str,
 ) -> impl IntoView {
     let frame = Frame::new(name, &[], value);
-    let option = |(value, label): (String, String)| {
-        let selected = value == frame.value;
-        view! {
-            <option value=value selected=selected>
-                {label}
-            </option>
-        }
-    };
+    let options = remembered(&(choices, &frame.value), |(choices, chosen)| {
+        let option = |(value, label): &(String, String)| {
+            view! {
+                <option value=value.clone() selected=value == *chosen>
+                    {label.clone()}
+                </option>
+            }
+        };
+        choices.iter().map(option).collect_view().into_any()
+    });
     let control = view! {
         <select id=name name=name aria-invalid=frame.invalid() aria-describedby=frame.note_id()>
-            {choices.into_iter().map(option).collect_view()}
+            {options}
         </select>
     };
     frame.around(label, hint, control.into_any())

@@ -4,7 +4,7 @@ use countersign_workflow::requests::Counts;
 use countersign_workflow::{Actor, Refusal};
 use leptos::prelude::*;
 
-use super::{Icon, refusal_callout};
+use super::{Icon, refusal_callout, remembered};
 use crate::islands::QuickSearch;
 use crate::web::Site;
 
@@ -76,20 +76,6 @@ fn brand() -> AnyView {
 }
 
 fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
-    let mut items = vec![
-        ("Dashboard", "/", Icon::Dashboard, 0),
-        ("Topics", "/topics", Icon::Topics, 0),
-        ("Shared subjects", "/shared", Icon::Shared, 0),
-        ("Approvals", "/approvals", Icon::Check, counts.approvals),
-        ("My requests", "/my-requests", Icon::Request, 0),
-        ("Promotions", "/promotions", Icon::Promote, 0),
-        ("Drift", "/drift", Icon::Warning, counts.drift),
-        ("Inbox", "/inbox", Icon::Inbox, counts.unread),
-        ("Teams", "/teams", Icon::Teams, 0),
-    ];
-    if actor.must_oversee().is_ok() {
-        items.extend([("Audit log", "/audit", Icon::Log, 0), ("Admin", "/admin", Icon::Admin, 0)]);
-    }
     let section = match path.split('/').nth(1).unwrap_or_default() {
         "subjects"
             if path
@@ -103,6 +89,37 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
         "subjects" | "add-shared" => "shared",
         section => section,
     };
+    let navigation = remembered(&(section, counts, actor.must_oversee().is_ok()), navigation);
+    let leave = if site.demo_accounts.is_empty() { "Sign out" } else { "Switch role" };
+    view! {
+        <header class="sidebar">
+            {brand()} <QuickSearch /> {navigation}
+            <form class="account" method="post" action="/sign-out">
+                <a href="/account" title="Your account">
+                    {actor.name.clone()}
+                </a>
+                <button class="button quiet">{leave}</button>
+            </form>
+        </header>
+    }
+    .into_any()
+}
+
+fn navigation(&(section, counts, oversees): &(&str, Counts, bool)) -> AnyView {
+    let mut items = vec![
+        ("Dashboard", "/", Icon::Dashboard, 0),
+        ("Topics", "/topics", Icon::Topics, 0),
+        ("Shared subjects", "/shared", Icon::Shared, 0),
+        ("Approvals", "/approvals", Icon::Check, counts.approvals),
+        ("My requests", "/my-requests", Icon::Request, 0),
+        ("Promotions", "/promotions", Icon::Promote, 0),
+        ("Drift", "/drift", Icon::Warning, counts.drift),
+        ("Inbox", "/inbox", Icon::Inbox, counts.unread),
+        ("Teams", "/teams", Icon::Teams, 0),
+    ];
+    if oversees {
+        items.extend([("Audit log", "/audit", Icon::Log, 0), ("Admin", "/admin", Icon::Admin, 0)]);
+    }
     let item = |(label, href, icon, count): (&'static str, &'static str, Icon, i64)| {
         let shown =
             if count < Counts::MOST { count.to_string() } else { format!("{}+", Counts::MOST - 1) };
@@ -114,18 +131,5 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
             </a>
         }
     };
-    let leave = if site.demo_accounts.is_empty() { "Sign out" } else { "Switch role" };
-    view! {
-        <header class="sidebar">
-            {brand()} <QuickSearch />
-            <nav aria-label="Main">{items.into_iter().map(item).collect_view()}</nav>
-            <form class="account" method="post" action="/sign-out">
-                <a href="/account" title="Your account">
-                    {actor.name.clone()}
-                </a>
-                <button class="button quiet">{leave}</button>
-            </form>
-        </header>
-    }
-    .into_any()
+    view! { <nav aria-label="Main">{items.into_iter().map(item).collect_view()}</nav> }.into_any()
 }

@@ -8,6 +8,7 @@ mod fields;
 mod icons;
 mod impact;
 mod layout;
+mod remembered;
 mod tables;
 mod text_diff;
 mod verdict;
@@ -27,7 +28,8 @@ pub use fields::{
 pub use icons::Icon;
 pub use impact::{impact_card, impact_row};
 pub use layout::{Chrome, document};
+pub use remembered::remembered;
 pub use tables::{audit_table, drift_table, pager, request_table, table};
-pub use text_diff::TextDiff;
+pub use text_diff::{diff_against, diff_against_version};
 pub use verdict::{change_list, summary, verdict};
-pub use words::{ago, count, moment, progress_mark, rich};
+pub use words::{age, ago, count, moment, progress_mark, rich};

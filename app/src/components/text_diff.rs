@@ -1,78 +1,67 @@
 //! A schema's text, and the difference between two.
 
-use countersign_schema::diff::{self, Diff, Line, Row};
+use countersign_schema::diff::{self, Line, Row};
 use countersign_schema::text;
-use countersign_workflow::Error;
 use countersign_workflow::versions::Version;
+use countersign_workflow::{Error, compute};
 use leptos::prelude::*;
 
-use super::{Card, count};
+use super::{Card, count, remembered};
 
-/// A schema against what it follows, or whole if it follows nothing.
-pub struct TextDiff {
-    /// What it is compared with, and how it differs.
-    against: Option<(String, Diff)>,
-    /// Laid out as the diff is, so that their line numbers agree.
-    whole: String,
+/// A schema against the version that it follows, or whole if it follows none.
+pub async fn diff_against_version(base: Option<&Version>, schema: &str) -> Result<AnyView, Error> {
+    let base = base.map(|base| {
+        (format!("version {} in {}", base.number, base.environment), base.schema.clone())
+    });
+    diff_against(base, schema).await
 }
 
-impl TextDiff {
-    pub async fn against_version(base: Option<&Version>, schema: &str) -> Result<Self, Error> {
-        let base = base.map(|base| {
-            (format!("version {} in {}", base.number, base.environment), base.schema.clone())
-        });
-        Self::against(base, schema).await
-    }
+/// `base` is a name and a text.
+pub async fn diff_against(base: Option<(String, String)>, schema: &str) -> Result<AnyView, Error> {
+    let texts = (base, schema.to_owned());
+    compute(move || remembered(&texts, |(base, schema)| card(base.as_ref(), schema))).await
+}
 
-    /// `base` is a name and a text.
-    pub async fn against(base: Option<(String, String)>, schema: &str) -> Result<Self, Error> {
-        let schema = schema.to_owned();
-        countersign_workflow::compute(move || Self {
-            against: base.map(|(name, old)| (name, diff::between(&old, &schema))),
-            whole: text::layout(&schema),
-        })
-        .await
-    }
-
-    pub fn view(self) -> AnyView {
-        let whole = listing(self.whole);
-        let Some((name, diff)) = self.against else {
-            return view! {
-                <Card title="Schema" flush=true>
-                    {whole}
-                </Card>
-            }
-            .into_any();
-        };
-        let aside = view! {
-            <span class="tally">
-                <ins>{format!("+{}", diff.added)}</ins>
-                " "
-                <del>{format!("−{}", diff.removed)}</del>
-            </span>
-        };
-        let note = match (diff.rows.is_empty(), diff.is_cut) {
-            (true, _) => Some("Nothing differs but formatting and comments."),
-            (_, true) => {
-                Some("The diff is too long to show, and stops here. Read the whole schema below.")
-            }
-            _ => None,
-        };
-        let rows = diff.rows.into_iter().map(row).collect_view();
-        view! {
-            <Card title=format!("Text against {name}") aside=aside.into_any() flush=true>
-                <table class="diff">
-                    <tbody>{rows}</tbody>
-                </table>
-                {note.map(|note| view! { <p class="body strong">{note}</p> })}
-                <details>
-                    <summary>"Whole schema"</summary>
-                    {whole}
-                </details>
+fn card(base: Option<&(String, String)>, schema: &str) -> AnyView {
+    // Laid out as the diff is, so that their line numbers agree.
+    let whole = listing(text::layout(schema));
+    let Some((name, old)) = base else {
+        return view! {
+            <Card title="Schema" flush=true>
+                {whole}
             </Card>
         }
-        .into_any()
+        .into_any();
+    };
+    let diff = diff::between(old, schema);
+    let aside = view! {
+        <span class="tally">
+            <ins>{format!("+{}", diff.added)}</ins>
+            " "
+            <del>{format!("−{}", diff.removed)}</del>
+        </span>
+    };
+    let note = match (diff.rows.is_empty(), diff.is_cut) {
+        (true, _) => Some("Nothing differs but formatting and comments."),
+        (_, true) => {
+            Some("The diff is too long to show, and stops here. Read the whole schema below.")
+        }
+        _ => None,
+    };
+    let rows = diff.rows.into_iter().map(row).collect_view();
+    view! {
+        <Card title=format!("Text against {name}") aside=aside.into_any() flush=true>
+            <table class="diff">
+                <tbody>{rows}</tbody>
+            </table>
+            {note.map(|note| view! { <p class="body strong">{note}</p> })}
+            <details>
+                <summary>"Whole schema"</summary>
+                {whole}
+            </details>
+        </Card>
     }
+    .into_any()
 }
 
 fn listing(text: String) -> AnyView {

@@ -30,16 +30,20 @@ pub fn moment(time: Timestamp) -> AnyView {
     view! { <time datetime=time.to_string()>{time.readable()}</time> }.into_any()
 }
 
-pub fn ago(time: Timestamp) -> AnyView {
-    let words = match time.age().as_secs() / 60 {
+/// Such as "3 hours ago".
+pub fn age(time: Timestamp) -> String {
+    match time.age().as_secs() / 60 {
         0 => "just now".to_owned(),
         minutes @ ..60 => format!("{} ago", count(minutes, "minute")),
         minutes @ ..2880 => format!("{} ago", count(minutes / 60, "hour")),
         minutes => format!("{} ago", count(minutes / 1440, "day")),
-    };
+    }
+}
+
+pub fn ago(time: Timestamp) -> AnyView {
     view! {
         <time datetime=time.to_string() title=time.readable()>
-            {words}
+            {age(time)}
         </time>
     }
     .into_any()

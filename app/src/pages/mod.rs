@@ -104,7 +104,7 @@ fn reviews() -> Router<Site> {
         .route("/requests", get(requests::lists::all))
         .route("/requests/{id}", get(review::page).post(review::act))
         .route("/requests/{id}/revise", get(requests::revise::page).post(requests::revise::act))
-        .route("/requests/{id}/revisions/{number}", get(review::revision_page))
+        .route("/requests/{id}/revisions/{number}", get(review::revision::page))
         .route(
             "/requests/{id}/test",
             get(test_message::against_request).post(test_message::against_request),

@@ -12,6 +12,7 @@ mod observing;
 mod openapi;
 mod operating;
 mod outages;
+mod pages;
 mod pipeline;
 mod postgres;
 mod sign_off;

@@ -6,8 +6,8 @@ use countersign_workflow::environments::{Environment, RegistryKind};
 use leptos::prelude::*;
 
 use crate::components::{
-    Button, Callout, Card, Heading, TextArea, TextDiff, Tone, ago, button_link, change_list,
-    checkbox, count, environment_badge, impact_card, impact_row, link, owned_by, summary,
+    Button, Callout, Card, Heading, TextArea, Tone, ago, button_link, change_list, checkbox, count,
+    diff_against_version, environment_badge, impact_card, impact_row, link, owned_by, summary,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -19,7 +19,7 @@ pub async fn page(Path(id): Path<DriftId>, visit: Visit) -> Reply {
     let alike = workflow.count_drift_alike(actor, &drift).await?;
     let diff = match &explained.version {
         Some(version) => {
-            Some(TextDiff::against_version(explained.before.as_ref(), &version.schema).await?)
+            Some(diff_against_version(explained.before.as_ref(), &version.schema).await?)
         }
         None => None,
     };
@@ -57,7 +57,7 @@ pub async fn page(Path(id): Path<DriftId>, visit: Visit) -> Reply {
                 {status(&drift)}
                 {change}
                 {impact_card(explained.impact.iter().map(|impact| impact_row(impact, None)))}
-                {diff.map(TextDiff::view)}
+                {diff}
                 {(drift.state == State::Open).then(|| answer(&explained, refusal, alike, fixes))}
             }
         })

@@ -1,22 +1,26 @@
 //! A request's page: the verdict, the changes, who is affected, the conversation, the decision.
 
+mod act;
 mod affected;
 mod conversation;
 mod decision;
 mod policy;
+pub mod revision;
 mod status;
+
+pub use act::act;
 
 use axum::extract::Path;
 use countersign_schema::Change;
 use countersign_workflow::requests::{
-    Action, Request, RequestFilter, RequestId, Review, Say, Seen, State, StateFilter, Verdict, Word,
+    Action, Request, RequestFilter, RequestId, Review, State, StateFilter, Verdict,
 };
 use countersign_workflow::{Actor, Code, Paging, Refusal};
 use leptos::prelude::*;
 
 use crate::components::{
-    Button, Callout, Card, FieldTree, Heading, TextDiff, Tone, ago, change_list, environment_badge,
-    link, reference_list, refusal_callout, state_badge, verdict,
+    Button, Callout, Card, FieldTree, Heading, Tone, ago, change_list, diff_against_version,
+    environment_badge, link, reference_list, refusal_callout, state_badge, verdict,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -27,9 +31,9 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     let verdict = workflow.verdict_on_review(&review).await?;
     let diff = match &review.doomed {
         _ if request.adds_a_schema() => {
-            Some(TextDiff::against_version(base.as_ref(), &revision.schema).await?)
+            Some(diff_against_version(base.as_ref(), &revision.schema).await?)
         }
-        Some(doomed) => Some(TextDiff::against_version(None, &doomed.schema).await?),
+        Some(doomed) => Some(diff_against_version(None, &doomed.schema).await?),
         None => None,
     };
     let tree = FieldTree::of(base.is_none().then(|| revision.source()).flatten()).await?;
@@ -87,7 +91,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                     base.as_ref().filter(|_| request.adds_a_schema()).map(|base| &base.references),
                 )}
                 {tree.view()}
-                {diff.map(TextDiff::view)}
+                {diff}
                 {conversation::card(&review)}
                 {request.imported_as.is_none().then(|| policy::needs(&review))}
                 {decision::form(&review, actor, visit.form.sent("team").is_some())}
@@ -226,86 +230,4 @@ fn remarks(review: &Review) -> Option<AnyView> {
         }
         .into_any(),
     )
-}
-
-pub async fn act(id: Path<RequestId>, visit: Visit) -> Reply {
-    let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
-    let comment = form.get("comment");
-    let read = form.number("revision");
-    let seen = Seen {
-        revision: read.unwrap_or_default(),
-        round: form.number("round"),
-        acknowledges: form.sent("acknowledge").is_some(),
-    };
-    let say = async |word| {
-        let say = Say {
-            team: form.get("team"),
-            word,
-            revision: seen.revision,
-            reason: form.get("reason"),
-        };
-        workflow.say(actor, *id, say).await
-    };
-    let outcome = match form.button() {
-        "approve" => {
-            workflow.approve(actor, *id, seen, comment).await.map(|_| "You approved the request.")
-        }
-        "changes" => workflow
-            .ask_for_changes(actor, *id, comment, read)
-            .await
-            .map(|_| "You asked for changes."),
-        "decline" => {
-            workflow.decline(actor, *id, comment, read).await.map(|_| "You declined the request.")
-        }
-        "signed_off" => say(Word::SignedOff).await.map(|_| "You signed off."),
-        "objected" => say(Word::Objected).await.map(|_| "Your objection is sent."),
-        "overridden" => {
-            say(Word::Overridden).await.map(|_| "You overrode the sign-off, and the team is told.")
-        }
-        "rebase" => workflow.rebase(actor, *id).await.map(|_| "This is the up-to-date comparison."),
-        "withdraw" => workflow.withdraw(actor, *id).await.map(|_| "You withdrew the request."),
-        "retry" => workflow.retry(actor, *id).await.map(|_| "Publishing is tried again."),
-        _ => workflow
-            .comment(actor, *id, form.sent("path"), comment)
-            .await
-            .map(|_| "Your comment is added."),
-    };
-    visit.settle(outcome, |visit| page(id, visit)).await
-}
-
-/// Any revision against another, by default the one before, so that a second review need only
-/// read what is new.
-pub async fn revision_page(Path((id, number)): Path<(RequestId, i64)>, visit: Visit) -> Reply {
-    let revision = visit.workflow().revision(id, number).await?;
-    let before = match visit.form.number("against").unwrap_or(number - 1) {
-        0 => None,
-        other => Some(visit.workflow().revision(id, other).await?),
-    };
-    let environment = visit.workflow().request(id).await?.environment;
-    let base = before
-        .as_ref()
-        .map(|before| (format!("revision {}", before.number), before.schema.clone()));
-    let diff = TextDiff::against(base, &revision.schema).await?;
-    let tree = FieldTree::of(revision.source()).await?;
-    let title = format!("Revision {number} of request #{id}");
-    let about =
-        view! { <span>{format!("By {}, ", revision.author)}{ago(revision.created_at)}</span> };
-    visit
-        .render(&title, || {
-            view! {
-                <Heading
-                    title=title.clone()
-                    above=(format!("Request #{id}"), format!("/requests/{id}"))
-                    about=about.into_any()
-                />
-                {reference_list(
-                    &environment,
-                    &revision.references,
-                    before.as_ref().map(|before| &before.references),
-                )}
-                {diff.view()}
-                {tree.view()}
-            }
-        })
-        .await
 }

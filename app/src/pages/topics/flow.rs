@@ -4,7 +4,7 @@ use countersign_workflow::links::{FieldUse, Link, LinkRole};
 use countersign_workflow::topics::Topic;
 use leptos::prelude::*;
 
-use crate::components::{Card, Choices, Tone, badge, indent, table};
+use crate::components::{Card, Choices, Tone, badge, indent, remembered, table};
 use crate::web::paths;
 
 pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &str) -> AnyView {
@@ -77,8 +77,12 @@ pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &s
     .into_any()
 }
 
-pub fn field_use(FieldUse { fields, unknown }: FieldUse, environment: &str) -> Option<AnyView> {
-    let rows = fields.into_iter().map(|(field, teams)| {
+pub fn field_use(used: &FieldUse, environment: &str) -> AnyView {
+    remembered(&(used, environment), |(used, environment)| readers(used, environment).into_any())
+}
+
+fn readers(FieldUse { fields, unknown }: &FieldUse, environment: &str) -> Option<AnyView> {
+    let rows = fields.iter().map(|(field, teams)| {
         let indent = indent(field.depth);
         let readers = if teams.is_empty() {
             badge(Tone::Neutral, "In no contract")
@@ -88,7 +92,7 @@ pub fn field_use(FieldUse { fields, unknown }: FieldUse, environment: &str) -> O
         view! {
             <tr>
                 <td class="name">
-                    <div>{indent}<span>{field.name}</span></div>
+                    <div>{indent}<span>{field.name.clone()}</span></div>
                 </td>
                 <td class="doc">{readers}</td>
             </tr>

@@ -3,7 +3,8 @@ use leptos::prelude::*;
 
 use super::{add, latest_versions};
 use crate::components::{
-    Field, Filters, Heading, Select, action_link, button_link, empty, link, pager, table, with_any,
+    Choices, Field, Filters, Heading, Select, action_link, button_link, empty, link, pager,
+    remembered, table, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -21,22 +22,7 @@ pub async fn page(visit: Visit) -> Reply {
 
     visit
         .render("Topics", || {
-            let row = |topic: &Topic| {
-                view! {
-                    <tr>
-                        <td class="wide">
-                            <a class="strong" href=paths::topic(&topic.name)>
-                                {topic.name.clone()}
-                            </a>
-                            <div class="muted clamp">{topic.description.clone()}</div>
-                        </td>
-                        <td>
-                            <div class="named">{topic.team.clone()}</div>
-                        </td>
-                        <td>{latest_versions(topic, &environments)}</td>
-                    </tr>
-                }
-            };
+            let row = |topic| remembered(&(topic, &environments), row);
             let list = table(&["Topic", "Owners", "Latest versions"], topics.items.iter().map(row))
                 .unwrap_or_else(|| match filtered {
                     true => empty("No topic matches", link("/topics", "Clear the filters")),
@@ -68,4 +54,22 @@ pub async fn page(visit: Visit) -> Reply {
             }
         })
         .await
+}
+
+fn row(&(topic, environments): &(&Topic, &Choices)) -> AnyView {
+    view! {
+        <tr>
+            <td class="wide">
+                <a class="strong" href=paths::topic(&topic.name)>
+                    {topic.name.clone()}
+                </a>
+                <div class="muted clamp">{topic.description.clone()}</div>
+            </td>
+            <td>
+                <div class="named">{topic.team.clone()}</div>
+            </td>
+            <td>{latest_versions(topic, environments)}</td>
+        </tr>
+    }
+    .into_any()
 }

@@ -47,7 +47,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         let flow = chosen.map(|chosen| {
             (
                 flow::diagram(&topic, &links, &environments, &chosen),
-                flow::field_use(field_use, &chosen),
+                flow::field_use(&field_use, &chosen),
             )
         });
         let (diagram, field_use) = flow.unzip();

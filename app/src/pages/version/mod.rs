@@ -10,8 +10,9 @@ use countersign_workflow::versions::{Origin, Version, VersionId};
 use leptos::prelude::*;
 
 use crate::components::{
-    Callout, Card, FieldTree, Heading, Select, TextDiff, Tone, ago, badge, button_link,
-    change_list, environment_badge, link, origin_badge, reference_list, rich, summary, with_any,
+    Callout, Card, FieldTree, Heading, Select, Tone, ago, badge, button_link, change_list,
+    diff_against_version, environment_badge, link, origin_badge, reference_list, rich, summary,
+    with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -59,7 +60,7 @@ async fn render(visit: Visit, subject: Subject, version: Version) -> Reply {
         Some(old) => workflow.compare_versions(&subject, old, &version).await?,
         None => None,
     };
-    let diff = TextDiff::against_version(old, &version.schema).await?;
+    let diff = diff_against_version(old, &version.schema).await?;
 
     let may_propose = visit.actor.must_be_in_a_team().and(subject.must_be_owned()).is_ok()
         && version.gone_at.is_none();
@@ -155,7 +156,7 @@ async fn render(visit: Visit, subject: Subject, version: Version) -> Reply {
                         .filter(|old| old.environment == version.environment)
                         .map(|old| &old.references),
                 )}
-                {diff.view()}
+                {diff}
             }
         })
         .await

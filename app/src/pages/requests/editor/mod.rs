@@ -19,8 +19,8 @@ use leptos::prelude::*;
 use self::opinion::{Assessment, assess, edit_button};
 pub use self::opinion::{check_as_typed, edits};
 use crate::components::{
-    Button, Callout, Field, Select, TextArea, TextDiff, Tone, change_list, hidden, impact_card,
-    impact_row, reference_list, refusal_callout, verdict, with_any,
+    Button, Callout, Field, Select, TextArea, Tone, change_list, diff_against_version, hidden,
+    impact_card, impact_row, reference_list, refusal_callout, verdict, with_any,
 };
 use crate::islands::{Editor, FileDrop};
 use crate::web::{Failure, Form, Visit};
@@ -32,7 +32,7 @@ pub struct Preview {
     impact: Vec<Impact>,
     references: References,
     references_before: Option<References>,
-    diff: Option<TextDiff>,
+    diff: Option<AnyView>,
 }
 
 impl Preview {
@@ -50,7 +50,7 @@ impl Preview {
         let is_in_form = draft.base().is_none() && visit.form.sent("schema").is_some();
         let diff = match is_in_form {
             true => None,
-            false => Some(TextDiff::against_version(draft.base(), draft.schema()).await?),
+            false => Some(diff_against_version(draft.base(), draft.schema()).await?),
         };
         let (references, references_before) =
             (draft.references().clone(), draft.base().map(|base| base.references.clone()));
@@ -70,7 +70,7 @@ impl Preview {
             {self.verdict.explanation.and_then(|found| change_list(&found, |_| None))}
             {impact_card(self.impact.iter().map(|each| impact_row(each, None)))}
             {reference_list(&self.environment, &self.references, self.references_before.as_ref())}
-            {self.diff.map(TextDiff::view)}
+            {self.diff}
         }
         .into_any()
     }

@@ -1,0 +1,44 @@
+//! Any revision against another, by default the one before, so that a second review need only
+//! read what is new.
+
+use axum::extract::Path;
+use countersign_workflow::requests::RequestId;
+use leptos::prelude::*;
+
+use crate::components::{FieldTree, Heading, ago, diff_against, reference_list};
+use crate::web::{Reply, Visit};
+
+pub async fn page(Path((id, number)): Path<(RequestId, i64)>, visit: Visit) -> Reply {
+    let revision = visit.workflow().revision(id, number).await?;
+    let before = match visit.form.number("against").unwrap_or(number - 1) {
+        0 => None,
+        other => Some(visit.workflow().revision(id, other).await?),
+    };
+    let environment = visit.workflow().request(id).await?.environment;
+    let base = before
+        .as_ref()
+        .map(|before| (format!("revision {}", before.number), before.schema.clone()));
+    let diff = diff_against(base, &revision.schema).await?;
+    let tree = FieldTree::of(revision.source()).await?;
+    let title = format!("Revision {number} of request #{id}");
+    let about =
+        view! { <span>{format!("By {}, ", revision.author)}{ago(revision.created_at)}</span> };
+    visit
+        .render(&title, || {
+            view! {
+                <Heading
+                    title=title.clone()
+                    above=(format!("Request #{id}"), format!("/requests/{id}"))
+                    about=about.into_any()
+                />
+                {reference_list(
+                    &environment,
+                    &revision.references,
+                    before.as_ref().map(|before| &before.references),
+                )}
+                {diff}
+                {tree.view()}
+            }
+        })
+        .await
+}
