@@ -169,3 +169,12 @@ test("one change in a schema of 2,000 lines makes a short review", async ({ worl
   await expect(owner.locator(".diff .added")).toHaveText(/1507 \+\s*"type": "long",/);
   expect(await owner.evaluate(() => document.documentElement.scrollHeight)).toBeLessThan(2000);
 });
+
+test("a topic says who reads each field, unless nobody consumes it", async ({ world }) => {
+  const page = await demoAs(world, "Topic owner");
+  await page.goto("/topics/orders.placed");
+  await expect(page.getByRole("row", { name: "placed_at Analytics" })).toBeVisible();
+  await page.goto("/topics/warehouse.north.stock");
+  await expect(heading(page, "Flow")).toBeVisible();
+  await expect(heading(page, /^Who reads what/)).toBeHidden();
+});

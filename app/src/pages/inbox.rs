@@ -36,8 +36,9 @@ pub async fn page(visit: Visit) -> Reply {
 
 fn row(item: &Notification) -> impl IntoView + use<> {
     let unread = item.read_at.is_none();
-    // Without the list of changes, which the page behind the link shows better.
-    let lines = item.body.lines().filter(|line| !line.is_empty() && !line.starts_with("- "));
+    // Without its lists and their headings, which the page behind the link shows better.
+    let is_list = |line: &str| line.starts_with("- ") || line.ends_with(':');
+    let lines = item.body.lines().filter(|line| !line.is_empty() && !is_list(line));
     let preview = lines.collect::<Vec<_>>().join(" · ");
     view! {
         <li>

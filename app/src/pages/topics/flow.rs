@@ -82,6 +82,9 @@ pub fn field_use(used: &FieldUse, environment: &str) -> AnyView {
 }
 
 fn readers(FieldUse { fields, unknown }: &FieldUse, environment: &str) -> Option<AnyView> {
+    if unknown.is_empty() && fields.iter().all(|(_, teams)| teams.is_empty()) {
+        return None;
+    }
     let rows = fields.iter().map(|(field, teams)| {
         let indent = indent(field.depth);
         let readers = if teams.is_empty() {

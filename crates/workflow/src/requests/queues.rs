@@ -151,7 +151,7 @@ impl Workflow {
             enough!(),
             ") AS owned) AS drift,
              (SELECT COUNT(*) FROM (SELECT 1 FROM notifications
-                                    WHERE user_id = $2 AND read_at IS NULL ORDER BY read_at, path",
+                                    WHERE user_id = $2 AND read_at IS NULL ORDER BY path",
             enough!(),
             ") AS news) AS unread"
         );
