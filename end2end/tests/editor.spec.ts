@@ -72,3 +72,19 @@ test("the verdict follows the typing, marks the line at fault, and a fix can be 
   await expect(schema).toHaveValue(renamed);
   await expect(page.locator("#backdrop > div")).toHaveText(renamed.split("\n"));
 });
+
+test("a long schema is formatted at once, and not typed line by line", async ({ world }) => {
+  const page = await (await world.openShop()).signIn("developer");
+  await openRequestForm(page);
+  const fields = Array.from({ length: 200 }, (_, number) => ({ name: `f${number}`, type: "int" }));
+  await field(page, "Schema").fill(JSON.stringify({ type: "record", name: "Wide", fields }));
+  await expect(page.getByText(/f0, f1.* have no doc/)).toBeVisible();
+  const edits = await field(page, "Schema").evaluateHandle((area) => {
+    const seen = { count: 0 };
+    area.addEventListener("input", () => seen.count++);
+    return seen;
+  });
+  await press(page, "Format the text");
+  await expect(field(page, "Schema")).toHaveValue(/"name": "f199",\n/);
+  expect(await edits.evaluate(({ count }) => count)).toBe(0);
+});

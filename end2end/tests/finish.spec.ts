@@ -158,7 +158,8 @@ test("one change in a schema of 2,000 lines makes a short review", async ({ worl
       type: number === 300 ? changed : "int",
       doc: "A field.",
     }));
-    return JSON.stringify({ type: "record", name: "Wide", fields }, null, 2);
+    // On one line, since `fill` types line by line. The review lays it out.
+    return JSON.stringify({ type: "record", name: "Wide", fields });
   };
   const { signIn } = await world.openShop();
   const [developer, owner] = [await signIn("developer"), await signIn("owner")];

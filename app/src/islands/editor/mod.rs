@@ -178,14 +178,17 @@ impl Parts {
         let _ = self.opinion.remove_attribute("aria-busy");
     }
 
-    /// As if the part that differs were typed, so that the browser's undo takes it back.
+    /// As if the part that differs were typed, so that the browser's undo takes a short one back.
     fn replace_text(&self, new: &str) {
         const MOST_TYPED: usize = 20_000;
+        // Chromium lays the text out again after each line, and a thousand take it seconds.
+        const MOST_LINES: usize = 150;
         let [old, wanted] =
             [&self.area.value(), new].map(|text| text.encode_utf16().collect::<Vec<_>>());
         let (start, end) = common_ends(&old, &wanted);
         let typed = &wanted[start..wanted.len() - end];
-        if old != wanted && typed.len() <= MOST_TYPED {
+        let lines = typed.iter().filter(|&&unit| unit == u16::from(b'\n')).count();
+        if old != wanted && typed.len() <= MOST_TYPED && lines <= MOST_LINES {
             let _ = self.area.focus();
             let _ = self.area.set_selection_range(start as u32, (old.len() - end) as u32);
             let page: HtmlDocument = document().unchecked_into();
