@@ -114,8 +114,9 @@ pub fn change_card(changes: &[Change]) -> Option<AnyView> {
 }
 
 fn row(change: &Change, discussion: Option<AnyView>) -> AnyView {
-    let Change { path, kind, before, after, grade, conflicts_with, registries_differ, harm } =
-        change;
+    let Change {
+        path, kind, before, after, grade, conflicts_with, registries_differ, harm, ..
+    } = change;
     let place = if path.is_empty() { "The schema" } else { path };
     let conflict = conflicts_with.map(|version| format!(" It conflicts with version {version}."));
     let harm = harm.as_ref().map(|harm| {

@@ -137,6 +137,9 @@ pub struct Change {
     /// Whether Confluent and Karapace judge it differently. The grade then goes by the data.
     #[serde(default)]
     pub registries_differ: bool,
+    /// The field's tags, before or after. For a field that comes or goes, also those inside it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
     /// `None` only for a safe change.
     #[serde(flatten)]
     pub harm: Option<Harm>,
@@ -335,6 +338,7 @@ impl Difference {
             (None, None) => Grade::Safe,
         };
         let Self { path, kind, before, after, registries_differ, .. } = self;
-        Change { path, kind, before, after, grade, conflicts_with, registries_differ, harm }
+        let tags = Vec::new();
+        Change { path, kind, before, after, grade, conflicts_with, registries_differ, tags, harm }
     }
 }

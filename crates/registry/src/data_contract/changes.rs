@@ -193,6 +193,7 @@ fn change(
         grade: if risk.is_some() { Grade::Risky } else { Grade::Safe },
         conflicts_with: None,
         registries_differ: false,
+        tags: Vec::new(),
         harm: risk.map(|(why, fix)| Harm { why: why.to_owned(), fix: fix.to_owned(), edit: None }),
     }
 }
