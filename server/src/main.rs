@@ -19,7 +19,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::commands::pipeline::{Output, contract, decide, promote, pull, status, submit};
 use crate::commands::repository::init;
-use crate::commands::{admin, backup, check, draft, import, sandbox, serve, validate};
+use crate::commands::{admin, backup, check, draft, import, sandbox, serve, setup_file, validate};
 use crate::exit::{Exit, say};
 
 /// Rendering a page is mostly small allocations, where the system's allocator is slow.
@@ -59,6 +59,10 @@ enum Command {
     Draft(draft::Options),
     /// Import registries, owners from a CSV file, or Klaw's export
     Import(import::Options),
+    /// Print the environments, policies, teams, namespaces and rules as one file, without secrets
+    Export(setup_file::Export),
+    /// Make the set-up match such a file
+    Apply(setup_file::Apply),
     /// Manage users and keys straight in the database
     Admin(admin::Options),
     /// Write the whole database to a file, also while it is served
@@ -108,6 +112,8 @@ async fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Validate(options) => Ok(validate::run(&options)),
         Command::Draft(options) => Ok(draft::run(&options)),
         Command::Import(options) => import::run(options).await,
+        Command::Export(options) => setup_file::export(&options).await,
+        Command::Apply(options) => Ok(options.output.conclude(setup_file::apply(&options).await)),
         Command::Admin(options) => admin::run(options).await.map(fine),
         Command::Backup(options) => backup::back_up(options).await.map(fine),
         Command::Restore(options) => backup::restore(options).await.map(fine),

@@ -57,6 +57,7 @@ pub fn origin_badge(version: &Version) -> AnyView {
     match version.origin {
         Origin::Request => badge(Tone::Good, "Reviewed"),
         Origin::Import => badge(Tone::Neutral, "Imported"),
+        Origin::Observed => badge(Tone::Info, "Observed"),
         Origin::Drift if version.is_acknowledged => badge(Tone::Neutral, "Acknowledged"),
         Origin::Drift => badge(Tone::Warning, "Not reviewed"),
     }

@@ -24,7 +24,7 @@ pub fn board(
     let board = Board {
         subject: &subject.name,
         versions_by_environment,
-        may_propose: actor.must_be_in_a_team().and(subject.must_be_owned()).is_ok(),
+        may_propose: actor.must_be_in_a_team().and(subject.must_take_requests()).is_ok(),
     };
     view! {
         <div class="by-environment">{versions_by_environment.iter().map(|in_environment| board.column(in_environment)).collect_view()}</div>

@@ -9,5 +9,6 @@ mod progress;
 pub mod repository;
 pub mod sandbox;
 pub mod serve;
+pub mod setup_file;
 mod sign_on;
 pub mod validate;

@@ -33,7 +33,7 @@ pub async fn page(Path(id): Path<DriftId>, visit: Visit) -> Reply {
         {owned_by(drift.subject.team_id, &drift.subject.team)}
         <span>"· found "{ago(drift.found_at)}</span>
     };
-    let may_propose = actor.must_be_in_a_team().and(drift.subject.must_be_owned()).is_ok();
+    let may_propose = actor.must_be_in_a_team().and(drift.subject.must_take_requests()).is_ok();
     let fixes = if may_propose { fixes(&drift, &explained, &environment) } else { Vec::new() };
     let mut links = vec![button_link(drift.subject.path(), "All versions")];
     links.extend(

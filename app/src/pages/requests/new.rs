@@ -19,7 +19,7 @@ pub async fn page(Path(subject): Path<String>, visit: Visit) -> Reply {
 async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Reply {
     visit.actor.must_be_in_a_team()?;
     let subject = visit.workflow().subject(subject).await?;
-    subject.must_be_owned()?;
+    subject.must_take_requests()?;
     let (direct, by_promotion): (Vec<_>, Vec<_>) = visit
         .workflow()
         .environments()

@@ -31,7 +31,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
             let request = action_link(
                 "Request schema",
                 paths::request_schema(&subject.name),
-                actor.must_be_in_a_team().and(subject.must_be_owned()),
+                actor.must_be_in_a_team().and(subject.must_take_requests()),
             );
             let about = owned_by(subject.team_id, &subject.team);
             let description = Some(shared.description.clone()).filter(|text| !text.is_empty());

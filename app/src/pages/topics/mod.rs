@@ -33,7 +33,7 @@ async fn render_tab<V: IntoView + 'static>(
         ("History", "/history"),
     ];
     let request = paths::request_schema(&schemas::part(&visit.form).of(&topic.name));
-    let allowed = visit.actor.must_be_in_a_team().and(topic.must_be_owned());
+    let allowed = visit.actor.must_be_in_a_team().and(topic.must_take_requests());
     let request = action_link("Request schema", request, allowed);
     let owners = owned_by(topic.team_id, &topic.team);
     visit

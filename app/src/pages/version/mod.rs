@@ -64,7 +64,7 @@ async fn render(visit: Visit, subject: Subject, version: Version) -> Reply {
     };
     let diff = diff_against_version(old, &version.schema).await?;
 
-    let may_propose = visit.actor.must_be_in_a_team().and(subject.must_be_owned()).is_ok()
+    let may_propose = visit.actor.must_be_in_a_team().and(subject.must_take_requests()).is_ok()
         && version.gone_at.is_none();
     let here = workflow.environment(&version.environment).await?;
     let is_superseded =

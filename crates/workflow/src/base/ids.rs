@@ -25,8 +25,11 @@ impl TeamId {
         self == Self::NOBODY
     }
 
-    /// Without owners, nobody could review a request on `name`.
-    pub(crate) fn must_own(self, name: &str) -> Result<()> {
+    /// Refuses what is archived, or has no owners who could review a request on `name`.
+    pub(crate) fn must_take_requests(self, name: &str, is_archived: bool) -> Result<()> {
+        if is_archived {
+            refuse!(WrongState, "`{name}` is archived. Its owners can restore it from its page.");
+        }
         if self.is_nobody() {
             refuse!(Forbidden, "`{name}` has no owners yet. Ask a superadmin to assign it.");
         }

@@ -24,6 +24,8 @@ string_enum! {
         Sync,
         /// Tells the owners of an environment's new drift.
         Drift,
+        /// Tells the teams that an observed version breaks, and those that read a field it deprecates.
+        NewVersion,
         Mail,
         Webhook,
     }
@@ -34,9 +36,12 @@ impl JobKind {
     fn waits_in_a_pause(self) -> bool {
         match self {
             Self::Publish | Self::LevelWatch | Self::Mail | Self::Webhook => true,
-            Self::RequestClosed | Self::Rollout | Self::Promotion | Self::Sync | Self::Drift => {
-                false
-            }
+            Self::RequestClosed
+            | Self::Rollout
+            | Self::Promotion
+            | Self::Sync
+            | Self::Drift
+            | Self::NewVersion => false,
         }
     }
 }

@@ -82,6 +82,11 @@ impl Timestamp {
         self.instant().strftime("%-d %b").to_string()
     }
 
+    /// Such as `2026-12-25`.
+    pub fn date(self) -> String {
+        self.instant().strftime("%Y-%m-%d").to_string()
+    }
+
     pub fn is_past(self) -> bool {
         self <= Self::now()
     }

@@ -3,6 +3,7 @@
 pub(crate) mod accounts;
 pub(crate) mod environments;
 pub(crate) mod links;
+pub(crate) mod namespaces;
 pub(crate) mod subjects;
 pub(crate) mod teams;
 pub(crate) mod topics;
@@ -14,6 +15,7 @@ pub use countersign_registry::pubsub::ENDPOINT as PUBSUB_ENDPOINT;
 pub use countersign_registry::pubsub::project_url;
 pub use environments::{Environment, Policy, RegistryKind};
 pub use links::{Contract, Link, LinkRole};
+pub use namespaces::{Namespace, NamespaceMode};
 pub use subjects::{Part, SharedSubject, Subject, topic_of, value_subject};
 pub use teams::{Member, Role, Team};
 pub use topics::{Topic, TopicFilter};

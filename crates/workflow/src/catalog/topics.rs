@@ -15,14 +15,19 @@ pub struct Topic {
     /// The side that defines the schema. The other is the one that a change can break.
     pub centre: LinkRole,
     pub created_at: Timestamp,
+    /// If it is deprecated, the day from which it may be archived.
+    pub sunset_at: Option<Timestamp>,
+    /// The topic to use in place of a deprecated one.
+    pub successor: Option<String>,
+    pub archived_at: Option<Timestamp>,
     /// The latest known version of its value subject, in each environment that has one.
     #[sqlx(skip)]
     pub latest: Vec<(String, i64)>,
 }
 
 impl Topic {
-    pub fn must_be_owned(&self) -> Result<()> {
-        self.team_id.must_own(&self.name)
+    pub fn must_take_requests(&self) -> Result<()> {
+        self.team_id.must_take_requests(&self.name, self.archived_at.is_some())
     }
 }
 
@@ -39,7 +44,8 @@ pub struct TopicFilter {
 macro_rules! select_topics {
     ($rest:literal) => {
         concat!(
-            "SELECT t.id, t.name, t.description, t.centre, t.created_at, ",
+            "SELECT t.id, t.name, t.description, t.centre, t.created_at, t.sunset_at, t.archived_at,
+                    (SELECT name FROM topics WHERE id = t.successor_id) AS successor, ",
             owner_columns!(),
             " FROM topics t LEFT JOIN teams o ON o.id = t.team_id ",
             $rest

@@ -39,6 +39,14 @@ pub struct Impact {
     pub binds: bool,
 }
 
+impl Impact {
+    /// The first breaches, as a list for a message.
+    pub(crate) fn breach_list(&self) -> String {
+        const SHOWN: usize = 10;
+        Vec::from_iter(self.breaches.iter().take(SHOWN).map(|each| format!("- {each}"))).join("\n")
+    }
+}
+
 /// What a subject's latest version would be after a change.
 pub(crate) enum After {
     Unchanged,
@@ -123,6 +131,23 @@ impl Check {
     }
 }
 
+/// The topic's links. On a topic with several records, a contract counts only for those it names.
+pub(super) async fn with_contracts_for(
+    conn: &mut Conn,
+    subject: &Subject,
+    environment: EnvironmentId,
+) -> Result<Vec<Link>> {
+    let mut links = of_subject(conn, subject, environment).await?;
+    if let Some(name) = subject.record().and_then(|record| record.rsplit('.').next()) {
+        let is_edge = |each: char| !each.is_alphanumeric() && each != '_';
+        let names_it = |source: &Source| source.text.split(is_edge).any(|word| word == name);
+        for link in &mut links {
+            link.contract.take_if(|contract| !contract.source().is_some_and(names_it));
+        }
+    }
+    Ok(links)
+}
+
 /// One entry for each team, the worst first.
 pub async fn assess(
     conn: &mut Conn,
@@ -131,10 +156,10 @@ pub async fn assess(
     before: Option<&Version>,
     after: After,
 ) -> Result<Vec<Impact>> {
-    let links = of_subject(conn, subject, environment).await?;
+    let links = with_contracts_for(conn, subject, environment).await?;
     let centre: Option<LinkRole> =
         sql!("SELECT centre FROM topics WHERE id = $1", subject.topic_id).values(conn).await?.pop();
-    let is_key = subject.topic.as_deref().is_some_and(|topic| subject.name != value_subject(topic));
+    let is_key = subject.is_key();
     let is_of_interest = |link: &Link| link.contract.is_some() || link.is_accepted;
     let after = if links.iter().any(is_of_interest) { after } else { After::Unchanged };
     let before = before.map(Version::source);

@@ -6,6 +6,7 @@ mod drift_notice;
 mod field_use;
 mod shared_types;
 mod verdict;
+mod version_notice;
 
 pub use assess::{Impact, Status};
 pub use drift::Explained;
@@ -17,3 +18,4 @@ pub(crate) use drift::explain_drift;
 pub(crate) use drift_notice::tell_of_drift;
 pub(crate) use field_use::field_use;
 pub(crate) use shared_types::{assess_draft, assess_proposal, subjects_of, used_by};
+pub(crate) use version_notice::{impact_of_version, tell_of_version};

@@ -2,11 +2,14 @@
 
 use crate::base::{Explain, Tx, input};
 use crate::catalog::subjects::{find, find_shared};
-use crate::catalog::{Part, SharedSubject, Subject, subjects, teams};
+use crate::catalog::{Part, SharedSubject, Subject, Team, namespaces, subjects, teams};
 use crate::manage::topics;
 use crate::mirror::versions;
 use crate::notify::{Audience, Category, Notice};
-use crate::{Actor, Code, Context, Database, Entry, Result, Settings, TeamId, notify, requests};
+use crate::{
+    Actor, Code, Context, Database, Entry, Result, Settings, SubjectId, TeamId, TopicId, notify,
+    requests,
+};
 
 pub struct NewSharedSubject<'a> {
     pub name: &'a str,
@@ -26,6 +29,7 @@ pub(crate) fn checked_name(name: &str) -> Result<&str> {
     Ok(name)
 }
 
+/// A name of the form `<topic>-<record>` becomes a subject of that topic, if there is one.
 pub async fn add_shared_subject(
     cx: &Context,
     actor: &Actor,
@@ -47,9 +51,14 @@ pub async fn add_shared_subject(
     let readings = versions::first_readings(cx, name).await?;
 
     let mut tx = cx.db.write().await?;
+    let topic = topic_of_record(&mut tx, name, &team).await?;
+    if topic.is_none() {
+        namespaces::must_be_open_to(&mut tx, name, &team).await?;
+    }
     let id = tx.next_id("subjects").await?;
     insert!(&mut tx, subjects => {
-        id, name, team_id: team.id, description, assigned: actor.is_superadmin(),
+        id, name, topic_id: topic, team_id: topic.is_none().then_some(team.id), description,
+        assigned: actor.is_superadmin(),
     })
     .await
     .on_duplicate(|| {
@@ -57,10 +66,23 @@ pub async fn add_shared_subject(
     })?;
     let subject = find(&mut tx, name).await?;
     readings.record(&mut tx, actor, &subject).await?;
-    let shared = find_shared(&mut tx, name).await?;
+    let query = "SELECT format FROM versions WHERE subject_id = $1 ORDER BY id";
+    let format = sql!(query, id).values(&mut tx).await?.pop();
     let entry = Entry::new(&actor.name, "subject.added", format!("Owned by {}", team.name));
-    tx.commit(entry.subject(&shared.subject)).await?;
-    Ok(shared)
+    tx.commit(entry.subject(&subject)).await?;
+    Ok(SharedSubject { subject, description, followers: 0, format })
+}
+
+async fn topic_of_record(tx: &mut Tx, name: &str, team: &Team) -> Result<Option<TopicId>> {
+    let Some((topic, _)) = subjects::topic_and_record(name) else { return Ok(None) };
+    match subjects::optional(tx, &Part::Value.of(topic)).await? {
+        Some(value) if value.team_id != team.id => refuse!(
+            Forbidden.at("name"),
+            "This names a record of the topic `{topic}`, which {} owns. Ask them to add it.",
+            value.team
+        ),
+        value => Ok(value.and_then(|value| value.topic_id)),
+    }
 }
 
 pub async fn describe_shared_subject(
@@ -98,6 +120,11 @@ pub async fn assign_shared_subject(
     versions::refresh_everywhere(cx, &subject).await
 }
 
+pub(super) async fn set_shared_owner(tx: &mut Tx, subject: SubjectId, team: TeamId) -> Result<()> {
+    let query = "UPDATE subjects SET team_id = $2, assigned = 1 WHERE id = $1";
+    sql!(query, subject, team).run(tx).await.map(drop)
+}
+
 pub async fn hand_over_shared(
     settings: &Settings,
     tx: &mut Tx,
@@ -105,8 +132,7 @@ pub async fn hand_over_shared(
     subject: &Subject,
     (team_id, team): (TeamId, &str),
 ) -> Result<()> {
-    let query = "UPDATE subjects SET team_id = $2, assigned = 1 WHERE id = $1";
-    sql!(query, subject.id, team_id).run(tx).await?;
+    set_shared_owner(tx, subject.id, team_id).await?;
     if subject.team_id.is_nobody() || subject.team_id == team_id {
         return Ok(());
     }

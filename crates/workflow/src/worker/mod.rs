@@ -131,6 +131,7 @@ async fn run_job(cx: Context, job: Job) {
             JobKind::Promotion => promotions::file_queued_promotion(&cx, &job).await,
             JobKind::Sync => sync::sync(&cx, &job).await,
             JobKind::Drift => impact::tell_of_drift(&cx, &job).await,
+            JobKind::NewVersion => impact::tell_of_version(&cx, &job).await,
             JobKind::Webhook => webhooks::deliver_webhook(&cx, &job).await,
             JobKind::Mail => notify::deliver(&cx, &job).await,
         }

@@ -75,7 +75,8 @@ fn no_import_points_up() {
     for file in sources(&root) {
         let module = file.strip_prefix(&root).unwrap().with_extension("");
         let module = module.to_str().unwrap().trim_end_matches("/mod");
-        assert!(rank(module) < LAYERS.len() || ["lib", "facade"].contains(&module), "{module}");
+        let is_on_top = module == "lib" || module.starts_with("facade");
+        assert!(rank(module) < LAYERS.len() || is_on_top, "{module}");
         let imports = upward_imports(module, &std::fs::read_to_string(&file).unwrap());
         upward.extend(imports.iter().map(|path| format!("{module} uses {path}")));
     }

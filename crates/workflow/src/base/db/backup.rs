@@ -19,6 +19,7 @@ const TABLES: &[&str] = &[
     "users",
     "teams",
     "members",
+    "former_team_names",
     "identities",
     "shared_accounts",
     "sessions",
@@ -27,11 +28,15 @@ const TABLES: &[&str] = &[
     "one_time_links",
     "attempts",
     "environments",
+    "namespaces",
+    "rules",
+    "tag_reviewers",
     "topics",
     "subjects",
     "links",
     "acceptances",
     "search_words",
+    "tagged_fields",
     "baselines",
     "versions",
     "change_sets",
@@ -44,6 +49,8 @@ const TABLES: &[&str] = &[
     "impacts",
     "sign_offs",
     "acknowledgements",
+    "waivers",
+    "tag_reviews",
     "lifts",
     "level_watches",
     "rollouts",
@@ -64,8 +71,12 @@ const TABLES: &[&str] = &[
     "outbox",
 ];
 /// These columns can refer to a later row of the same table, so they are filled in last.
-const TO_OWN_TABLE: [(&str, &str); 3] =
-    [("teams", "fallback_team_id"), ("environments", "parent_id"), ("subjects", "standard_id")];
+const TO_OWN_TABLE: [(&str, &str); 4] = [
+    ("teams", "fallback_team_id"),
+    ("environments", "parent_id"),
+    ("subjects", "standard_id"),
+    ("topics", "successor_id"),
+];
 const ROWS_AT_ONCE: usize = 64;
 
 #[derive(Serialize, Deserialize)]

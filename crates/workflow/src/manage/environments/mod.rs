@@ -2,8 +2,8 @@
 
 mod credentials;
 mod input;
-mod policy;
-mod save;
+pub(super) mod policy;
+pub(super) mod save;
 
 pub use credentials::{CredentialsChange, TransportChange};
 pub use input::EnvironmentInput;

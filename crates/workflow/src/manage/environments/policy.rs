@@ -30,6 +30,21 @@ pub async fn set_policy(
     policy: &Policy,
     is_confirmed: bool,
 ) -> Result<Environment> {
+    let mut tx = cx.db.write().await?;
+    let (entry, effects) = update_policy(&cx.settings, &mut tx, actor, environment, policy).await?;
+    Edit { revision: policy.revision, is_confirmed }.must_confirm(effects)?;
+    let saved = find(&mut tx, environment).await?;
+    tx.commit(entry).await.map(|()| saved)
+}
+
+/// Also returns what it does to waiting requests, which the caller must have confirmed.
+pub async fn update_policy(
+    settings: &Settings,
+    tx: &mut Tx,
+    actor: &Actor,
+    environment: &str,
+    policy: &Policy,
+) -> Result<(Entry, Vec<String>)> {
     actor.must_be_superadmin()?;
     if !(0..=MOST_APPROVALS).contains(&policy.approvals) {
         refuse!(Invalid.at("approvals"), "Give a number from 0 to {MOST_APPROVALS}.");
@@ -41,13 +56,12 @@ pub async fn set_policy(
             "A breaking change takes from {least} to {MOST_APPROVALS}."
         );
     }
-    let mut tx = cx.db.write().await?;
-    let before = find(&mut tx, environment).await?;
+    let before = find(tx, environment).await?;
     let (id, is_own) = (before.id, before.policy_revised_by == Some(actor.id));
     let current = before.policy.revision.unwrap_or_default();
     edit::must_be_current("the policy", policy.revision, current, is_own)?;
     let additional = match &policy.additional_reviewers {
-        Some(name) => Some(teams::find(&mut tx, name).await.named_in("further_team")?.id),
+        Some(name) => Some(teams::find(tx, name).await.named_in("further_team")?.id),
         None => None,
     };
     sql!(
@@ -64,25 +78,23 @@ pub async fn set_policy(
         policy.allows_emergencies,
         actor.id,
     )
-    .run(&mut tx)
+    .run(tx)
     .await?;
-    let saved = find(&mut tx, environment).await?;
+    let saved = find(tx, environment).await?;
     let what = format!("{} changed the policy of {}.", actor.name, saved.name);
     let edited = Edited { by: actor, what: &what, for_team: None };
-    let effects = requests::reassess_after(&cx.settings, &mut tx, edited, Some(id), "").await?;
-    Edit { revision: policy.revision, is_confirmed }.must_confirm(effects)?;
+    let effects = requests::reassess_after(settings, tx, edited, Some(id), "").await?;
     if saved.policy.is_weaker_than(&before.policy) {
         let [old, new] = [&before, &saved].map(|each| each.policy.in_words());
         let body =
             format!("{what} It also holds for open requests.\n\nBefore: {old}.\n\nNow: {new}.");
         let notice = (format!("Weaker policy in {}", saved.name), body);
         let event = (actor, "environment.policy_weakened");
-        announce(&cx.settings, &mut tx, event, &before, notice).await?;
+        announce(settings, tx, event, &before, notice).await?;
     }
     let entry = Entry::new(&actor.name, "environment.policy_set", saved.policy.in_words())
         .environment(&saved.name);
-    tx.commit(entry).await?;
-    Ok(saved)
+    Ok((entry, effects))
 }
 
 /// Tells every team that relies on `environment`: the owners, the linked teams and the additional

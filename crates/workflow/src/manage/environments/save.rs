@@ -5,7 +5,7 @@ use countersign_registry::Credentials;
 use super::input::{checked_prefix, connection};
 use super::policy::announce;
 use super::{CredentialsChange, EnvironmentInput};
-use crate::base::{Conn, Explain, input};
+use crate::base::{Conn, Explain, Tx, input};
 use crate::catalog::environments::{all, find};
 use crate::catalog::{Environment, environments};
 use crate::{Actor, Code, Context, Database, Entry, EnvironmentId, Refusal, Result, requests};
@@ -68,26 +68,9 @@ pub async fn add_environment(
     name: &str,
     input: &EnvironmentInput<'_>,
 ) -> Result<Environment> {
-    actor.must_be_superadmin()?;
-    let name = input::name("name", name, "._-", 32)?;
-    let sealed = connection(cx, input, None)?;
-    let prefix = checked_prefix(input)?;
     let mut tx = cx.db.write().await?;
-    if find(&mut tx, name).await.is_ok() {
-        refuse!(Duplicate.at("name"), "There is already an environment `{name}`.");
-    }
-    let parent = checked_parent(&mut tx, name, input.promotes_from).await?;
-    let id = tx.next_id("environments").await?;
-    insert!(&mut tx, environments => {
-        id, name, registry_kind: sealed.kind, registry_url: sealed.url, subject_prefix: prefix,
-        sealed_credentials: sealed.credentials, sealed_transport: sealed.transport,
-        parent_id: parent, direct_requests: input.direct_requests,
-    })
-    .await
-    .on_duplicate(same_registry)?;
-    let saved = find(&mut tx, name).await?;
-    tx.commit(audit(actor, "environment.added", &saved, &input.credentials)).await?;
-    Ok(saved)
+    let (saved, entry) = insert_environment(cx, &mut tx, actor, name, input).await?;
+    tx.commit(entry).await.map(|()| saved)
 }
 
 pub async fn change_environment(
@@ -96,19 +79,58 @@ pub async fn change_environment(
     name: &str,
     input: &EnvironmentInput<'_>,
 ) -> Result<Environment> {
-    actor.must_be_superadmin()?;
     let mut tx = cx.db.write().await?;
-    let before = find(&mut tx, name).await?;
+    let (saved, entry) = update_environment(cx, &mut tx, actor, name, input).await?;
+    tx.commit(entry).await.map(|()| saved)
+}
+
+pub async fn insert_environment(
+    cx: &Context,
+    tx: &mut Tx,
+    actor: &Actor,
+    name: &str,
+    input: &EnvironmentInput<'_>,
+) -> Result<(Environment, Entry)> {
+    actor.must_be_superadmin()?;
+    let name = input::name("name", name, "._-", 32)?;
+    let sealed = connection(cx, input, None)?;
+    let prefix = checked_prefix(input)?;
+    if find(tx, name).await.is_ok() {
+        refuse!(Duplicate.at("name"), "There is already an environment `{name}`.");
+    }
+    let parent = checked_parent(tx, name, input.promotes_from).await?;
+    let id = tx.next_id("environments").await?;
+    insert!(tx, environments => {
+        id, name, registry_kind: sealed.kind, registry_url: sealed.url, subject_prefix: prefix,
+        sealed_credentials: sealed.credentials, sealed_transport: sealed.transport,
+        parent_id: parent, direct_requests: input.direct_requests,
+    })
+    .await
+    .on_duplicate(same_registry)?;
+    let saved = find(tx, name).await?;
+    let entry = audit(actor, "environment.added", &saved, &input.credentials);
+    Ok((saved, entry))
+}
+
+pub async fn update_environment(
+    cx: &Context,
+    tx: &mut Tx,
+    actor: &Actor,
+    name: &str,
+    input: &EnvironmentInput<'_>,
+) -> Result<(Environment, Entry)> {
+    actor.must_be_superadmin()?;
+    let before = find(tx, name).await?;
     let sealed = connection(cx, input, Some(&before))?;
     let prefix = checked_prefix(input)?;
     let moves = (&sealed.url, &prefix) != (&before.registry_url, &before.subject_prefix);
-    if moves && requests::is_any_overridden(&mut tx, before.id).await? {
+    if moves && requests::is_any_overridden(tx, before.id).await? {
         refuse!(
             Invalid.at("url"),
             "A forced request has yet to restore a level in this registry. Wait until it has."
         );
     }
-    let parent = checked_parent(&mut tx, &before.name, input.promotes_from).await?;
+    let parent = checked_parent(tx, &before.name, input.promotes_from).await?;
     // Another account may see subjects that were hidden, and those are no drift. A new secret is
     // the same account.
     let account = |sealed: &Option<String>| {
@@ -133,20 +155,20 @@ pub async fn change_environment(
         input.direct_requests,
         before.baseline_address.as_ref().filter(|_| !has_new_rights && !moves),
     )
-    .run(&mut tx)
+    .run(tx)
     .await
     .on_duplicate(same_registry)?;
-    let saved = find(&mut tx, name).await?;
+    let saved = find(tx, name).await?;
     // Each of these opens a way into a registry that skips an environment's links or its promotion.
     let opens = saved.takes_direct_requests() && !before.takes_direct_requests();
     if moves || opens || saved.promotes_from != before.promotes_from {
         let what = if moves { "its registry or subject prefix" } else { "how schemas reach it" };
         let body = format!("The superadmin {} changed {what}.", actor.name);
         let notice = (format!("Environment changed: {}", saved.name), body);
-        announce(&cx.settings, &mut tx, (actor, "environment.changed"), &saved, notice).await?;
+        announce(&cx.settings, tx, (actor, "environment.changed"), &saved, notice).await?;
     }
-    tx.commit(audit(actor, "environment.changed", &saved, &input.credentials)).await?;
-    Ok(saved)
+    let entry = audit(actor, "environment.changed", &saved, &input.credentials);
+    Ok((saved, entry))
 }
 
 /// Only an unused environment can go, since requests are kept for good. The registry is untouched.

@@ -3,8 +3,8 @@
 use super::{assign_topic, describe_topic};
 use crate::base::{Explain, input};
 use crate::catalog::topics::{checked_name, find};
-use crate::catalog::{Part, Topic, subjects, teams, topics};
-use crate::mirror::versions;
+use crate::catalog::{Part, Topic, namespaces, subjects, teams, topics};
+use crate::mirror::{sync, versions};
 use crate::{Actor, Code, Context, Entry, Error, Refusal, Result};
 
 pub struct NewTopic<'a> {
@@ -24,6 +24,9 @@ pub async fn add_topic(cx: &Context, actor: &Actor, new: &NewTopic<'_>) -> Resul
     let name = checked_name(new.name)?;
     let description = input::prose("description", new.description)?;
     match topics::topic(&cx.db, name).await {
+        Ok(archived) if archived.archived_at.is_some() => {
+            refuse!(Duplicate.at("name"), "`{name}` is archived. Restore it from its page.");
+        }
         Ok(imported) if imported.team_id.is_nobody() => {
             assign_topic(cx, actor, name, &team.name)
                 .await
@@ -44,6 +47,7 @@ pub async fn add_topic(cx: &Context, actor: &Actor, new: &NewTopic<'_>) -> Resul
     )?;
 
     let mut tx = cx.db.write().await?;
+    namespaces::must_be_open_to(&mut tx, name, &team).await?;
     let topic_id = tx.next_id("topics").await?;
     insert!(&mut tx, topics => {
         id: topic_id, name, team_id: team.id, description, created_at: tx.now(),
@@ -59,6 +63,7 @@ pub async fn add_topic(cx: &Context, actor: &Actor, new: &NewTopic<'_>) -> Resul
         let subject = subjects::find(&mut tx, subject).await?;
         readings.record(&mut tx, actor, &subject).await?;
     }
+    sync::attach_records(&mut tx).await?;
     let subject = subjects::find(&mut tx, &names[0]).await?;
     let topic = find(&mut tx, name).await?;
     let entry = Entry::new(&actor.name, "topic.added", format!("Owned by {}", team.name));

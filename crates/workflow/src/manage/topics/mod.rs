@@ -13,5 +13,5 @@ pub(crate) use add::{add_topic, in_a_registry};
 pub(crate) use centre::{answer_centre_change, centre_change, set_centre};
 pub(crate) use change::{describe_topic, remove_topic};
 pub(crate) use transfer::{
-    assign_topic, claim_topic, claims, decline_claim, grant_claim, hand_over,
+    assign_topic, claim_topic, claims, decline_claim, grant_claim, hand_over, set_owner,
 };

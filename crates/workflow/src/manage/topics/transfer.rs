@@ -8,7 +8,7 @@ use crate::notify::{Audience, Category, Notice, superadmins};
 use crate::requests::is_open;
 use crate::{
     Actor, ClaimId, Code, Context, Database, Entry, Error, Result, Settings, TeamId, Timestamp,
-    UserId, notify, requests,
+    TopicId, UserId, notify, requests,
 };
 
 /// An open claim. Decided claims are deleted, and remain only in the topic's history.
@@ -195,19 +195,7 @@ pub async fn hand_over(
     if team.id == topic.team_id {
         return Ok(());
     }
-    sql!("UPDATE topics SET team_id = $2 WHERE id = $1", topic.id, team.id).run(tx).await?;
-    sql!("DELETE FROM claims WHERE topic_id = $1 AND team_id = $2", topic.id, team.id)
-        .run(tx)
-        .await?;
-    let overrides = concat!(
-        "DELETE FROM sign_offs WHERE word = 'overridden' AND request_id IN (
-             SELECT r.id FROM requests r JOIN subjects s ON s.id = r.subject_id
-             WHERE s.topic_id = $1 AND ",
-        is_open!(),
-        ")"
-    );
-    sql!(overrides, topic.id).run(tx).await?;
-    sql!("DELETE FROM centre_changes WHERE topic_id = $1", topic.id).run(tx).await?;
+    set_owner(tx, topic.id, team.id).await?;
     requests::reassess_open(settings, tx, None, &topic.name).await?;
     let notice = Notice {
         title: format!("New owners: {}", topic.name),
@@ -222,4 +210,19 @@ pub async fn hand_over(
         .teams([topic.team_id, team.id])
         .except(actor);
     notify::notify(settings, tx, &both, &notice).await
+}
+
+/// The caller reassesses the topic's open requests.
+pub async fn set_owner(tx: &mut Tx, topic: TopicId, team: TeamId) -> Result<()> {
+    sql!("UPDATE topics SET team_id = $2 WHERE id = $1", topic, team).run(tx).await?;
+    sql!("DELETE FROM claims WHERE topic_id = $1 AND team_id = $2", topic, team).run(tx).await?;
+    let overrides = concat!(
+        "DELETE FROM sign_offs WHERE word = 'overridden' AND request_id IN (
+            SELECT r.id FROM requests r JOIN subjects s ON s.id = r.subject_id
+            WHERE s.topic_id = $1 AND ",
+        is_open!(),
+        ")"
+    );
+    sql!(overrides, topic).run(tx).await?;
+    sql!("DELETE FROM centre_changes WHERE topic_id = $1", topic).run(tx).await.map(drop)
 }

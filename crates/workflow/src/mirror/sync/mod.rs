@@ -1,6 +1,6 @@
 //! Reading a whole registry. An environment's first sync is its import, and later ones find drift.
 
-mod adopt;
+pub(crate) mod adopt;
 mod alert;
 mod run;
 mod start;
@@ -8,7 +8,7 @@ mod store;
 
 pub use run::CALLS_AT_ONCE;
 
-pub(crate) use adopt::adopt_topics;
+pub(crate) use adopt::{adopt_topics, attach_records};
 pub(crate) use run::sync;
 pub(crate) use start::{start_due_syncs, start_sync};
 

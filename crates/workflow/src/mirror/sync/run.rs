@@ -210,6 +210,7 @@ async fn end_sync(
     let Some(error) = error else {
         let query = "UPDATE syncs SET succeeded_at = $2 WHERE environment_id = $1";
         sql!(query, id, now).run(&mut tx).await?;
+        super::attach_records(&mut tx).await?;
         alert_to_unread_subjects(&cx.settings, &mut tx, environment, &sync).await?;
         // A subject that neither the old registry nor this one has needs no new import here.
         let query = "UPDATE baselines SET registry_address = $2, level = NULL

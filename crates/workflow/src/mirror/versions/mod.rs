@@ -34,6 +34,8 @@ string_enum! {
         Import,
         /// Appeared later, without a request.
         Drift,
+        /// Appeared later in an observed namespace, where that is expected.
+        Observed,
     }
 }
 

@@ -3,9 +3,10 @@
 use super::pushes::MaybeLanded;
 use super::store::Put;
 use super::{Origin, Reading, known_level, pushes, store};
-use crate::base::{SYSTEM, Tx};
-use crate::catalog::{Environment, Subject};
+use crate::base::{JobKind, SYSTEM, Tx, outbox};
+use crate::catalog::{Environment, Subject, namespaces};
 use crate::mirror::drift::{self, Kind};
+use crate::mirror::search_index;
 use crate::{Entry, Result};
 
 impl Reading {
@@ -54,22 +55,32 @@ impl Reading {
         }
         for (id, data_contract) in &self.data_contracts {
             data_contract.store(tx, *id).await?;
+            search_index::mark(tx, [subject.id]).await?;
         }
 
-        let (origin, action, how) = match self.is_baseline {
-            true => (Origin::Import, "version.imported", "was already in the registry"),
-            false => (Origin::Drift, "version.drifted", "appeared without a request"),
+        let is_observed = !self.unknown.is_empty() && namespaces::is_observed(tx, subject).await?;
+        let (origin, action, how) = match (self.is_baseline, is_observed) {
+            (true, _) => (Origin::Import, "version.imported", "was already in the registry"),
+            (_, true) => {
+                (Origin::Observed, "version.observed", "appeared in an observed namespace")
+            }
+            _ => (Origin::Drift, "version.drifted", "appeared without a request"),
         };
         for found in &self.unknown {
             let (action, how) = match store::put(tx, place, found, origin).await? {
                 (id, Put::New) => {
-                    if !self.is_baseline && !ours.adds(found) {
-                        drift::raise_version(tx, place, id, Kind::Added).await?;
+                    match origin {
+                        _ if ours.adds(found) => {}
+                        Origin::Drift => drift::raise_version(tx, place, id, Kind::Added).await?,
+                        Origin::Observed => outbox::enqueue(tx, JobKind::NewVersion, id.0).await?,
+                        Origin::Import | Origin::Request => {}
                     }
                     (action, how)
                 }
                 (id, Put::Back) => {
-                    if !drift::settle_version(tx, id, Kind::Deleted).await? && !self.is_baseline {
+                    if !drift::settle_version(tx, id, Kind::Deleted).await?
+                        && origin == Origin::Drift
+                    {
                         drift::raise_version(tx, place, id, Kind::Added).await?;
                     }
                     ("version.back", "is listed by the registry again")

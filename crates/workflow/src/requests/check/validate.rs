@@ -90,7 +90,7 @@ pub async fn validate(
     environment: Environment,
     content: Content,
 ) -> Result<Validated> {
-    subject.must_be_owned()?;
+    subject.must_take_requests()?;
     must_stay_inside(&cx.db, &subject.name, &environment).await?;
     let unable = |error| unable_to_validate(&environment, &error);
     let reading = versions::must_refresh(cx, &subject, &environment).await?;

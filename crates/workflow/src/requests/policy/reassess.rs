@@ -16,8 +16,6 @@ use crate::requests::model::{
 };
 use crate::{EnvironmentId, Result, Settings, TeamId, impact, notify};
 
-const BREACHES_SHOWN: usize = 10;
-
 /// The open requests on subjects whose names begin with `start`, in one environment or in all.
 /// Those on shared subjects are always among them, since any topic may import one.
 pub(super) async fn open_under(
@@ -212,19 +210,13 @@ async fn warn(
             "It does not wait for you, so object or comment soon.",
         ),
     };
-    let breaches: Vec<String> = affected
-        .impact
-        .breaches
-        .iter()
-        .take(BREACHES_SHOWN)
-        .map(|breach| format!("- {breach}"))
-        .collect();
+
     let notice = Notice {
         title: format!("{title}: {} in {environment}", subject.name),
         body: format!(
             "Request #{id} by {requester} would break {}. {next}\n\n{}",
             affected.impact.team,
-            breaches.join("\n")
+            affected.impact.breach_list()
         ),
         link_label: "See what breaks",
         path: request.path(),

@@ -140,7 +140,7 @@ pub async fn target(
     actor.must_be_in_a_team()?;
     let mut conn = db.read();
     let subject = subjects::find(&mut conn, subject).await.named_in("subject")?;
-    subject.must_be_owned()?;
+    subject.must_take_requests()?;
     Ok((subject, environments::find(&mut conn, environment).await.named_in(field)?))
 }
 
