@@ -107,6 +107,11 @@ pub enum ChangeKind {
     RuleAdded,
     RuleRemoved,
     RuleChanged,
+    /// A field, unless `after` names a type or an enum value.
+    Deprecated,
+    DeprecationRemoved,
+    /// `before` and `after` list a field's tags.
+    TagsChanged,
     /// A keyword or option whose effect we do not work out.
     NotAnalysed,
     /// Something that could not be pinned to one place.

@@ -6,9 +6,13 @@ use crate::change::Difference;
 use crate::tree::Outline;
 use crate::{Model, Schema};
 
-/// The differences from `old`, with a change to a column named once, under `after`.
-pub fn name_columns_once(new: &Schema, old: &Schema, work: &mut usize) -> Vec<Difference> {
-    let mut found = new.compare(old, work);
+/// The differences that were `found`, with a change to a column named once, under `after`.
+pub fn name_columns_once(
+    mut found: Vec<Difference>,
+    new: &Schema,
+    old: &Schema,
+    work: &mut usize,
+) -> Vec<Difference> {
     if !found.iter().any(|each| column(each, "before").is_some()) {
         return found;
     }

@@ -11,7 +11,9 @@ use crate::change::{Difference, too_complex};
 use crate::error::shorten;
 use crate::limits::MAX_STEPS_IN_HISTORY;
 use crate::protobuf::Reuse;
-use crate::{Change, ChangeKind, Direction, Grade, Level, Schema, SchemaError, avro, envelope};
+use crate::{
+    Change, ChangeKind, Direction, Grade, Level, Schema, SchemaError, avro, envelope, graph,
+};
 
 /// The worst are kept.
 const MAX_CHANGES: usize = 500;
@@ -63,10 +65,15 @@ impl Explanation {
         let ((latest, old), mut work) = (read(latest), 0);
         // No order of upgrading is known to be safe against a version that cannot be read.
         let mut is_known = old.is_ok();
-        let mut differences = match old {
-            Ok(old) => envelope::name_columns_once(new, old.borrow(), &mut work),
-            Err(error) => vec![unreadable(latest, &error)],
+        let mut differences = match &old {
+            Ok(old) => {
+                let mut found = new.compare(old.borrow(), &mut work);
+                graph::differences(new, old.borrow(), &mut found);
+                envelope::name_columns_once(found, new, old.borrow(), &mut work)
+            }
+            Err(error) => vec![unreadable(latest, error)],
         };
+        let tagged = old.ok().filter(|old| old.borrow().has_tags());
         let (mut reuse, mut conflicts) = (Reuse::among(&mut differences), Conflicts::default());
         for version in earlier.iter().rev() {
             if !level.is_transitive() && reuse.is_settled() {
@@ -115,6 +122,9 @@ impl Explanation {
         };
         changes.sort_by_key(|change| Reverse(change.grade));
         changes.truncate(MAX_CHANGES);
+        for schema in tagged.iter().map(Borrow::borrow).chain([new]) {
+            graph::add_tags(&mut changes, schema);
+        }
         let upgrade_order = match (backward, forward) {
             (true, true) => UpgradeOrder::Any,
             (true, false) => UpgradeOrder::ConsumersFirst,
@@ -178,7 +188,11 @@ impl Explanation {
             UpgradeOrder::ProducersFirst => "Producers must upgrade first.",
             UpgradeOrder::Together => "No order of upgrading is safe.",
         };
-        format!("{others}{count} {grade} {noun}. {order}")
+        match graph::deprecations(&self.changes) {
+            Some((all, words)) if all == breaking + risky + safe => format!("{words}. {order}"),
+            Some((_, words)) => format!("{others}{count} {grade} {noun}, with {words}. {order}"),
+            None => format!("{others}{count} {grade} {noun}. {order}"),
+        }
     }
 }
 
@@ -214,7 +228,7 @@ impl Conflicts {
         if level.directions().iter().all(&mut resolves) {
             return;
         }
-        for mut difference in envelope::name_columns_once(new, old, work) {
+        for mut difference in envelope::name_columns_once(new.compare(old, work), new, old, work) {
             for &direction in level.directions() {
                 if difference.harm(direction).is_some() && !self.directions.contains(&direction) {
                     self.directions.push(direction);

@@ -7,12 +7,14 @@ mod advice;
 mod avro;
 mod change;
 pub mod contract;
+pub mod declarations;
 pub mod diff;
 mod edit;
 mod envelope;
 mod error;
 mod explanation;
 mod format;
+mod graph;
 pub mod intake;
 mod json;
 mod json_schema;
@@ -41,6 +43,7 @@ pub use source::{Import, MAX_IMPORT_BYTES, MAX_IMPORTS, Source};
 pub use tree::Field;
 
 use self::change::Difference;
+use self::graph::Graph;
 
 /// Registries hold versions that they would refuse today, so there are two ways to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +56,7 @@ pub enum Reading {
 
 /// A valid schema, with all that it refers to.
 #[derive(Debug)]
-pub struct Schema(Model);
+pub struct Schema(Model, Option<Graph>);
 
 #[derive(Debug)]
 enum Model {
@@ -89,7 +92,8 @@ impl Schema {
                 "This looks like a message, not a schema. Countersign can draft a schema from it.",
             ));
         }
-        model.map(Self)
+        let model = model?;
+        Graph::if_marked(&model).map(|graph| Self(model, graph))
     }
 
     pub fn format(&self) -> Format {
@@ -117,11 +121,15 @@ impl Schema {
 
     /// Its fields, each followed by those inside it.
     pub fn fields(&self) -> Vec<Field> {
-        match &self.0 {
+        let mut fields = match &self.0 {
             Model::Avro(model) => tree::of(model),
             Model::Json(model) => tree::of(model),
             Model::Protobuf(model) => tree::of(model),
+        };
+        if let Some(graph) = &self.1 {
+            fields.iter_mut().for_each(|field| graph.mark(field));
         }
+        fields
     }
 
     /// What would make it a better schema. `is_first` says that it follows no version.

@@ -23,6 +23,10 @@ pub struct Field {
     pub doc: Option<String>,
     /// Such as "required", its default or its number.
     pub remark: Option<String>,
+    /// Sorted, with those of its type and of the record that declares it.
+    pub tags: Vec<String>,
+    /// Whether it or its type is.
+    pub is_deprecated: bool,
     /// Whether fields inside it are left out, since the tree is at its limit.
     pub is_cut: bool,
     /// Whether it lacks a doc that this schema's author could add.

@@ -84,6 +84,8 @@ pub struct Named {
     pub shape: Shape,
     /// Where it starts in the text. `None` if another schema defines it.
     pub at: Option<usize>,
+    /// Where its name stands in the text that defines it.
+    pub name_at: usize,
 }
 
 #[derive(Debug)]
@@ -115,6 +117,8 @@ pub struct Field {
     pub notes: Notes,
     /// Where it starts in the text. `None` if another schema defines it.
     pub at: Option<usize>,
+    /// Where its name stands in the text that defines it.
+    pub name_at: usize,
 }
 
 impl Field {
@@ -138,13 +142,24 @@ pub struct Notes {
     /// Those of them by which tools such as Kafka Connect give a value its meaning.
     pub hints: Option<String>,
     pub logical: Option<Logical>,
+    pub tags: Vec<String>,
+    /// The property of that name, as JSON.
+    pub deprecated: Option<String>,
+    /// By that property, or by the doc.
+    pub is_deprecated: bool,
 }
 
 impl Notes {
     /// In bytes.
     pub fn size(&self) -> usize {
         let logical = self.logical.as_ref().map(|logical| &logical.name);
-        self.doc.iter().chain(&self.properties).chain(logical).map(String::len).sum()
+        self.doc
+            .iter()
+            .chain(&self.properties)
+            .chain(&self.deprecated)
+            .chain(logical)
+            .map(String::len)
+            .sum()
     }
 }
 
@@ -218,7 +233,15 @@ impl Model {
     }
 
     pub fn notes_on(&self, id: TypeId) -> &Notes {
-        static NONE: Notes = Notes { doc: None, properties: None, hints: None, logical: None };
+        static NONE: Notes = Notes {
+            doc: None,
+            properties: None,
+            hints: None,
+            logical: None,
+            tags: Vec::new(),
+            deprecated: None,
+            is_deprecated: false,
+        };
         self.notes.get(&id).unwrap_or(&NONE)
     }
 

@@ -1,8 +1,9 @@
 //! What a schema says of a type or a field that resolution ignores, and a reviewer should not.
 
-use jsonc_parser::ast::Object;
+use jsonc_parser::ast::{Object, Value};
 
 use super::model::{Logical, Notes};
+use crate::graph::TAGS;
 use crate::{json, text};
 
 const OF_A_FIELD: &[&str] = &["name", "type", "doc", "default", "aliases"];
@@ -47,11 +48,38 @@ fn read(object: &Object<'_>, understood: &[&str]) -> Notes {
         others.sort_unstable();
         (!others.is_empty()).then(|| others.join(", "))
     };
-    let properties = list(&|_| true);
+    let tags: Vec<String> = match json::get(object, TAGS) {
+        Some(Value::Array(all)) => {
+            all.elements.iter().filter_map(json::as_str).map(str::to_owned).collect()
+        }
+        one => one.and_then(json::as_str).map(str::to_owned).into_iter().collect(),
+    };
+    let properties = list(&|key| key != "deprecated" && (key != TAGS || tags.is_empty()));
+    let (doc, deprecated) = (json::string(object, "doc"), json::get(object, "deprecated"));
     Notes {
-        doc: json::string(object, "doc").map(str::to_owned),
+        doc: doc.map(str::to_owned),
         hints: properties.as_ref().and_then(|_| list(&|key| HINTS.contains(&key))),
         properties,
         logical: None,
+        tags,
+        deprecated: deprecated.map(text::sorted),
+        is_deprecated: deprecated.is_some_and(is_set) || doc.is_some_and(says_deprecated),
     }
+}
+
+/// Avro defines no such property, so people give it a flag or a reason.
+fn is_set(deprecated: &Value<'_>) -> bool {
+    match deprecated {
+        Value::BooleanLit(flag) => flag.value,
+        Value::StringLit(why) => !why.value.is_empty() && !why.value.eq_ignore_ascii_case("false"),
+        _ => false,
+    }
+}
+
+fn says_deprecated(doc: &str) -> bool {
+    ["@deprecated", "deprecated:"].iter().any(|opening| {
+        doc.trim_start()
+            .get(..opening.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(opening))
+    })
 }

@@ -250,6 +250,7 @@ impl<'a> Parser<'a> {
                     aliases,
                     shape,
                     at: self.place(object),
+                    name_at: at.start(),
                 })));
             }
             Some(Type::Named(first)) if self.same_shape(&first.shape, &shape) => {}
@@ -313,7 +314,8 @@ impl<'a> Parser<'a> {
         aliases.sort_unstable();
         aliases.dedup();
         let (default, notes) = (default.map(text::sorted), notes::on_field(object));
-        Ok(Field { name: name.to_owned(), aliases, ty, default, notes, at: self.place(object) })
+        let (at, name_at) = (self.place(object), at.start());
+        Ok(Field { name: name.to_owned(), aliases, ty, default, notes, at, name_at })
     }
 
     fn enumeration(&self, object: &'a Object<'a>) -> Parsed<Shape> {

@@ -48,6 +48,8 @@ pub struct Lowered {
     pub nodes: Vec<Node>,
     pub root: NodeId,
     pub spare: Vec<(String, NodeId)>,
+    /// By the address of a schema's value.
+    pub known: HashMap<usize, NodeId>,
 }
 
 pub fn lower<'a>(
@@ -94,7 +96,7 @@ pub fn lower<'a>(
             )));
         }
     }
-    Ok(Lowered { nodes: lower.nodes, root, spare })
+    Ok(Lowered { nodes: lower.nodes, root, spare, known: lower.known })
 }
 
 fn depth_in_place(
@@ -173,7 +175,7 @@ fn own_bytes(keyword: &str, value: &Value) -> usize {
 
 impl<'a> Lower<'a> {
     fn add(&mut self, shape: Shape) -> NodeId {
-        self.nodes.push(Node { shape, ..Node::default() });
+        self.nodes.push(Node { shape, is_implied: true, ..Node::default() });
         NodeId(self.nodes.len() - 1)
     }
 
@@ -183,6 +185,7 @@ impl<'a> Lower<'a> {
             return id;
         }
         let id = self.add(Shape::default());
+        self.nodes[id.0].is_implied = false;
         self.known.insert(address, id);
         self.queue.push((id, schema, scope));
         id

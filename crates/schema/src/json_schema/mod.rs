@@ -3,17 +3,20 @@
 
 mod addresses;
 mod changes;
+mod graph;
 mod imports;
 mod lower;
 mod message;
 mod model;
 mod parse;
 mod pattern;
+mod places;
 mod survey;
 mod tree;
 mod work;
 
 pub use changes::differences;
+pub use graph::{graph, is_marked};
 pub use message::test;
 pub use model::Model;
 pub use parse::parse;

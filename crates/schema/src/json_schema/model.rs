@@ -11,6 +11,7 @@ use serde_json::{Number, Value};
 
 use super::parse::Documents;
 use super::pattern::Pattern;
+use super::places::Place;
 use crate::error::shorten;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Hash)]
@@ -47,6 +48,10 @@ pub struct Node {
     pub alias: Option<String>,
     /// For a branch or a part, a hash of its text.
     pub digest: Option<u64>,
+    /// `None` unless the schema's own text has it.
+    pub place: Option<Place>,
+    /// Whether it stands for some keywords of another node, such as one of its types.
+    pub is_implied: bool,
 }
 
 #[derive(Debug)]

@@ -10,6 +10,7 @@ use super::addresses;
 use super::imports::{Imported, Retriever};
 use super::lower::lower;
 use super::model::Model;
+use super::places::{Place, Places};
 use crate::error::{quote, shorten};
 use crate::limits::Expansion;
 use crate::{Import, Reading, SchemaError, json, text};
@@ -26,7 +27,7 @@ pub struct Documents {
 
 pub fn parse(text: &str, imports: &[Import], reading: Reading) -> Result<Model, SchemaError> {
     let mut expansion = Expansion::default();
-    let (root, draft, start) = document(text, reading, &mut expansion)?;
+    let (root, draft, syntax) = document(text, reading, &mut expansion)?;
     let imported = imports.iter().map(|import| {
         let (document, ..) = document(&import.text, Reading::Stored, &mut expansion)
             .map_err(|error| import.blame(error))?;
@@ -38,17 +39,20 @@ pub fn parse(text: &str, imports: &[Import], reading: Reading) -> Result<Model, 
         .add(BASE, &root)
         .and_then(|registry| registry.prepare())
         .map_err(|error| retriever.refusal().unwrap_or_else(|| unresolved(text, &error)))?;
-    let lowered = lower(&registry, &root, draft, text, reading)?;
+    let mut lowered = lower(&registry, &root, draft, text, reading)?;
     drop(registry);
+    let start = syntax.start();
+    let mut places = Places { nodes: &mut lowered.nodes, known: &lowered.known };
+    places.note(&syntax, &root, Place { at: start, ..Place::default() });
     let documents = Documents { root, draft, imports };
     Ok(Model { nodes: lowered.nodes, root: lowered.root, spare: lowered.spare, start, documents })
 }
 
-fn document(
-    text: &str,
+fn document<'a>(
+    text: &'a str,
     reading: Reading,
     expansion: &mut Expansion,
-) -> Result<(Value, Draft, usize), SchemaError> {
+) -> Result<(Value, Draft, jsonc_parser::ast::Value<'a>), SchemaError> {
     let syntax = json::parse(text)?;
     let mut value: Value = serde_json::from_str(&text::compact(&syntax)).map_err(|_| {
         SchemaError::whole(
@@ -70,7 +74,7 @@ fn document(
     }
     addresses::check(&mut value, reading, expansion).map_err(SchemaError::whole)?;
     let rules = match draft {
-        _ if reading == Reading::Stored => return Ok((value, draft, syntax.start())),
+        _ if reading == Reading::Stored => return Ok((value, draft, syntax)),
         Draft::Draft4 => jsonschema::draft4::meta::validator(),
         Draft::Draft6 => jsonschema::draft6::meta::validator(),
         Draft::Draft201909 => jsonschema::draft201909::meta::validator(),
@@ -82,7 +86,7 @@ fn document(
     {
         return Err(against_the_draft(text, &syntax, &error));
     }
-    Ok((value, draft, syntax.start()))
+    Ok((value, draft, syntax))
 }
 
 const DRAFTS: [(&str, Draft, &str); 5] = [

@@ -35,6 +35,7 @@ const MAX_PARTS: usize = 64;
 
 /// The numbers of the fields in `descriptor.proto`, of which a path is made.
 pub mod tag {
+    pub const NAME: i32 = 1;
     pub const PACKAGE: i32 = 2;
     pub const IMPORT: i32 = 3;
     pub const MESSAGE: i32 = 4;
@@ -278,7 +279,7 @@ impl<'a> Adapter<'a> {
                     value.name = Some([&name, value.name()].join("."));
                 }
                 this.full_name(scope, value.name())?;
-                this.options(written!(value)).map(drop)
+                this.options(written!(value)).map(|options| this.keep(options))
             })?;
             let reserved = symbols.reserved_range.iter().map(|each| each.start()..=each.end());
             let reserved = this.merged(reserved, symbols.value.iter().map(|each| each.number()))?;

@@ -3,7 +3,7 @@ use prost_reflect::{
     Cardinality, EnumDescriptor, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor,
 };
 
-use super::options::Options;
+use super::options::{self, Meta, Options};
 use crate::error::shorten;
 
 /// The name under which the schema itself is compiled. No `import` can have it.
@@ -24,9 +24,12 @@ pub struct Notes {
     pub options: HashMap<Vec<i32>, Options>,
     pub defaults: HashMap<Vec<i32>, String>,
     pub closed_enums: HashSet<Vec<i32>>,
-    /// These two are for the schema's own file only.
+    /// Whether it is our own copy of a file that registries know.
+    pub is_built_in: bool,
+    /// These three are for the schema's own file only.
     pub comments: HashMap<Vec<i32>, String>,
     pub closing_braces: HashMap<Vec<i32>, usize>,
+    pub name_offsets: HashMap<Vec<i32>, usize>,
 }
 
 impl Model {
@@ -44,6 +47,21 @@ impl Model {
 
     pub fn closing_brace(&self, file: &FileDescriptor, path: &[i32]) -> Option<usize> {
         self.notes.get(file.name())?.closing_braces.get(path).copied()
+    }
+
+    pub fn name_offset(&self, file: &FileDescriptor, path: &[i32]) -> Option<usize> {
+        self.notes.get(file.name())?.name_offsets.get(path).copied()
+    }
+
+    pub fn is_built_in(&self, file: &FileDescriptor) -> bool {
+        self.notes.get(file.name()).is_some_and(|notes| notes.is_built_in)
+    }
+
+    /// Whether anything in it has a tag or is deprecated.
+    pub fn is_marked(&self) -> bool {
+        self.notes.values().flat_map(|notes| notes.options.values()).any(|all| {
+            options::is_deprecated(all) || all.keys().any(|name| Meta::of(name) == Some(Meta::Tags))
+        })
     }
 
     pub fn options(&self, file: &FileDescriptor, path: &[i32]) -> &Options {

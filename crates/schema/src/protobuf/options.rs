@@ -25,6 +25,55 @@ pub fn is_built_in(name: &str) -> bool {
     name == DEFAULT || BUILT_IN.split(' ').any(|known| known == name)
 }
 
+/// The parts of Confluent's options that say nothing of the data's shape.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Meta {
+    Doc,
+    Tags,
+}
+
+impl Meta {
+    pub fn of(name: &str) -> Option<Self> {
+        let (option, part) = name.strip_prefix('(')?.split_once("_meta).")?;
+        let place = option.strip_prefix("confluent.").unwrap_or(option);
+        match (place, part) {
+            ("field" | "message" | "enum" | "enum_value", "doc") => Some(Self::Doc),
+            ("field" | "message" | "enum" | "enum_value", "tags") => Some(Self::Tags),
+            _ => None,
+        }
+    }
+}
+
+pub fn is_deprecated(options: &Options) -> bool {
+    options.get("deprecated").is_some_and(|flag| flag == "true")
+}
+
+/// The values of an option that is a list of strings, without their escapes.
+pub fn strings(values: &str) -> impl Iterator<Item = String> {
+    values.split(", ").map(|value| String::from_utf8_lossy(&unescaped(value)).into_owned())
+}
+
+fn unescaped(text: &str) -> Vec<u8> {
+    let (mut bytes, mut rest) = (Vec::new(), text);
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        bytes.extend(plain.bytes());
+        let number = |from, radix| u8::from_str_radix(escape.get(from..3)?, radix).ok();
+        let (byte, length) = match escape.bytes().next() {
+            Some(b'x') if let Some(byte) = number(1, 16) => (Some(byte), 3),
+            Some(b'0'..=b'3') if let Some(byte) = number(0, 8) => (Some(byte), 3),
+            Some(b'n') => (Some(b'\n'), 1),
+            Some(b'r') => (Some(b'\r'), 1),
+            Some(b't') => (Some(b'\t'), 1),
+            Some(mark @ (b'\\' | b'"' | b'\'')) => (Some(mark), 1),
+            _ => (None, 0),
+        };
+        bytes.extend(byte);
+        rest = &escape[length..];
+    }
+    bytes.extend(rest.bytes());
+    bytes
+}
+
 pub fn read(
     written: Vec<UninterpretedOption>,
     package: &str,

@@ -51,7 +51,9 @@ impl Linker<'_> {
             // A compiler has checked it, and a place in our print of it would mean nothing.
             self.source(name, &printed?, Reading::Stored)
                 .map_err(|error| SchemaError::whole(error.message))?;
-            self.notes.entry(name.to_owned()).or_default().closing_braces.clear();
+            let notes = self.notes.entry(name.to_owned()).or_default();
+            notes.closing_braces.clear();
+            notes.name_offsets.clear();
             return Ok(());
         }
         let prepared = prepare(source, reading, &mut self.totals.statements)?;
@@ -167,11 +169,14 @@ impl Linker<'_> {
         if let Some(import) = self.imports.iter().find(|import| import.name == name) {
             self.source(name, &import.text, Reading::Stored)
                 .map_err(|error| self.blamed.get_or_insert_with(|| import.blame(error)).clone())?;
-        } else if let Some(source) = common_types::source(name) {
+            return Ok(self.public.get(name));
+        }
+        if let Some(source) = common_types::source(name) {
             self.source(name, &source, Reading::Stored)?;
         } else if let Ok(file) = GoogleFileResolver::new().open_file(name) {
             self.link(file.into(), None, &Places::default(), Reading::Stored)?;
         }
+        self.notes.get_mut(name).into_iter().for_each(|notes| notes.is_built_in = true);
         Ok(self.public.get(name))
     }
 

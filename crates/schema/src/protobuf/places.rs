@@ -3,6 +3,7 @@
 use prost_reflect::prost_types::SourceCodeInfo;
 use prost_reflect::prost_types::source_code_info::Location;
 
+use super::adapt::tag;
 use super::model::Notes;
 use super::prepare::Prepared;
 use crate::SchemaError;
@@ -41,7 +42,7 @@ impl<'a> Places<'a> {
         }
     }
 
-    /// Adds the comments, and the places where a fix can add a statement.
+    /// Adds the comments, the places of names, and those where a fix can add a statement.
     pub fn describe(&self, notes: &mut Notes) {
         for place in &self.all {
             if let Some(comment) =
@@ -50,6 +51,12 @@ impl<'a> Places<'a> {
                 let words: Vec<&str> =
                     comment.split_whitespace().filter(|word| *word != "*").collect();
                 notes.comments.insert(place.path.clone(), words.join(" "));
+            }
+            if let ([named @ .., tag::NAME], [line, column, ..]) =
+                (&place.path[..], &place.span[..])
+                && named.len() % 2 == 0
+            {
+                notes.name_offsets.extend(self.at(*line, *column).map(|at| (named.to_vec(), at)));
             }
             if let [line, _, column] | [_, _, line, column] = place.span[..]
                 && let Some(end) = self.at(line, column)

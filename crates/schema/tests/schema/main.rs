@@ -5,7 +5,9 @@ mod connect;
 mod contracts;
 mod corpus;
 mod costs;
+mod declarations;
 mod decoding;
+mod deprecation;
 mod drafts;
 mod files;
 mod fixes;
@@ -24,6 +26,7 @@ mod references;
 mod repository;
 mod repository_drafts;
 mod repository_lines;
+mod tags;
 mod testing;
 mod tree;
 

@@ -70,16 +70,14 @@ fn a_new_message_is_safe_unless_the_level_forbids_it() {
 #[test]
 fn comments_are_docs_and_options_are_not_passed_as_safe() {
     assert_eq!(graded("int32 n = 1; // Cents", "// Euros\nint32 n = 1;"), ["safe n doc changed"]);
-    assert_eq!(
-        graded("int32 n = 1;", "int32 n = 1 [deprecated = true];"),
-        ["safe n properties changed"]
-    );
-    let tagged = |tag| {
-        order(&format!("string s = 1 [(confluent.field_meta) = {{ tags: '{tag}' }}];"))
-            + "import 'confluent/meta.proto';"
+    assert_eq!(graded("int32 n = 1;", "int32 n = 1 [deprecated = true];"), ["safe n deprecated"]);
+    let measured = |unit| {
+        order(&format!(
+            "string s = 1 [(confluent.field_meta) = {{ params: {{ key: 'unit' value: '{unit}' }} }}];"
+        )) + "import 'confluent/meta.proto';"
     };
     assert_eq!(
-        listed(&explain(&tagged("PII"), &tagged("OPEN"), Level::Full)),
+        listed(&explain(&measured("g"), &measured("kg"), Level::Full)),
         ["risky s not analysed"]
     );
 }

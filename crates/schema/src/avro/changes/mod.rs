@@ -101,6 +101,12 @@ impl Walk<'_> {
     fn notes(&mut self, path: &str, old: &Notes, new: &Notes) {
         self.steps += (old.size() + new.size()) / BYTES_IN_A_STEP;
         self.note(path, ChangeKind::DocChanged, old.doc.as_deref(), new.doc.as_deref());
+        // Only its reason is left to report here.
+        if old.is_deprecated == new.is_deprecated {
+            let [before, after] =
+                [old, new].map(|notes| Some(format!("deprecated: {}", notes.deprecated.as_ref()?)));
+            self.note(path, ChangeKind::PropertiesChanged, before.as_deref(), after.as_deref());
+        }
         if old.properties != new.properties {
             let why = "Tools that go by this property will give the same bytes another meaning.";
             let harm = (old.hints.is_some() && old.hints != new.hints)

@@ -5,11 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{NEW_PROPERTY, Pair, Walk};
 use crate::ChangeKind;
 use crate::change::not_analysed;
+use crate::graph::TAGS;
+use crate::json_schema::graph::tags;
 use crate::json_schema::imports::UNRESOLVED;
 use crate::json_schema::model::{Model, NodeId};
 
 /// The drafts' annotations, and the version numbers and docs that Iglu, Connect and editors add.
-const HARMLESS: [&str; 15] = [
+const HARMLESS: [&str; 16] = [
+    TAGS,
     "$schema",
     "$id",
     "id",
@@ -59,6 +62,9 @@ impl Walk<'_> {
                 [before, after].map(|text| Some(format!("{keyword}: {}", text?)));
             let (named_before, named_after) = (named_before.as_deref(), named_after.as_deref());
             match keyword {
+                // These two are compared for all formats at once.
+                TAGS if tags(before) != tags(after) => self.read(after.map_or(0, str::len)),
+                "deprecated" if [before, after].contains(&Some("true")) => {}
                 "description" => drop(self.report(path, ChangeKind::DocChanged, before, after)),
                 "title" | "$comment" => {
                     _ = self.report(path, ChangeKind::DocChanged, named_before, named_after)

@@ -8,6 +8,7 @@ use super::Walk;
 use crate::ChangeKind;
 use crate::change::not_analysed;
 use crate::protobuf::model::{Model, is_own, local_name};
+use crate::protobuf::options::{Meta, is_deprecated};
 
 const HARMLESS: [&str; 4] =
     ["deprecated", "packed", "allow_alias", "features.repeated_field_encoding"];
@@ -46,7 +47,15 @@ fn services_and_extensions(model: &Model) -> BTreeMap<String, String> {
 
 impl Walk<'_> {
     pub(super) fn options(&mut self, path: &str, old: Place<'_>, new: Place<'_>) {
-        self.passed_over(path, self.old.options(old.0, old.1), self.new.options(new.0, new.1));
+        let is_of_the_file = new.1.is_empty();
+        let (old, new) = (self.old.options(old.0, old.1), self.new.options(new.0, new.1));
+        // Tags and deprecations are compared for all formats at once.
+        let is_compared = |name: &str| {
+            !is_of_the_file
+                && (Meta::of(name) == Some(Meta::Tags)
+                    || (name == "deprecated" && is_deprecated(old) != is_deprecated(new)))
+        };
+        self.passed_over(path, old, new, is_compared);
     }
 
     pub(super) fn services_and_extensions(&mut self) {
@@ -54,6 +63,7 @@ impl Walk<'_> {
             "",
             &services_and_extensions(self.old),
             &services_and_extensions(self.new),
+            |_| false,
         );
     }
 
@@ -62,12 +72,16 @@ impl Walk<'_> {
         path: &str,
         old: &BTreeMap<String, String>,
         new: &BTreeMap<String, String>,
+        is_compared: impl Fn(&str) -> bool,
     ) {
         for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
             let [before, after] = [old, new].map(|all| Some(format!("{name}: {}", all.get(name)?)));
             let (before, after) = (before.as_deref(), after.as_deref());
             self.steps += 1;
             self.read([before, after]);
+            if is_compared(name) {
+                continue;
+            }
             if name.starts_with("(confluent.") && name.ends_with("_meta).doc") {
                 let [before, after] = [old, new].map(|all| all.get(name).map(String::as_str));
                 self.note(path, ChangeKind::DocChanged, before, after);
