@@ -29,6 +29,7 @@ pub mod sample;
 mod source;
 pub mod text;
 mod tree;
+pub mod wire;
 
 use std::collections::BTreeSet;
 

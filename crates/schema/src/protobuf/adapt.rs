@@ -18,6 +18,7 @@ use prost_reflect::prost_types::{
 use super::features::Features;
 use super::model::Notes;
 use super::options::{self, Options};
+use super::wire::is_understood;
 use crate::Reading;
 use crate::error::quote;
 use crate::limits::{Expansion, check_name};
@@ -154,6 +155,11 @@ impl<'a> Adapter<'a> {
                     quote(&name.name_part)
                 ));
             }
+        }
+        let understood: Vec<_> =
+            written.iter().filter(|each| is_understood(each)).cloned().collect();
+        if !understood.is_empty() {
+            self.notes.written_options.insert(self.path.clone(), understood);
         }
         options::read(written, &self.package, &mut self.totals.expansion)
     }

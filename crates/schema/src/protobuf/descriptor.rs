@@ -1,8 +1,6 @@
 //! A `FileDescriptorProto` in base64, as the Python and .NET serializers register it.
 //!
-//! It is printed as text and read like any other file. The registry is still sent the descriptor.
-
-use std::sync::LazyLock;
+//! It is printed as text and read like any other file.
 
 use base64::Engine;
 use foldhash::HashMap;
@@ -12,17 +10,21 @@ use prost_reflect::prost_types::{
     DescriptorProto, EnumDescriptorProto, FieldDescriptorProto, FileDescriptorProto,
     ServiceDescriptorProto,
 };
-use prost_reflect::{DescriptorPool, DynamicMessage, Value};
-use protox::file::File;
+use prost_reflect::{DynamicMessage, Value};
 
 use super::adapt::{camel_case, tag};
-use super::common_types;
+use super::descriptor_options::{POOL, leaves};
 use super::prepare::MAX_STATEMENTS;
+use super::text::layout;
+use super::wire::shorten_names;
 use crate::SchemaError;
 use crate::error::quote;
 use crate::limits::{Expansion, check_name};
 
-fn decoded(text: &str) -> Option<(Vec<u8>, FileDescriptorProto)> {
+/// The enum `Edition` counts from 1000 for 2023.
+pub const YEAR_OF_EDITION_0: i32 = 1023;
+
+pub fn decoded(text: &str) -> Option<(Vec<u8>, FileDescriptorProto)> {
     let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=\n ".contains(&byte);
     let digits =
         text.trim().bytes().all(is_digit).then(|| text.replace(char::is_whitespace, ""))?;
@@ -39,22 +41,37 @@ pub fn is_descriptor(text: &str) -> bool {
 /// `None` if `text` is no descriptor.
 pub fn as_text(text: &str) -> Option<Result<String, SchemaError>> {
     let (bytes, file) = decoded(text)?;
-    let mut printer = Printer::default();
-    let printed = printer.read_options(&bytes).and_then(|()| printer.file(&file));
-    Some(printed.map(|()| printer.out).map_err(|why| {
-        SchemaError::whole(format!("This descriptor is invalid: {why}. Compile it again."))
-    }))
+    Some(print(&bytes, &file, |_| true))
 }
 
-/// `descriptor.proto` with Confluent's options, so that these are printed by name.
-static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
-    const META: &str = "confluent/meta.proto";
-    let mut pool = DescriptorPool::global();
-    let meta = common_types::source(META).and_then(|text| File::from_source(META, &text).ok());
-    // Without it they would be printed by number.
-    let _ = pool.add_file_descriptor_protos(meta.map(FileDescriptorProto::from));
-    pool
-});
+/// The same as an author would write it, and so without the options that only have a number.
+pub fn as_source(text: &str) -> Option<Result<String, SchemaError>> {
+    const NOTE: &str = "// The descriptor also had custom options, which it does not name.\n\n";
+    let (bytes, mut file) = decoded(text)?;
+    shorten_names(&mut file);
+    let mut note = "";
+    let printed = print(&bytes, &file, |option| {
+        let is_named = !option.split(' ').next().is_some_and(|name| name.contains("(option_"));
+        note = if is_named { note } else { NOTE };
+        is_named
+    });
+    Some(printed.map(|printed| [note, &layout(&printed)].concat()))
+}
+
+fn print(
+    bytes: &[u8],
+    file: &FileDescriptorProto,
+    mut keeps_option: impl FnMut(&String) -> bool,
+) -> Result<String, SchemaError> {
+    let mut printer = Printer::default();
+    let printed = printer.read_options(bytes).and_then(|()| {
+        printer.options.values_mut().for_each(|options| options.retain(&mut keeps_option));
+        printer.file(file)
+    });
+    printed.map(|()| printer.out).map_err(|why| {
+        SchemaError::whole(format!("This descriptor is invalid: {why}. Compile it again."))
+    })
+}
 
 type Printed<T = ()> = Result<T, String>;
 
@@ -76,50 +93,12 @@ fn name(name: &str) -> Printed<&str> {
     }
 }
 
-fn string(bytes: impl AsRef<[u8]>) -> String {
+pub fn string(bytes: impl AsRef<[u8]>) -> String {
     format!("\"{}\"", bytes.as_ref().escape_ascii())
 }
 
-fn below(path: &[i32], tag: i32, index: usize) -> Vec<i32> {
+pub fn below(path: &[i32], tag: i32, index: usize) -> Vec<i32> {
     [path, &[tag, index as i32]].concat()
-}
-
-/// Each option as `name = value`, with the fields of a message under dotted names.
-fn leaves(prefix: &str, message: &DynamicMessage, found: &mut Vec<String>) {
-    let own = message.fields().map(|(field, value)| (field.name().to_owned(), field.kind(), value));
-    let custom = (message.extensions())
-        .map(|(field, value)| (format!("({})", field.full_name()), field.kind(), value));
-    for (name, kind, value) in own.chain(custom) {
-        if let Value::Map(entries) = value {
-            let texts = entries.iter().filter_map(|(key, each)| key.as_str().zip(each.as_str()));
-            for (key, value) in texts.collect::<std::collections::BTreeMap<_, _>>() {
-                let [key, value] = [key, value].map(string);
-                found.push(format!("{prefix}{name} = {{ key: {key} value: {value} }}"));
-            }
-            continue;
-        }
-        for value in value.as_list().unwrap_or(std::slice::from_ref(value)) {
-            let text = match value {
-                Value::Message(inner) => {
-                    leaves(&format!("{prefix}{name}."), inner, found);
-                    continue;
-                }
-                Value::String(text) => string(text),
-                Value::EnumNumber(number) => {
-                    (kind.as_enum().and_then(|all| all.get_value(*number)))
-                        .map_or(number.to_string(), |symbol| symbol.name().to_owned())
-                }
-                other => other.to_string(),
-            };
-            found.push(format!("{prefix}{name} = {text}"));
-        }
-    }
-    // The file that names it is not at hand. Its bytes still show a change.
-    for unknown in message.unknown_fields() {
-        let mut bytes = Vec::new();
-        unknown.encode(&mut bytes);
-        found.push(format!("{prefix}(option_{}) = {}", unknown.number(), string(bytes)));
-    }
 }
 
 impl Printer {
@@ -129,8 +108,7 @@ impl Printer {
         let file = DynamicMessage::decode(ty.ok_or("it cannot be read")?, bytes)
             .map_err(|error| error.to_string())?;
         let edition = file.get_field_by_name("edition").and_then(|each| each.as_enum_number());
-        // The enum `Edition` counts from 1000 for 2023.
-        self.syntax = format!("{}", i64::from(edition.unwrap_or_default()) + 1023);
+        self.syntax = edition.unwrap_or_default().saturating_add(YEAR_OF_EDITION_0).to_string();
         self.collect(&[], &file)
     }
 
@@ -205,7 +183,8 @@ impl Printer {
             let index = usize::try_from(field.oneof_index.filter(|_| !field.proto3_optional())?);
             message.oneof_decl.get(index.ok()?).map(|oneof| oneof.name())
         };
-        let mut open = None;
+        let has_groups = message.field.iter().any(|field| field.r#type() == Type::Group);
+        let (mut open, mut printed) = (None, 0);
         for (index, field) in message.field.iter().enumerate() {
             let oneof = oneof_of(field);
             if open.map(str::as_ptr) != oneof.map(str::as_ptr) {
@@ -221,10 +200,19 @@ impl Printer {
             let is_entry =
                 |inner: &DescriptorProto| inner.options.as_ref().is_some_and(|all| all.map_entry());
             match nested.get(local).copied() {
-                Some((_, inner @ DescriptorProto { field: parts, .. }))
+                Some((position, inner @ DescriptorProto { field: parts, .. }))
                     if is_entry(inner) && field.label() == Label::Repeated && parts.len() == 2 =>
                 {
                     nested.remove(local);
+                    // Data names a nested message by its position, and entries count in that.
+                    let before = message.nested_type.iter().enumerate().take(position);
+                    for (index, inner) in before.skip(printed) {
+                        if !has_groups && !is_entry(inner) && nested.remove(inner.name()).is_some()
+                        {
+                            self.nested(path, &scope, index, inner)?;
+                        }
+                    }
+                    printed = printed.max(position);
                     let ty = format!("map<{}, {}>", type_of(&parts[0])?, type_of(&parts[1])?);
                     let rest = self.rest_of_field(&place, field)?;
                     self.line(format!("{ty} {rest};"));
@@ -234,7 +222,8 @@ impl Printer {
                 {
                     nested.remove(local);
                     let (label, group) = (self.label(field), name(inner.name())?);
-                    self.line(format!("{label}group {group} = {} {{", field.number()));
+                    let options = self.brackets(&place, Vec::new());
+                    self.line(format!("{label}group {group} = {}{options} {{", field.number()));
                     self.body(&below(path, tag::NESTED_MESSAGE, index), &scope, inner)?;
                 }
                 _ => self.field(&place, field)?,
@@ -243,8 +232,7 @@ impl Printer {
         self.out.extend(open.map(|_| "}\n"));
         for (index, inner) in message.nested_type.iter().enumerate() {
             if nested.contains_key(inner.name()) {
-                self.line(format!("message {} {{", name(inner.name())?));
-                self.body(&below(path, tag::NESTED_MESSAGE, index), &scope, inner)?;
+                self.nested(path, &scope, index, inner)?;
             }
         }
         self.enums(path, tag::NESTED_ENUM, &message.enum_type)?;
@@ -259,13 +247,30 @@ impl Printer {
         Ok(())
     }
 
+    fn nested(
+        &mut self,
+        path: &[i32],
+        scope: &str,
+        index: usize,
+        inner: &DescriptorProto,
+    ) -> Printed {
+        self.line(format!("message {} {{", name(inner.name())?));
+        self.body(&below(path, tag::NESTED_MESSAGE, index), scope, inner)
+    }
+
     fn range(&mut self, keyword: &str, first: i32, last: i32) {
         let rest = if first == last { String::new() } else { format!(" to {last}") };
         self.line(format!("{keyword} {first}{rest};"));
     }
 
     fn close(&mut self, reserved_names: &[String]) {
-        reserved_names.iter().for_each(|each| self.line(format!("reserved {};", string(each))));
+        for each in reserved_names {
+            // Editions write a name without quotes.
+            let is_bare = !self.syntax.starts_with("proto")
+                && each.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+                && name(each).is_ok();
+            self.line(format!("reserved {};", if is_bare { each.clone() } else { string(each) }));
+        }
         self.line("}");
     }
 

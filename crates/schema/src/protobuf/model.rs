@@ -1,4 +1,7 @@
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
+use prost_reflect::prost_types::UninterpretedOption;
 use prost_reflect::{
     Cardinality, EnumDescriptor, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor,
 };
@@ -22,6 +25,10 @@ pub struct Notes {
     /// Such as `proto3` or `edition 2023`.
     pub syntax: String,
     pub options: HashMap<Vec<i32>, Options>,
+    /// Those that a descriptor of it would hold.
+    pub written_options: HashMap<Vec<i32>, Vec<UninterpretedOption>>,
+    /// The files that it imports with `import public`, directly or not.
+    pub passed_on: BTreeSet<String>,
     pub defaults: HashMap<Vec<i32>, String>,
     pub closed_enums: HashSet<Vec<i32>>,
     /// Whether it is our own copy of a file that registries know.
@@ -38,7 +45,20 @@ impl Model {
     }
 
     pub fn syntax(&self) -> Option<&str> {
-        Some(&self.notes.get(ROOT)?.syntax)
+        self.syntax_of(&self.file)
+    }
+
+    pub fn syntax_of(&self, file: &FileDescriptor) -> Option<&str> {
+        Some(&self.notes.get(file.name())?.syntax)
+    }
+
+    pub fn own_notes(&self) -> Option<&Notes> {
+        self.notes.get(ROOT)
+    }
+
+    pub fn written_options(&self, file: &FileDescriptor, path: &[i32]) -> &[UninterpretedOption] {
+        let all = self.notes.get(file.name()).and_then(|notes| notes.written_options.get(path));
+        all.map_or(&[], Vec::as_slice)
     }
 
     pub fn comment(&self, file: &FileDescriptor, path: &[i32]) -> Option<&str> {
@@ -70,7 +90,11 @@ impl Model {
     }
 
     pub fn default_of(&self, field: &FieldDescriptor) -> Option<&str> {
-        self.notes.get(field.parent_file().name())?.defaults.get(field.path()).map(String::as_str)
+        self.default_at(&field.parent_file(), field.path())
+    }
+
+    pub fn default_at(&self, file: &FileDescriptor, path: &[i32]) -> Option<&str> {
+        self.notes.get(file.name())?.defaults.get(path).map(String::as_str)
     }
 
     /// Whether a reader takes a value that it does not know for none.

@@ -53,7 +53,7 @@ pub fn strings(values: &str) -> impl Iterator<Item = String> {
     values.split(", ").map(|value| String::from_utf8_lossy(&unescaped(value)).into_owned())
 }
 
-fn unescaped(text: &str) -> Vec<u8> {
+pub fn unescaped(text: &str) -> Vec<u8> {
     let (mut bytes, mut rest) = (Vec::new(), text);
     while let Some((plain, escape)) = rest.split_once('\\') {
         bytes.extend(plain.bytes());
@@ -104,7 +104,7 @@ pub fn read(
     Ok(options)
 }
 
-fn scalar(option: &UninterpretedOption) -> String {
+pub fn scalar(option: &UninterpretedOption) -> String {
     (option.identifier_value.as_ref().map(|word| word.replace(MINUS, "-")))
         .or(option.positive_int_value.map(|number| number.to_string()))
         .or(option.negative_int_value.map(|number| number.to_string()))

@@ -99,6 +99,7 @@ impl Linker<'_> {
         }
         if name == ROOT {
             places.describe(&mut notes);
+            notes.passed_on = self.public.get(ROOT).cloned().unwrap_or_default();
         }
         self.notes.insert(name, notes);
         Ok(())

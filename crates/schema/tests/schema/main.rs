@@ -29,6 +29,7 @@ mod repository_lines;
 mod tags;
 mod testing;
 mod tree;
+mod wire;
 
 use countersign_schema::message::{Message, Outcome};
 use countersign_schema::{Explanation, Format, Level, Reading, Schema, SchemaError, intake};

@@ -184,6 +184,18 @@ fn a_tag_is_found_where_the_tree_is_cut() {
 }
 
 #[test]
+fn every_tagged_field_counts_as_changed_in_schemas_too_complex_to_compare() {
+    // Each message of one ring meets each of the other.
+    let ring = |size: usize| {
+        let link = |n| format!("message M{n} {{ M{} next = 1; }}", (n + 1) % size);
+        let links: String = (0..size).map(link).collect();
+        proto(&format!("message Order {{ M0 ring = 1; string ssn = 2 @; }} {links}"))
+    };
+    assert_eq!(events(&ring(3), &ring(4)), [""; 0]);
+    assert_eq!(events(&ring(700), &ring(701)), ["Changed ssn PII"]);
+}
+
+#[test]
 fn a_field_with_too_many_tags_is_refused() {
     let tags: Vec<String> = (0..101).map(|number| format!("'T{number}'")).collect();
     let text = avro(&format!("{{'name':'a','type':'int','confluent:tags':[{}]}}", tags.join(",")));
