@@ -1,4 +1,4 @@
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { resolve } from "node:path";
 
@@ -8,6 +8,14 @@ const BINARY = process.env.COUNTERSIGN_BINARY ?? resolve("../target/debug/counte
 
 export function runCommand(folder: string, args: string[], input = ""): string {
   return execFileSync(BINARY, args, { cwd: folder, env: {}, input, encoding: "utf8" }).trim();
+}
+
+/** The same, for a command that may fail. */
+export function tryCommand(
+  folder: string,
+  args: string[],
+): { status: number | null; stdout: string; stderr: string } {
+  return spawnSync(BINARY, args, { cwd: folder, env: {}, encoding: "utf8" });
 }
 
 /** One of the binary's servers. It comes back at the same address after a stop. */

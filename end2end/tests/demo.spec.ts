@@ -7,7 +7,7 @@ test("the demo opens on a request that breaks one consumer and not another", asy
   const page = await world.visitor(await world.start(["demo"]));
   await page.goto("/");
   await page.getByRole("button", { name: /^Topic owner/ }).click();
-  await follow(page, /^Approvals\s*5$/);
+  await follow(page, /^Approvals\s*6$/);
   await expect(page.getByText("2 days ago")).toBeVisible();
   await follow(page, "orders.placed-value");
   await expect(heading(page, "It breaks Analytics.")).toBeVisible();

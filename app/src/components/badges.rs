@@ -4,6 +4,7 @@ use countersign_workflow::requests::State;
 use leptos::prelude::*;
 
 use super::{Icon, count};
+use crate::web::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -84,4 +85,14 @@ pub fn environment_badge(name: &str) -> AnyView {
     let usual = USUAL.iter().position(|words| words.iter().any(|word| lower.contains(word)));
     let hue = usual.unwrap_or_else(|| lower.bytes().map(usize::from).sum::<usize>() % 6);
     view! { <span class=format!("environment hue-{hue}")>{name.to_owned()}</span> }.into_any()
+}
+
+/// It leads to the other fields that have the tag.
+pub fn tag_badge(tag: &str) -> AnyView {
+    view! {
+        <a class="badge tag" href=paths::tag(tag)>
+            {tag.to_owned()}
+        </a>
+    }
+    .into_any()
 }

@@ -54,6 +54,21 @@ pub fn Card(
     }
 }
 
+/// A card that is closed until it is wanted.
+#[component]
+pub fn Fold(
+    #[prop(into)] title: String,
+    #[prop(optional)] open: bool,
+    children: Children,
+) -> impl IntoView {
+    view! {
+        <details class="card" open=open>
+            <summary>{title}</summary>
+            <div class="body stack">{children()}</div>
+        </details>
+    }
+}
+
 #[component]
 pub fn Callout(
     tone: Tone,
@@ -176,6 +191,15 @@ pub fn tabs(tabs: Vec<(&'static str, String)>, current: &str) -> AnyView {
         <nav class="tabs" aria-label="Sections">
             {tabs.into_iter().map(tab).collect_view()}
         </nav>
+    }
+    .into_any()
+}
+
+pub fn download_link(href: String, label: &'static str) -> AnyView {
+    view! {
+        <a class="button" href=href download="">
+            {label}
+        </a>
     }
     .into_any()
 }

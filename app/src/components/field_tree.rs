@@ -2,31 +2,40 @@
 
 use countersign_schema::{Field, Source};
 use countersign_workflow::Error;
-use countersign_workflow::mirror::{PENDING_VERSION, References, fields_of};
+use countersign_workflow::mirror::{DataContract, PENDING_VERSION, References, fields_with_tags};
 use leptos::prelude::*;
 
-use super::{Card, count, link, table};
+use super::{Card, Tone, badge, count, link, table, tag_badge};
 use crate::web::paths;
 
 pub fn indent(depth: usize) -> AnyView {
     (0..depth).map(|_| view! { <span class="indent"></span> }).collect_view().into_any()
 }
 
+/// Its tags, and whether it is deprecated.
+pub fn field_marks(field: &Field) -> Option<AnyView> {
+    let deprecated = field.is_deprecated.then(|| badge(Tone::Warning, "Deprecated"));
+    let marks = Vec::from_iter(field.tags.iter().map(|tag| tag_badge(tag)).chain(deprecated));
+    (!marks.is_empty()).then(|| view! { <span class="marks">{marks}</span> }.into_any())
+}
+
 pub struct FieldTree(Vec<Field>);
 
 impl FieldTree {
-    pub async fn of(source: Option<Source>) -> Result<Self, Error> {
-        fields_of(source).await.map(Self)
+    pub async fn of(source: Option<Source>, data_contract: DataContract) -> Result<Self, Error> {
+        fields_with_tags(source, data_contract).await.map(Self)
     }
 
     pub fn view(self) -> Option<AnyView> {
         let aside = view! { <span class="muted">{count(self.0.len(), "field")}</span> }.into_any();
-        let row = |Field { name, depth, ty, doc, remark, is_cut, .. }| {
+        let row = |field: Field| {
+            let marks = field_marks(&field);
+            let Field { name, depth, ty, doc, remark, is_cut, .. } = field;
             let indent = indent(depth);
             view! {
                 <tr>
                     <td class="name">
-                        <div>{indent}<span>{name}</span></div>
+                        <div>{indent}<span>{name}</span>{marks}</div>
                     </td>
                     <td class="type">
                         {ty}{is_cut.then_some(" (its fields are in the text)")}

@@ -14,6 +14,7 @@ pub enum Icon {
     Inbox,
     Teams,
     Log,
+    Rules,
     Admin,
     Clock,
     Cross,
@@ -38,6 +39,7 @@ impl Icon {
             Self::Teams => {
                 "M6 7.5a2.25 2.25 0 100-4.5 2.25 2.25 0 000 4.5zM1.5 13.5a4.5 4 0 019 0M10.5 3.2a2.2 2.2 0 010 4.2M12.2 10a4 4 0 012.3 3.5"
             }
+            Self::Rules => "M8 2l5 2v4c0 3-2.2 5-5 6-2.8-1-5-3-5-6V4zM6 8l1.5 1.5L10.5 6.5",
             Self::Log => "M2.5 4h11M2.5 8h11M2.5 12h7",
             Self::Admin => "M2 5h12M2 11h12M6 3v4M10.5 9v4",
             Self::Clock => "M8 14A6 6 0 108 2a6 6 0 000 12zM8 5v3l2 1.5",

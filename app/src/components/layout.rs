@@ -107,6 +107,7 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
             "topics"
         }
         "add-topic" | "unowned" => "topics",
+        "namespaces" | "tags" => "rules",
         "subjects" | "add-shared" => "shared",
         section => section,
     };
@@ -136,6 +137,7 @@ fn navigation(section: &str, counts: Counts, oversees: bool) -> AnyView {
         ("Promotions", "/promotions", Icon::Promote, 0),
         ("Drift", "/drift", Icon::Warning, counts.drift),
         ("Inbox", "/inbox", Icon::Inbox, counts.unread),
+        ("Rules and tags", "/rules", Icon::Rules, 0),
         ("Teams", "/teams", Icon::Teams, 0),
     ];
     if oversees {

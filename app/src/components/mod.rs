@@ -5,6 +5,7 @@ mod blocks;
 mod chart;
 mod field_tree;
 mod fields;
+mod findings;
 mod icons;
 mod impact;
 mod layout;
@@ -14,17 +15,20 @@ mod text_diff;
 mod verdict;
 mod words;
 
-pub use badges::{Tone, badge, environment_badge, origin_badge, state_badge, sync_badge};
+pub use badges::{
+    Tone, badge, environment_badge, origin_badge, state_badge, sync_badge, tag_badge,
+};
 pub use blocks::{
-    Callout, Card, Heading, action_link, button_link, empty, link, note, owned_by, refusal_callout,
-    tabs,
+    Callout, Card, Fold, Heading, action_link, button_link, download_link, empty, link, note,
+    owned_by, refusal_callout, tabs,
 };
 pub use chart::{Bar, bar_chart};
-pub use field_tree::{FieldTree, indent, reference_list};
+pub use field_tree::{FieldTree, field_marks, indent, reference_list};
 pub use fields::{
     Button, Choices, Confirm, Field, FileField, Filters, Select, TextArea, checkbox, choices,
     hidden, labelled, with_any,
 };
+pub use findings::{findings_cards, findings_with_lines};
 pub use icons::Icon;
 pub use impact::{impact_card, impact_row, sign_off_form, used_by_card};
 pub use layout::{Chrome, document};

@@ -5,7 +5,7 @@ use countersign_workflow::impact::Verdict;
 use countersign_workflow::requests::Comparison;
 use leptos::prelude::*;
 
-use super::{Callout, Card, Tone, count, rich};
+use super::{Callout, Card, Tone, count, rich, tag_badge};
 
 fn tone(grade: Grade) -> Tone {
     match grade {
@@ -114,9 +114,8 @@ pub fn change_card(changes: &[Change]) -> Option<AnyView> {
 }
 
 fn row(change: &Change, discussion: Option<AnyView>) -> AnyView {
-    let Change {
-        path, kind, before, after, grade, conflicts_with, registries_differ, harm, ..
-    } = change;
+    let Change { path, kind, before, after, grade, conflicts_with, registries_differ, harm, tags } =
+        change;
     let place = if path.is_empty() { "The schema" } else { path };
     let conflict = conflicts_with.map(|version| format!(" It conflicts with version {version}."));
     let harm = harm.as_ref().map(|harm| {
@@ -134,6 +133,7 @@ fn row(change: &Change, discussion: Option<AnyView>) -> AnyView {
             <div class="grow">
                 <div class="inline">
                     <span class="path">{place.to_owned()}</span>
+                    {tags.iter().map(|tag| tag_badge(tag)).collect_view()}
                     <span class="muted">{kind.in_words()}</span>
                     {before.clone().map(|before| view! { <del>{before}</del> })}
                     {(before.is_some() && after.is_some()).then_some("→")}

@@ -13,6 +13,7 @@ mod link;
 mod promotions;
 mod requests;
 mod review;
+mod rules;
 mod search;
 mod settings;
 mod setup;
@@ -75,6 +76,8 @@ fn catalogue() -> Router<Site> {
         .route("/add-shared", get(shared::add::page).post(shared::add::act))
         .route("/add-topic", get(topics::add::page).post(topics::add::act))
         .route("/links/{id}", get(link::page).post(link::act))
+        .route("/namespaces", get(rules::namespaces::page).post(rules::namespaces::act))
+        .route("/rules", get(rules::house_rules::page).post(rules::house_rules::act))
         .route("/shared", get(shared::list::page))
         .route("/shared/{subject}", get(shared::page).post(shared::act))
         .route("/subjects/{subject}/versions/{environment}/{number}", get(version::page))
@@ -86,6 +89,8 @@ fn catalogue() -> Router<Site> {
             "/subjects/{subject}/versions/{environment}/{number}/test",
             get(test_message::against_version).post(test_message::against_version),
         )
+        .route("/tags", get(rules::tags::page).post(rules::tags::act))
+        .route("/tags/csv", get(rules::tags::export))
         .route("/topics", get(topics::list::page))
         .route("/topics/{topic}", get(topics::overview::page).post(topics::overview::act))
         .route("/topics/{topic}/history", get(topics::history))
@@ -107,7 +112,7 @@ fn reviews() -> Router<Site> {
             "/change-sets/{id}/revise",
             get(change_sets::upload::page).post(change_sets::upload::act),
         )
-        .route("/drift", get(drift::list))
+        .route("/drift", get(drift::list).post(drift::acknowledge_all))
         .route("/drift/{id}", get(drift::one::page).post(drift::one::act))
         .route("/my-requests", get(requests::lists::mine))
         .route("/promotions", get(promotions::page).post(promotions::act))
@@ -168,6 +173,8 @@ fn administration() -> Router<Site> {
         .route("/admin/users", get(admin::users::list).post(admin::users::invite))
         .route("/admin/users/{name}", get(admin::users::page).post(admin::users::act))
         .route("/audit", get(audit::page))
+        .route("/audit/changes", get(audit::changes::page))
+        .route("/audit/changes/csv", get(audit::changes::export))
         .route("/audit/{format}", get(audit::export))
         .route("/teams", get(teams::list).post(teams::add))
         .route("/teams/{team}", get(teams::page).post(teams::act))

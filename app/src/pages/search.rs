@@ -13,7 +13,7 @@ const UNDER_THE_BOX: usize = 5;
 pub async fn page(visit: Visit) -> Reply {
     let text = visit.form.get("q");
     let found = visit.workflow().search(text, ON_THE_PAGE).await?;
-    let is_cut = [found.names.len(), found.fields.len()].contains(&ON_THE_PAGE);
+    let is_cut = [&found.names, &found.fields, &found.tagged].map(Vec::len).contains(&ON_THE_PAGE);
     visit
         .render("Search", || {
             let wider =
@@ -22,7 +22,7 @@ pub async fn page(visit: Visit) -> Reply {
                 Some(groups) => view! { <div class="card matches">{groups}</div> }.into_any(),
                 None if text.trim().is_empty() => empty(
                     "What are you looking for?",
-                    "Type a topic's or a field's name, or a request's number.",
+                    "Type a topic's or a field's name, a tag, or a request's number.",
                 ),
                 None => empty("Nothing matches", ("Start at the beginning of a word. ", wider)),
             };
@@ -53,7 +53,7 @@ pub async fn first_matches(workflow: &Workflow, text: &str) -> Result<String, Er
     Ok(groups(workflow.search(text, UNDER_THE_BOX).await?).unwrap_or_else(none).to_html())
 }
 
-fn groups(Matches { names, fields, requests, is_complete }: Matches) -> Option<AnyView> {
+fn groups(Matches { names, fields, tagged, requests, is_complete }: Matches) -> Option<AnyView> {
     let requests = requests.into_iter().map(|request| Match {
         name: format!("#{} {}", request.id, request.subject.name),
         place: format!("{}, {}", request.environment, request.state.in_words()),
@@ -82,6 +82,7 @@ fn groups(Matches { names, fields, requests, is_complete }: Matches) -> Option<A
         ("Topics and shared subjects", names),
         ("Requests", requests.collect()),
         ("Fields", fields),
+        ("Fields with this tag", tagged),
     ];
     let groups: Vec<_> = groups.into_iter().filter_map(group).collect();
     let behind = (!is_complete).then_some(

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::components::{Button, Choices, Select, TextArea};
+use crate::components::{Button, Choices, Confirm, Select, TextArea};
 
 pub fn description(text: &str) -> AnyView {
     view! {
@@ -32,4 +32,18 @@ pub fn owners(team: &str, choices: Choices, label: &'static str) -> AnyView {
         </form>
     }
     .into_any()
+}
+
+pub fn archive(is_archived: bool) -> AnyView {
+    let warning = "It leaves the lists and takes no more requests. Its history and the registries \
+        stay as they are, and you can restore it.";
+    match is_archived {
+        true => view! {
+            <form class="actions" method="post">
+                <Button label="Restore from the archive" does="restore" />
+            </form>
+        }
+        .into_any(),
+        false => view! { <Confirm label="Archive it" does="archive" warning /> }.into_any(),
+    }
 }

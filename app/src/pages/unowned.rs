@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use crate::components::{
     Button, Callout, Card, Choices, Field, Filters, Heading, Select, TextArea, Tone, checkbox,
-    count, empty, environment_badge, hidden, link, pager, rich, table,
+    count, empty, environment_badge, hidden, link, listed, pager, rich, table,
 };
 use crate::web::{Form, Reply, Visit, paths};
 
@@ -26,7 +26,9 @@ async fn render(visit: Visit, preview: Option<Report>) -> Reply {
             format!("{total} left. Claim a topic on its page, or ask a superadmin to assign it.")
         }
     };
+    let manages = teams.is_some();
     let row = |Unowned { name, kind }: &Unowned| {
+        let tick = manages.then(|| checkbox(format!("{kind}:{name}"), "Archive", false));
         let (href, kind) = if kind == "topic" {
             (paths::topic(name), "Topic")
         } else {
@@ -36,18 +38,19 @@ async fn render(visit: Visit, preview: Option<Report>) -> Reply {
             <tr>
                 <td class="wide strong">{link(href, name)}</td>
                 <td class="muted">{kind}</td>
+                <td>{tick}</td>
             </tr>
         }
     };
     visit
         .render("Without owners", || {
             let list =
-                table(&["Name", "Kind"], found.items.iter().map(row)).unwrap_or_else(
-                    || match total {
+                table(&["Name", "Kind", ""], found.items.iter().map(row)).unwrap_or_else(|| {
+                    match total {
                         0 => empty("Everything has owners", "Imported topics appear here."),
                         _ => empty("No name matches", link("/unowned", "Clear the search")),
-                    },
-                );
+                    }
+                });
             view! {
                 <Heading
                     title="Without owners"
@@ -59,7 +62,17 @@ async fn render(visit: Visit, preview: Option<Report>) -> Reply {
                 <Filters>
                     <Field name="q" label="Search" kind="search" />
                 </Filters>
-                {list}
+                <form class="stack" method="post">
+                    {list}
+                    {(manages && !found.items.is_empty())
+                        .then(|| {
+                            view! {
+                                <div class="actions">
+                                    <Button label="Archive what is ticked" does="archive" />
+                                </div>
+                            }
+                        })}
+                </form>
                 {pager(&visit, found.next.as_deref())}
             }
         })
@@ -106,18 +119,18 @@ fn forms(teams: Choices, is_sheet_open: bool) -> AnyView {
 
 /// Its form sends again what was previewed, whatever has been typed since.
 fn previewed(
-    Report { changes, unchanged, errors, ignored_columns, .. }: &Report,
+    Report { changes, namespaces, unchanged, errors, ignored_columns, .. }: &Report,
     form: &Form,
 ) -> AnyView {
     let is_sheet = form.get("by") == "sheet";
     let place = |row: u64| is_sheet.then(|| format!("Row {row}: "));
     let error =
         |RowError { row, message }: &RowError| view! { <li>{place(*row)}{rich(message)}</li> };
-    let listed = errors.iter().take(ROWS_SHOWN).map(error).collect_view();
+    let shown = errors.iter().take(ROWS_SHOWN).map(error).collect_view();
     let error = (!errors.is_empty()).then(|| {
         view! {
             <Callout tone=Tone::Bad title=count(errors.len(), "error")>
-                <ul>{listed}</ul>
+                <ul>{shown}</ul>
             </Callout>
         }
     });
@@ -148,7 +161,11 @@ fn previewed(
         (!ignored_columns.is_empty())
             .then(|| format!(" Columns ignored: {}.", ignored_columns.join(", "))),
     );
-    let apply = (!changes.is_empty()).then(|| {
+    words.extend((!namespaces.is_empty()).then(|| {
+        let names = listed(namespaces.iter().map(|each| &each.name));
+        format!(" New namespaces, whose later topics get the same owners: {names}.")
+    }));
+    let apply = (changes.len() + namespaces.len() > 0).then(|| {
         view! {
             {["by", "prefix", "team", "sheet"].map(|name| hidden(name, form.get(name)))}
             {(!errors.is_empty()).then(|| checkbox("skip", "Skip rows with errors", false))}
@@ -173,6 +190,11 @@ fn previewed(
 
 pub async fn act(mut visit: Visit) -> Reply {
     let form = &visit.form;
+    if form.button() == "archive" {
+        let [topics, shared] = ["topic:", "shared_subject:"].map(|kind| form.ticked(kind));
+        let outcome = visit.workflow().archive_several(&visit.actor, &topics, &shared).await;
+        return visit.settle(outcome.map(|()| "What you ticked is archived."), page).await;
+    }
     let file = form.file().map_or(form.get("sheet").as_bytes(), |file| file).to_vec();
     let rules = match form.get("by") {
         "sheet" => Rules::Sheet(&file),

@@ -5,6 +5,7 @@
 //! refusal beside its field and everything that was typed still in place.
 
 mod cookies;
+mod download;
 mod failure;
 mod form;
 pub mod paths;
@@ -13,6 +14,7 @@ mod visit;
 
 use countersign_workflow::Workflow;
 
+pub use download::download;
 pub use failure::{Failure, REQUEST_ID, Reply, log_fault, show_failures};
 pub use form::Form;
 pub use server_fns::{call_server_fn, workflow_of_caller};

@@ -27,6 +27,10 @@ pub fn shared(name: &str) -> String {
     format!("/shared/{}", encode(name))
 }
 
+pub fn tag(name: &str) -> String {
+    format!("/tags?tag={}", encode(name))
+}
+
 pub fn request_schema(subject: &str) -> String {
     format!("/subjects/{}/request", encode(subject))
 }

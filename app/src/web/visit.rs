@@ -99,6 +99,11 @@ impl Guest {
         format!("{}?{query}", self.path())
     }
 
+    /// The address of this list, with its filters, as a file.
+    pub fn as_file(&self, format: &str) -> String {
+        self.at_cursor(None).replacen('?', &format!("/{format}?"), 1)
+    }
+
     /// Keeps a refusal for the page to show. A fault is passed on.
     pub fn refuse(&mut self, error: Error) -> Result<(), Failure> {
         match error {

@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::RequestId;
+use countersign_workflow::catalog::RuleKind;
 use countersign_workflow::requests::Seen;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -92,4 +93,23 @@ pub async fn comment(
 
 pub async fn rebase(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOut> {
     Ok(Json(call.workflow.rebase(&call.actor, id).await?.into()))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WaiverIn {
+    revision: i64,
+    /// It is needed once it differs from the revision.
+    round: Option<i64>,
+    rule: RuleKind,
+    reason: String,
+}
+
+pub async fn waive(
+    call: Call,
+    Path(id): Path<RequestId>,
+    Body(body): Body<WaiverIn>,
+) -> Answer<RequestOut> {
+    let seen = Seen { revision: body.revision, round: body.round, acknowledges: false };
+    Ok(Json(call.workflow.waive(&call.actor, id, seen, body.rule, &body.reason).await?.into()))
 }

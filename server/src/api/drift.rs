@@ -71,17 +71,47 @@ pub struct AnswerIn {
     alike: bool,
 }
 
+/// An empty filter matches everything.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AcknowledgeAllIn {
+    /// The id of the newest finding that you saw. Later ones stay open.
+    newest: DriftId,
+    note: String,
+    #[serde(default)]
+    environment: String,
+    #[serde(default)]
+    team: String,
+    #[serde(default)]
+    subject: String,
+    /// The start of the subjects' names.
+    #[serde(default)]
+    prefix: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct AcknowledgedOut {
+    /// At most 2,000 in one call.
+    acknowledged: usize,
+}
+
 pub async fn list(call: Call) -> Answer<Page<DriftOut>> {
-    let [environment, team, subject] =
-        ["environment", "team", "subject"].map(|name| call.filter(name));
-    let filter = DriftFilter {
-        state: call.choice("state")?.unwrap_or_default(),
-        environment,
-        team,
-        subject,
-        owner: None,
-    };
+    let [environment, team, subject, prefix] =
+        ["environment", "team", "subject", "prefix"].map(|name| call.filter(name));
+    let state = call.choice("state")?.unwrap_or_default();
+    let filter = DriftFilter { state, environment, team, subject, prefix, owner: None };
     Ok(Json(call.workflow.drifts(&filter, &call.paging()?).await?.map(Into::into)))
+}
+
+pub async fn acknowledge_all(
+    call: Call,
+    Body(body): Body<AcknowledgeAllIn>,
+) -> Answer<AcknowledgedOut> {
+    let AcknowledgeAllIn { newest, note, environment, team, subject, prefix } = body;
+    let filter = DriftFilter { environment, team, subject, prefix, ..DriftFilter::default() };
+    let acknowledged =
+        call.workflow.acknowledge_matching_drift(&call.actor, &filter, newest, &note).await?;
+    Ok(Json(AcknowledgedOut { acknowledged }))
 }
 
 pub async fn read(call: Call, Path(id): Path<DriftId>) -> Answer<ExplainedOut> {

@@ -35,6 +35,11 @@ impl Call {
         })
     }
 
+    /// For a call without a body.
+    pub fn is_confirmed(&self) -> bool {
+        self.filter("confirm") == "true"
+    }
+
     pub fn paging(&self) -> Result<Paging, Error> {
         let limit = self.query.get("limit").map(|limit| limit.parse()).transpose();
         Ok(Paging {

@@ -225,7 +225,7 @@ pub async fn set_contract(
 
 pub async fn remove_contract(call: Call, Path(id): Path<LinkId>) -> Answer<LinkOut> {
     let revision = call.filter("revision").parse().ok();
-    let edit = Edit { revision, is_confirmed: call.filter("confirm") == "true" };
+    let edit = Edit { revision, is_confirmed: call.is_confirmed() };
     Ok(Json(call.workflow.set_contract(&call.actor, id, None, edit).await?.into()))
 }
 
@@ -246,7 +246,7 @@ pub async fn copy(
 }
 
 pub async fn remove(call: Call, Path(id): Path<LinkId>) -> Done {
-    done(call.workflow.remove_link(&call.actor, id, call.filter("confirm") == "true").await)
+    done(call.workflow.remove_link(&call.actor, id, call.is_confirmed()).await)
 }
 
 pub async fn to_accept(call: Call) -> Answer<Page<LinkOut>> {

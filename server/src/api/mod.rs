@@ -24,6 +24,7 @@ mod promotions;
 mod repository;
 mod requests;
 mod routes;
+mod rules;
 mod set_level_or_delete;
 mod shared;
 mod sign_off;
@@ -34,10 +35,14 @@ mod topics;
 mod users;
 mod versions;
 
+use axum::body::Body;
 use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router, middleware};
 use countersign_workflow::{Error, TeamId, Workflow};
+use futures_util::Stream;
 
 use self::problem::Problem;
 use self::table::Table;
@@ -50,6 +55,13 @@ type Done = Result<StatusCode, Problem>;
 /// The owners' name, or null for what has none yet.
 fn owner(id: TeamId, name: String) -> Option<String> {
     (!id.is_nobody()).then_some(name)
+}
+
+fn file(
+    media_type: &'static str,
+    bytes: impl Stream<Item = Result<Vec<u8>, Error>> + Send + 'static,
+) -> Response {
+    ([(CONTENT_TYPE, media_type)], Body::from_stream(bytes)).into_response()
 }
 
 fn done(outcome: Result<(), Error>) -> Done {

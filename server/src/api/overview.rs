@@ -58,14 +58,16 @@ pub struct MatchesOut {
     /// Topics and shared subjects.
     names: Vec<Match>,
     fields: Vec<Match>,
+    /// The fields that have the text as a tag.
+    tagged: Vec<Match>,
     requests: Vec<RequestOut>,
     /// False while subjects wait to be indexed, as just after an import.
     complete: bool,
 }
 
 pub async fn search(call: Call) -> Answer<MatchesOut> {
-    let Matches { names, fields, requests, is_complete } =
+    let Matches { names, fields, tagged, requests, is_complete } =
         call.workflow.search(&call.filter("q"), 25).await?;
     let requests = requests.into_iter().map(Into::into).collect();
-    Ok(Json(MatchesOut { names, fields, requests, complete: is_complete }))
+    Ok(Json(MatchesOut { names, fields, tagged, requests, complete: is_complete }))
 }

@@ -1,5 +1,5 @@
 use axum::Json;
-use countersign_workflow::impact::Verdict;
+use countersign_workflow::impact::{Findings, Verdict};
 use countersign_workflow::mirror::WantedReference;
 use countersign_workflow::requests::{Checked, SchemaFile, Submission};
 use schemars::JsonSchema;
@@ -41,6 +41,8 @@ pub struct CheckOut {
     base_version: Option<i64>,
     level: Option<String>,
     explanation: Option<ExplanationOut>,
+    #[serde(flatten)]
+    findings: Findings,
     impact: Vec<ImpactOut>,
     /// For a shared subject, the subjects that import it.
     used_by: Vec<String>,
@@ -58,6 +60,7 @@ impl CheckOut {
             base_version: checked.base,
             level: checked.level.map(|level| level.to_string()),
             explanation: checked.explanation.map(Into::into),
+            findings: checked.findings,
             impact: checked.impact.into_iter().map(Into::into).collect(),
             used_by: checked.used_by.into_iter().map(|each| each.name).collect(),
         }
@@ -105,6 +108,7 @@ pub async fn check_promotion(call: Call, Body(body): Body<PromotionIn>) -> Answe
         base_version: comparison.base,
         level: comparison.level.map(|level| level.to_string()),
         explanation: comparison.explanation.map(Into::into),
+        findings: comparison.findings,
         impact: impact.into_iter().map(Into::into).collect(),
     }))
 }

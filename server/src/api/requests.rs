@@ -1,6 +1,6 @@
 use axum::Json;
 use axum::extract::Path;
-use countersign_workflow::impact::Verdict;
+use countersign_workflow::impact::{Findings, Verdict};
 use countersign_workflow::mirror::{Reference, WantedReference};
 use countersign_workflow::queries::{RequestFilter, StateFilter};
 use countersign_workflow::requests::{
@@ -108,6 +108,8 @@ pub struct ReviewOut {
     used_by: Vec<String>,
     base_version: Option<i64>,
     explanation: Option<ExplanationOut>,
+    #[serde(flatten)]
+    findings: Findings,
     approvals: Vec<String>,
     impact: Vec<ImpactOut>,
     needs: Vec<Requirement>,
@@ -282,6 +284,7 @@ impl From<Review> for ReviewOut {
             remarks: review.latest_remarks().map(|event| event.body.clone()).unwrap_or_default(),
             request: review.request.into(),
             verdict: review.approval_status.verdict,
+            findings: review.approval_status.findings,
             commit_url: review.revision.commit_url,
             format: review.revision.format,
             schema: review.revision.schema,

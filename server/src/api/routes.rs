@@ -3,7 +3,7 @@
 use super::table::Table;
 use super::{
     account, assignments, audit, centre, change_sets, claims, decisions, drift, environments,
-    links, messages, notifications, overview, pipeline, promotions, repository, requests,
+    links, messages, notifications, overview, pipeline, promotions, repository, requests, rules,
     set_level_or_delete, shared, sign_off, sync, teams, topics, users, versions,
 };
 
@@ -20,6 +20,7 @@ impl Table {
             messages_routes,
             links_and_contracts_routes,
             import_and_drift_routes,
+            rules_routes,
             teams_routes,
             your_account_routes,
             administration_routes,
@@ -65,6 +66,7 @@ fn reviewing_routes(api: &mut Table) {
         ;
     api.add("POST /requests/{id}/request-changes", decisions::ask_for_changes, "Ask for changes");
     api.add("POST /requests/{id}/decline", decisions::decline, "Decline a request");
+    api.add("POST /requests/{id}/waive", decisions::waive, "Waive a house rule that it breaks");
     api.add("POST /requests/{id}/sign-off", sign_off::sign_off,
         "Sign off for a team that it breaks");
     api.add("POST /requests/{id}/object", sign_off::object, "Object for a linked team");
@@ -121,12 +123,19 @@ fn promotions_routes(api: &mut Table) {
 #[rustfmt::skip]
 fn topics_routes(api: &mut Table) {
     api.group = "Topics";
-    api.add("GET /topics", topics::list, "List topics").filters(&["q", "team", "environment"]);
+    api.add("GET /topics", topics::list, "List topics")
+        .filters(&["q", "team", "environment", "lifecycle"]);
     api.add("GET /search", overview::search,
         "Find the first 25 topics, fields and requests by name or number").filters(&["q"]);
     api.add("POST /topics", topics::add, "Add a topic");
     api.add("GET /topics/{topic}", topics::read, "Read a topic");
-    api.add("DELETE /topics/{topic}", topics::remove, "Remove a topic that was never used");
+    api.add("DELETE /topics/{topic}", topics::remove, "Remove a topic that has no history");
+    api.add("PUT /topics/{topic}/deprecation", topics::deprecate, "Deprecate a topic");
+    api.add("DELETE /topics/{topic}/deprecation", topics::undeprecate, "Keep a topic in use");
+    api.add("PUT /topics/{topic}/archive", topics::archive, "Archive a topic");
+    api.add("DELETE /topics/{topic}/archive", topics::restore, "Restore an archived topic");
+    api.add("GET /topics/{topic}/subjects", topics::subjects, "List the names of a topic's subjects");
+    api.add("POST /topics/{topic}/subjects", topics::add_record, "Add a subject for one record");
     api.add("PUT /topics/{topic}/description", topics::describe, "Describe a topic");
     api.add("PUT /topics/{topic}/owner", topics::assign, "Assign a topic to a team");
     api.add("PUT /topics/{topic}/centre", centre::set, "Say which side defines the schema");
@@ -150,12 +159,16 @@ fn topics_routes(api: &mut Table) {
 #[rustfmt::skip]
 fn subjects_and_versions_routes(api: &mut Table) {
     api.group = "Subjects and versions";
-    api.add("GET /shared-subjects", shared::list, "List shared subjects").filters(&["q"]);
+    api.add("GET /shared-subjects", shared::list, "List shared subjects")
+        .filters(&["q", "lifecycle"]);
     api.add("POST /shared-subjects", shared::add, "Add a shared subject");
     api.add("GET /shared-subjects/{subject}", shared::read,
         "Read a shared subject, and who uses it");
     api.add("DELETE /shared-subjects/{subject}", shared::remove,
-        "Remove a shared subject that was never used");
+        "Remove a shared subject that has no history");
+    api.add("PUT /shared-subjects/{subject}/archive", shared::archive, "Archive a shared subject");
+    api.add("DELETE /shared-subjects/{subject}/archive", shared::restore,
+        "Restore an archived shared subject");
     api.add("PUT /shared-subjects/{subject}/description", shared::describe,
         "Describe a shared subject");
     api.add("PUT /shared-subjects/{subject}/owner", shared::assign,
@@ -214,7 +227,9 @@ fn import_and_drift_routes(api: &mut Table) {
     api.add("POST /assignments", assignments::assign,
         "Assign owners and links, by prefix or from CSV");
     api.add("GET /drift", drift::list, "List drift, by default what is open")
-        .filters(&["environment", "team", "subject", "state"]);
+        .filters(&["environment", "team", "subject", "prefix", "state"]);
+    api.add("POST /drift-acknowledgements", drift::acknowledge_all,
+        "Acknowledge all open drift that matches, and that you may answer");
     api.add("GET /drift/{id}", drift::read,
         "Read what a piece of drift changed, and whom it breaks");
     api.add("POST /drift/{id}/acknowledge", drift::acknowledge, "Acknowledge drift");
@@ -223,11 +238,34 @@ fn import_and_drift_routes(api: &mut Table) {
 }
 
 #[rustfmt::skip]
+fn rules_routes(api: &mut Table) {
+    api.group = "Rules and tags";
+    api.add("GET /namespaces", rules::namespaces, "List namespaces");
+    api.add("PUT /namespaces/{prefix}", rules::set_namespace,
+        "Add a namespace, move it to another team or change its mode");
+    api.add("DELETE /namespaces/{prefix}", rules::remove_namespace,
+        "Remove a namespace with its rules").filters(&["confirm"]);
+    api.add("GET /rules", rules::rules, "List the house rules");
+    api.add("PUT /rules/{kind}", rules::set_rule, "Set a house rule, for all or for a namespace");
+    api.add("DELETE /rules/{kind}", rules::remove_rule, "Remove a house rule")
+        .filters(&["namespace", "confirm"]);
+    api.add("GET /tags", rules::tags, "List the tags, each with the team that must approve");
+    api.add("PUT /tags/{tag}", rules::set_tag, "Name the team that must approve for a tag, or none");
+    api.add("GET /tagged-fields", rules::tagged_fields, "List where each tag is")
+        .filters(&["tag", "environment", "team"]);
+    api.add("GET /tagged-fields/export", rules::export_tagged_fields, "Export that list as CSV")
+        .filters(&["tag", "environment", "team"]);
+}
+
+#[rustfmt::skip]
 fn teams_routes(api: &mut Table) {
     api.group = "Teams";
     api.add("GET /teams", teams::list, "List teams");
     api.add("POST /teams", teams::add, "Add a team");
     api.add("GET /teams/{team}", teams::read, "Read a team");
+    api.add("DELETE /teams/{team}", teams::remove, "Remove a team that nothing depends on");
+    api.add("PUT /teams/{team}/name", teams::rename, "Rename a team");
+    api.add("POST /teams/{team}/merge", teams::merge, "Merge a team into another");
     api.add("PUT /teams/{team}/mailbox", teams::set_mailbox, "Set a team's mailbox, or none");
     api.add("PUT /teams/{team}/fallback", teams::set_fallback,
         "Name the team that can review in its place, or none");
@@ -291,6 +329,13 @@ fn administration_routes(api: &mut Table) {
     api.add("GET /pause", super::pause::read,
         "Read whether pushes, mail and webhooks are paused after a restore, and what waits");
     api.add("POST /resume", super::pause::resume, "Resume pushes, mail and webhooks after a restore");
+    api.add("GET /setup", rules::export, "Read the set-up, without secrets");
+    api.add("POST /setup", rules::apply, "Make the set-up match a document");
+    api.add("GET /audit/changes", audit::published_changes,
+        "List published changes, with their authors, approvers, sign-offs and overrides")
+        .filters(&["team", "subject", "environment", "from", "to"]);
+    api.add("GET /audit/changes/export", audit::export_published_changes, "Export that list as CSV")
+        .filters(&["team", "subject", "environment", "from", "to"]);
     api.add("GET /audit", audit::list, "List audit entries, newest first")
         .filters(&["actor", "area", "team", "subject", "environment", "from", "to", "q"]);
     api.add("GET /audit/export", audit::export, "Export audit entries as csv or jsonl")

@@ -1,7 +1,7 @@
 use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::Page;
-use countersign_workflow::catalog::SharedSubject;
+use countersign_workflow::catalog::{Lifecycle, SharedSubject};
 use countersign_workflow::manage::NewSharedSubject;
 use countersign_workflow::queries::{Usage, UsageIn};
 use schemars::JsonSchema;
@@ -62,9 +62,22 @@ pub struct Standard {
 }
 
 pub async fn list(call: Call) -> Answer<Page<SharedOut>> {
-    Ok(Json(
-        call.workflow.shared_subjects(&call.filter("q"), &call.paging()?).await?.map(Into::into),
-    ))
+    let (search, paging) = (call.filter("q"), call.paging()?);
+    let found = match call.choice("lifecycle")? {
+        Some(Lifecycle::Archived) => {
+            call.workflow.archived_shared_subjects(&search, &paging).await?
+        }
+        _ => call.workflow.shared_subjects(&search, &paging).await?,
+    };
+    Ok(Json(found.map(Into::into)))
+}
+
+pub async fn archive(call: Call, Path(name): Path<String>) -> Done {
+    done(call.workflow.archive_shared_subject(&call.actor, &name, true).await)
+}
+
+pub async fn restore(call: Call, Path(name): Path<String>) -> Done {
+    done(call.workflow.archive_shared_subject(&call.actor, &name, false).await)
 }
 
 pub async fn read(call: Call, Path(name): Path<String>) -> Answer<SharedWithUsersOut> {

@@ -102,3 +102,38 @@ pub async fn set_mailbox(
     call.workflow.change_team_mailbox(&call.actor, &team, &body.email.unwrap_or_default()).await?;
     read(call, team).await
 }
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NameIn {
+    name: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MergeIn {
+    into: String,
+    /// Needed if it publishes a request that waits.
+    #[serde(default)]
+    confirm: bool,
+}
+
+pub async fn rename(
+    call: Call,
+    Path(team): Path<String>,
+    Body(body): Body<NameIn>,
+) -> Answer<TeamOut> {
+    Ok(Json(call.workflow.rename_team(&call.actor, &team, &body.name).await?.into()))
+}
+
+pub async fn merge(
+    call: Call,
+    Path(team): Path<String>,
+    Body(body): Body<MergeIn>,
+) -> Answer<TeamOut> {
+    Ok(Json(call.workflow.merge_teams(&call.actor, &team, &body.into, body.confirm).await?.into()))
+}
+
+pub async fn remove(call: Call, Path(team): Path<String>) -> Done {
+    done(call.workflow.remove_team(&call.actor, &team).await)
+}

@@ -1,7 +1,7 @@
 use axum::Json;
 use axum::extract::Path;
 use countersign_workflow::catalog::{LinkRole, Part, Topic, TopicFilter};
-use countersign_workflow::manage::{CentreChange, NewTopic};
+use countersign_workflow::manage::{CentreChange, Deprecation, NewTopic};
 use countersign_workflow::{Page, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,11 +21,23 @@ pub struct TopicOut {
     #[serde(skip_serializing_if = "Option::is_none")]
     centre_change: Option<CentreChange>,
     created_at: Timestamp,
+    /// If it is deprecated, the day from which it may be archived, such as `2027-03-31`.
+    sunset: Option<String>,
+    successor: Option<String>,
+    archived_at: Option<Timestamp>,
+    /// When it is added, what a house rule advises about its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<String>,
 }
 
 impl From<Topic> for TopicOut {
-    fn from(Topic { name, team_id, team, description, centre, created_at, .. }: Topic) -> Self {
+    fn from(topic: Topic) -> Self {
+        let Topic { name, team_id, team, description, centre, created_at, .. } = topic;
         Self {
+            sunset: topic.sunset_at.map(Timestamp::date),
+            successor: topic.successor,
+            archived_at: topic.archived_at,
+            advice: None,
             subject: Part::Value.of(&name),
             key_subject: Part::Key.of(&name),
             name,
@@ -67,13 +79,17 @@ pub struct FieldUseOut {
 #[derive(Serialize, JsonSchema)]
 struct ReadersOut {
     path: String,
+    deprecated: bool,
     teams: Vec<String>,
 }
 
 pub async fn list(call: Call) -> Answer<Page<TopicOut>> {
     let [search, team, environment] = ["q", "team", "environment"].map(|name| call.filter(name));
-    let topics =
-        call.workflow.topics(&TopicFilter { search, team, environment }, &call.paging()?).await?;
+    let lifecycle = call.choice("lifecycle")?.unwrap_or_default();
+    let topics = call
+        .workflow
+        .topics(&TopicFilter { search, team, environment, lifecycle }, &call.paging()?)
+        .await?;
     Ok(Json(topics.map(Into::into)))
 }
 
@@ -89,7 +105,9 @@ pub async fn add(call: Call, Body(body): Body<TopicIn>) -> Created<TopicOut> {
         team: &body.team,
         description: &body.description.unwrap_or_default(),
     };
-    created(call.workflow.add_topic(&call.actor, &topic).await?)
+    let topic = call.workflow.add_topic(&call.actor, &topic).await?;
+    let advice = call.workflow.topic_name_advice(&topic.name).await?;
+    created(TopicOut { advice, ..topic.into() })
 }
 
 pub async fn field_use(
@@ -99,8 +117,11 @@ pub async fn field_use(
     let (topic, environment) =
         (call.workflow.topic(&topic).await?, call.workflow.environment(&environment).await?);
     let used = call.workflow.field_use(&topic, &environment).await?;
-    let fields =
-        used.fields.into_iter().map(|(field, teams)| ReadersOut { path: field.path, teams });
+    let fields = used.fields.into_iter().map(|(field, teams)| ReadersOut {
+        path: field.path,
+        deprecated: field.is_deprecated,
+        teams,
+    });
     Ok(Json(FieldUseOut { fields: fields.collect(), without_contract: used.unknown }))
 }
 
@@ -120,4 +141,49 @@ pub async fn assign(call: Call, name: Path<String>, Body(body): Body<OwnerIn>) -
 
 pub async fn remove(call: Call, Path(name): Path<String>) -> Done {
     done(call.workflow.remove_topic(&call.actor, &name).await)
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DeprecationIn {
+    /// The day from which it may be archived, such as `2027-03-31`.
+    sunset: String,
+    successor: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RecordIn {
+    /// The record's full name, such as `shop.OrderPaid`.
+    record: String,
+}
+
+pub async fn deprecate(
+    call: Call,
+    Path(name): Path<String>,
+    Body(body): Body<DeprecationIn>,
+) -> Answer<TopicOut> {
+    let deprecation = Deprecation { sunset: &body.sunset, successor: body.successor.as_deref() };
+    Ok(Json(call.workflow.deprecate_topic(&call.actor, &name, Some(deprecation)).await?.into()))
+}
+
+pub async fn undeprecate(call: Call, Path(name): Path<String>) -> Done {
+    done(call.workflow.deprecate_topic(&call.actor, &name, None).await.map(drop))
+}
+
+pub async fn archive(call: Call, Path(name): Path<String>) -> Done {
+    done(call.workflow.archive_topic(&call.actor, &name, true).await)
+}
+
+pub async fn restore(call: Call, Path(name): Path<String>) -> Done {
+    done(call.workflow.archive_topic(&call.actor, &name, false).await)
+}
+
+pub async fn subjects(call: Call, Path(name): Path<String>) -> Answer<Page<String>> {
+    let all = call.workflow.subjects_of_topic(&call.workflow.topic(&name).await?).await?;
+    Ok(Json(call.paging()?.slice(all)?.map(|subject| subject.name)))
+}
+
+pub async fn add_record(call: Call, Path(name): Path<String>, Body(body): Body<RecordIn>) -> Done {
+    done(call.workflow.add_record_subject(&call.actor, &name, &body.record).await.map(drop))
 }

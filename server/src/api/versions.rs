@@ -1,7 +1,7 @@
 use axum::Json;
 use axum::extract::Path;
 use countersign_schema::Field;
-use countersign_workflow::mirror::{Origin, Reference, Version, fields_of};
+use countersign_workflow::mirror::{Origin, Reference, Version, fields_with_tags};
 use countersign_workflow::queries::lineage::{Onward, Step, Vote};
 use countersign_workflow::{Code, Error, Page, RequestId, VersionId};
 use schemars::JsonSchema;
@@ -77,7 +77,7 @@ pub async fn read(
         .version(&call.workflow.subject(&subject).await?, &environment, number)
         .await?;
     Ok(Json(VersionWithFieldsOut {
-        fields: fields_of(version.source()).await?,
+        fields: fields_with_tags(version.source(), version.data_contract.masked()).await?,
         version: version.into(),
     }))
 }

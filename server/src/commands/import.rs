@@ -134,6 +134,9 @@ async fn owners(remote: &Remote, file: &Path, dry_run: bool, skip_errors: bool) 
         let was = change["was"].as_str().map(|team| format!(", in place of {team}"));
         say(format_args!("{name}: {team} as {role}{}", place.or(was).unwrap_or_default()));
     }
+    for each in list(&report["namespaces"]) {
+        say(format_args!("{}: a namespace of {}", text(&each["name"]), text(&each["team"])));
+    }
     for column in list(&report["ignored_columns"]) {
         eprintln!("note: the column {column} is ignored");
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use countersign_schema::intake;
+use countersign_workflow::manage::Setup;
 use serde_json::{Value, json};
 
 use super::files;
@@ -33,8 +34,21 @@ pub struct Apply {
     remote: remote::Options,
 }
 
+/// TOML has no null, and leaves the key out.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, each| !each.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}
+
 pub async fn export(options: &Export) -> Result<Exit> {
-    let setup = options.remote.connect()?.get("/setup").await?;
+    let mut setup = options.remote.connect()?.get("/setup").await?;
+    drop_nulls(&mut setup);
     say(toml::to_string(&setup)?.trim_end());
     Ok(Exit::Fine)
 }
@@ -43,7 +57,8 @@ pub async fn apply(options: &Apply) -> Result<Exit> {
     let name = options.file.display();
     let file =
         files::read(&options.file, intake::text).map_err(|it| anyhow!("{name}: {}", it.error))?;
-    let setup: Value = toml::from_str(&file).with_context(|| name.to_string())?;
+    // Read into its type here, so that a mistake is reported with its line.
+    let setup: Setup = toml::from_str(&file).with_context(|| name.to_string())?;
     let body = json!({ "setup": setup, "dry_run": options.dry_run, "confirm": options.confirm });
     let answer = options.remote.connect()?.post("/setup", body).await?;
     let changes = list(&answer["changes"]);

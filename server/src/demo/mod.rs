@@ -2,6 +2,7 @@
 
 mod change_sets;
 mod estate;
+mod house_rules;
 mod schemas;
 mod seed;
 mod sharing;

@@ -132,3 +132,33 @@ pub fn stock(version: u8) -> String {
         ],
     )
 }
+
+pub fn customer(version: u8) -> String {
+    let with = |mut field: Value, key: &str, value: Value| {
+        field[key] = value;
+        field
+    };
+    let personal = |field| with(field, "confluent:tags", json!(["PII"]));
+    let newsletter = field("newsletter", "boolean", "Whether they asked for the newsletter.");
+    let undocumented =
+        json!({ "name": "Mobile_PHONE", "type": ["null", "string"], "default": null });
+    record(
+        "CustomerRegistered",
+        "customers",
+        "A customer has opened an account.",
+        version,
+        &[
+            (1, STILL, field("customer_id", "string", "Unique across all shops.")),
+            (1, STILL, personal(field("email", "string", "Where receipts are sent."))),
+            (1, 1, newsletter.clone()),
+            (2, STILL, with(newsletter, "deprecated", true.into())),
+            (3, STILL, personal(optional("birth_date", "string", "As in 1990-12-31."))),
+            (3, STILL, undocumented),
+        ],
+    )
+}
+
+pub fn table_row() -> String {
+    let id = field("id", "long", "The row's primary key.");
+    record("Value", "carts", "A row of the table `carts`.", 1, &[(1, STILL, id)])
+}

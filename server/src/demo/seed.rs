@@ -69,6 +69,7 @@ pub async fn shop(workflow: &Workflow, clock: &Clock, registries: &Url) -> Resul
     shop.leave_requests_waiting().await?;
     shop.change_shared_schemas().await?;
     Box::pin(shop.add_change_sets()).await?;
+    Box::pin(shop.add_house_rules(registries)).await?;
     shop.import_and_drift(registries).await
 }
 
@@ -78,7 +79,7 @@ pub struct Shop<'a> {
 }
 
 impl Shop<'_> {
-    async fn add_user(&self, name: &str, access: Access) -> Result<Actor> {
+    pub async fn add_user(&self, name: &str, access: Access) -> Result<Actor> {
         if let Ok(known) = self.user(name).await {
             return Ok(known);
         }

@@ -52,7 +52,7 @@ async fn the_demo_keeps_its_data_and_its_waiting_requests_can_be_published_after
     let demo = Process::start(folder.path(), "demo --data-dir data");
     let owner = User::with_new_token(folder.path(), &demo, "owner");
     let waiting = owner.get("/requests?state=pending").await;
-    assert_eq!(waiting["items"].as_array().unwrap().len(), 8);
+    assert_eq!(waiting["items"].as_array().unwrap().len(), 9);
     let id = &owner.get("/requests?state=pending&topic=payments.captured").await["items"][0]["id"];
     owner.ok(&format!("POST /requests/{id}/approve"), serde_json::json!({ "revision": 1 })).await;
     assert_eq!(owner.await_state(id, "published").await["version"], 2);

@@ -34,7 +34,7 @@ async fn a_consumer_links_with_a_contract_and_signs_off() {
     assert_eq!(ticked["contract"]["fields"], json!(["qty"]));
     assert_eq!(
         consumer.get("/topics/orders/field-use/DEV").await["fields"][1],
-        json!({ "path": "qty", "teams": ["Analytics"] })
+        json!({ "path": "qty", "deprecated": false, "teams": ["Analytics"] })
     );
 
     let request = shop.author.ok("POST /requests", proposal(V1)).await;

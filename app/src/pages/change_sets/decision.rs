@@ -51,7 +51,7 @@ pub fn form(whole: &ChangeSetReview, actor: &Actor, sent: &Form) -> Option<AnyVi
         to_acknowledge: Vec::from_iter(BTreeSet::from_iter(unheard.cloned())),
         hint: "Needed to decline or to ask for changes. Declining closes the whole change set.",
         notes: Vec::from_iter(note),
-        is_a_sign_off: sent.sent("team").is_some(),
+        has_own_reason: sent.sent("reason").is_some(),
     };
     Some(form.view())
 }

@@ -10,7 +10,7 @@ use crate::components::{
     Card, Tone, badge, change_list, data_contract_card, diff_against_version, grade_badge, link,
     reference_list, state_badge, table, used_by_card,
 };
-use crate::pages::review::{affected, conversation, decision, policy, validation};
+use crate::pages::review::{affected, conversation, decision, policy, validation, waiver};
 use crate::web::{Form, Visit, paths};
 
 pub fn overview(whole: &ChangeSetReview) -> AnyView {
@@ -94,6 +94,7 @@ impl<'a> Member<'a> {
         section.around(view! {
             {policy::exceptions(review)}
             {validation(review, &comparison, actor)}
+            {waiver::cards(review, actor, &visit.form)}
             {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
             {affected}
             {used_by_card(&review.used_by)}

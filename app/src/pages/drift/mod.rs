@@ -6,21 +6,34 @@ use countersign_workflow::catalog::Environment;
 use countersign_workflow::mirror::DriftFilter;
 use countersign_workflow::mirror::drift::State;
 use countersign_workflow::mirror::sync::Sync;
+use countersign_workflow::{DriftId, Error};
 use leptos::prelude::*;
 
 use crate::components::{
-    Card, Filters, Heading, Select, ago, count, drift_table, empty, environment_badge, hidden,
-    labelled, link, note, pager, sync_badge, with_any,
+    Button, Card, Field, Filters, Fold, Heading, Select, TextArea, ago, count, drift_table, empty,
+    environment_badge, hidden, labelled, link, note, pager, sync_badge, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
-pub async fn list(visit: Visit) -> Reply {
-    let [environment, team, subject] =
-        ["environment", "team", "subject"].map(|name| visit.form.get(name).to_owned());
+fn filter(visit: &Visit) -> Result<DriftFilter, Error> {
+    let [environment, team, subject, prefix] =
+        ["environment", "team", "subject", "prefix"].map(|name| visit.form.get(name).to_owned());
     let state =
         visit.form.filled("state").map_or(Ok(State::Open), |_| visit.form.choice("state"))?;
-    let filter = DriftFilter { state, environment, team, subject, owner: None };
+    Ok(DriftFilter { state, environment, team, subject, prefix, owner: None })
+}
+
+pub async fn list(visit: Visit) -> Reply {
+    let filter = filter(&visit)?;
     let found = visit.workflow().drifts(&filter, &visit.paging()).await?;
+    let mut answerable = None;
+    if let [newest, _, ..] = &found.items[..]
+        && filter.state == State::Open
+    {
+        let count =
+            visit.workflow().count_drift_to_answer(&visit.actor, &filter, newest.id).await?;
+        answerable = (count > 1).then_some((count, newest.id));
+    }
     let syncs = visit.workflow().latest_syncs().await?;
     let (teams, environments) = (visit.team_choices().await?, visit.environment_choices().await?);
     let states = labelled([("open", "Open"), ("acknowledged", "Acknowledged"), ("fixed", "Fixed")]);
@@ -48,6 +61,7 @@ pub async fn list(visit: Visit) -> Reply {
                 <Heading title about="What changed in a registry without a request.".into_any() />
                 <Filters>
                     {subject.map(|subject| hidden("subject", subject))}
+                    <Field name="prefix" label="Subjects that start with" />
                     <Select name="state" label="State" choices=states />
                     <Select
                         name="environment"
@@ -57,6 +71,7 @@ pub async fn list(visit: Visit) -> Reply {
                 </Filters>
                 {list}
                 {pager(&visit, found.next.as_deref())}
+                {answerable.map(|(count, newest)| bulk_form(count, newest, visit.form.refusal().is_some()))}
                 <Card title="Registries" flush=true>
                     <ul class="rows">{health}</ul>
                     {none}
@@ -64,6 +79,33 @@ pub async fn list(visit: Visit) -> Reply {
             }
         })
         .await
+}
+
+fn bulk_form(findings: usize, newest: DriftId, open: bool) -> AnyView {
+    let hint = "This accepts every finding that the filters match and that you may answer, also \
+        those on later pages. Their versions can then be promoted.";
+    view! {
+        <Fold title=format!("Acknowledge all {}", count(findings, "finding")) open>
+            <form class="stack narrow" method="post">
+                {hidden("newest", newest)} <TextArea name="note" label="Why you accept them" hint />
+                <div class="actions">
+                    <Button label="Acknowledge all" look="primary" />
+                </div>
+            </form>
+        </Fold>
+    }
+    .into_any()
+}
+
+pub async fn acknowledge_all(visit: Visit) -> Reply {
+    let (filter, newest) = (filter(&visit)?, DriftId(visit.form.choice("newest")?));
+    let note = visit.form.get("note");
+    match visit.workflow().acknowledge_matching_drift(&visit.actor, &filter, newest, note).await {
+        Ok(closed) => {
+            Ok(visit.done("/drift", &format!("You acknowledged {}.", count(closed, "finding"))))
+        }
+        Err(error) => visit.settle(Err(error), list).await,
+    }
 }
 
 fn health(environment: &Environment, sync: &Sync, oversees: bool) -> AnyView {

@@ -7,7 +7,9 @@ use countersign_workflow::manage::NewContract;
 use countersign_workflow::mirror::{Version, fields_of};
 use leptos::prelude::*;
 
-use crate::components::{Button, Card, Choices, Field, Select, TextArea, checkbox, hidden, indent};
+use crate::components::{
+    Button, Card, Choices, Field, Select, TextArea, checkbox, field_marks, hidden, indent,
+};
 use crate::web::{Form, Visit};
 
 const TICK: &str = "field:";
@@ -86,12 +88,15 @@ impl ContractForm {
         };
         let opens_on_schema = was_schema_sent || schema.is_some() || versions.is_empty();
         let opens_on_version = !opens_on_schema && (pinned.is_some() || fields.is_empty());
-        let tick = |countersign_schema::Field { path, name, depth, ty, .. }| {
+        let tick = |field: countersign_schema::Field| {
+            let marks = field_marks(&field);
+            let countersign_schema::Field { path, name, depth, ty, .. } = field;
             let indent = indent(depth);
             let label = view! {
                 <code>{name}</code>
                 " "
                 <span class="muted">{ty}</span>
+                {marks}
             };
             view! {
                 <div class="ticks">

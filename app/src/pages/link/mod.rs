@@ -39,9 +39,11 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
         true => Some(ContractForm::of(&visit, &this).await?),
         false => None,
     };
-    let tree =
-        FieldTree::of(this.contract.as_ref().and_then(|contract| contract.source()).cloned())
-            .await?;
+    let tree = FieldTree::of(
+        this.contract.as_ref().and_then(|contract| contract.source()).cloned(),
+        Default::default(),
+    )
+    .await?;
     let contract_breaches = workflow.contract_breaches(&this).await?;
     let promise = workflow.link_promise(&this).await?;
     let mut next = workflow.environments().await?;

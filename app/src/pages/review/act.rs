@@ -49,6 +49,10 @@ pub async fn act_on(id: RequestId, visit: &Visit) -> Result<&'static str, Error>
         "overridden" => decide_sign_off(SignOffAnswer::Overridden)
             .await
             .map(|_| "You overrode the sign-off, and the team is told."),
+        "waive" => workflow
+            .waive(actor, id, seen, form.choice("rule")?, form.get("reason"))
+            .await
+            .map(|_| "You waived the rule."),
         "rebase" => workflow.rebase(actor, id).await.map(|_| "This is the up-to-date comparison."),
         "withdraw" => workflow.withdraw(actor, id).await.map(|_| "You withdrew the request."),
         "retry" => workflow.retry(actor, id).await.map(|_| "Publishing is tried again."),

@@ -83,6 +83,7 @@ fn entry(event: &Event, object: AnyView) -> AnyView {
         EventKind::SignedOff => (Tone::Good, Icon::Check, "signed off on"),
         EventKind::Objected => (Tone::Bad, Icon::Cross, "objected to"),
         EventKind::Overridden => (Tone::Warning, Icon::Warning, "overrode a sign-off on"),
+        EventKind::Waived => (Tone::Warning, Icon::Warning, "waived a house rule for"),
         EventKind::Released if event.user.is_some() => (Tone::Warning, Icon::Promote, "released"),
         EventKind::Released => (Tone::Good, Icon::Promote, "found all requirements met for"),
         EventKind::Declined => (Tone::Bad, Icon::Cross, "declined"),

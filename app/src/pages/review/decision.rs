@@ -53,8 +53,8 @@ pub fn remove_button(request: &Request) -> AnyView {
     .into_any()
 }
 
-/// `is_a_sign_off` is whether what was sent came from a linked team's form, and not from this one.
-pub fn form(review: &Review, actor: &Actor, is_a_sign_off: bool) -> Option<AnyView> {
+/// `has_own_reason` is whether what was sent came from a sign-off's or a waiver's form, and not this one.
+pub fn form(review: &Review, actor: &Actor, has_own_reason: bool) -> Option<AnyView> {
     actor.must_not_be_auditor().ok()?;
     let request = &review.request;
     let may = |action| review.check(actor, action).is_ok();
@@ -72,7 +72,7 @@ pub fn form(review: &Review, actor: &Actor, is_a_sign_off: bool) -> Option<AnyVi
         to_acknowledge: review.approval_status.to_acknowledge.clone(),
         hint: "Needed to decline or to ask for changes. It is kept with the request.",
         notes: why_not.map(|why| why.to_string()).into_iter().chain(closes_the_set).collect(),
-        is_a_sign_off,
+        has_own_reason,
     };
     Some(form.view())
 }
@@ -91,8 +91,8 @@ pub struct DecisionForm {
     /// About the comment, for someone who may decline.
     pub hint: &'static str,
     pub notes: Vec<String>,
-    /// Whether a linked team's form was sent, which has a reason of its own.
-    pub is_a_sign_off: bool,
+    /// Whether another form was sent, which has a reason of its own.
+    pub has_own_reason: bool,
 }
 
 impl DecisionForm {
@@ -107,7 +107,7 @@ impl DecisionForm {
         });
         let (title, hint) =
             if may_decline { ("Your decision", self.hint) } else { ("Add a comment", "") };
-        let blamed: &[&str] = if self.is_a_sign_off { &[] } else { &["reason", "body"] };
+        let blamed: &[&str] = if self.has_own_reason { &[] } else { &["reason", "body"] };
         let notes = self.notes.into_iter().map(|note| view! { <p class="muted">{note}</p> });
         view! {
             <Card title>

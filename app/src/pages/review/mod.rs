@@ -5,9 +5,11 @@ pub mod affected;
 mod change_set;
 pub mod conversation;
 pub mod decision;
+mod deprecations;
 pub mod policy;
 pub mod revision;
 mod status;
+pub mod waiver;
 
 pub use act::{act, act_on};
 
@@ -47,7 +49,9 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
         }
         None => None,
     };
-    let tree = FieldTree::of(base.is_none().then(|| revision.source()).flatten()).await?;
+    let first = base.is_none().then(|| revision.source()).flatten();
+    let tree = FieldTree::of(first, review.data_contract.masked()).await?;
+    let readers = deprecations::readers(workflow, &review).await?;
     let last_read =
         workflow.note_visit(actor, request).await?.filter(|_| revision.author != actor.name);
     let mut next_environments = workflow.environments().await?;
@@ -78,8 +82,15 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     );
     visit
         .render(&title, || {
-            let discussion =
-                |change: &Change| Some(conversation::on_change(&review, change, actor));
+            let discussion = |change: &Change| {
+                Some(
+                    (
+                        deprecations::on_change(&readers, change),
+                        conversation::on_change(&review, change, actor),
+                    )
+                        .into_any(),
+                )
+            };
             let test = request.adds_a_schema().then(|| format!("{}/test", request.path()));
             let actions = decision::author_actions(&review, actor);
             view! {
@@ -101,6 +112,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 {last_read.map(|read| since_last_read(request, read))}
                 {source(&review)}
                 {remarks(&review)}
+                {waiver::cards(&review, actor, &visit.form)}
                 {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
                 {request.imported_as.is_none().then(|| affected::card(&review, actor, &visit.form))}
                 {used_by_card(&review.used_by)}
@@ -114,7 +126,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 {data_contract_card(&review.data_contract.masked())}
                 {conversation::card(&review)}
                 {request.imported_as.is_none().then(|| policy::needs(&review))}
-                {decision::form(&review, actor, visit.form.sent("team").is_some())}
+                {decision::form(&review, actor, visit.form.sent("reason").is_some())}
                 {change_set::join_form(&sets_to_join, &visit.form)}
             }
         })

@@ -25,7 +25,7 @@ pub async fn page(Path((id, number)): Path<(RequestId, i64)>, visit: Visit) -> R
         Some(before) => visit.workflow().data_contract_changes(id, before, &revision).await?,
         None => Vec::new(),
     };
-    let tree = FieldTree::of(revision.source()).await?;
+    let tree = FieldTree::of(revision.source(), revision.masked_data_contract()).await?;
     let title = format!("Revision {number} of request #{id}");
     let about =
         view! { <span>{format!("By {}, ", revision.author)}{ago(revision.created_at)}</span> };

@@ -2,13 +2,19 @@ use countersign_schema::Format;
 use countersign_workflow::catalog::SharedSubject;
 use leptos::prelude::*;
 
-use crate::components::{Field, Filters, Heading, action_link, count, empty, link, pager, table};
+use crate::components::{
+    Field, Filters, Heading, Select, action_link, count, empty, labelled, link, pager, table,
+};
 use crate::pages::topics;
 use crate::web::{Reply, Visit};
 
 pub async fn page(visit: Visit) -> Reply {
     let search = visit.form.get("q");
-    let shared = visit.workflow().shared_subjects(search, &visit.paging()).await?;
+    let is_archive = visit.form.get("lifecycle") == "archived";
+    let shared = match is_archive {
+        true => visit.workflow().archived_shared_subjects(search, &visit.paging()).await?,
+        false => visit.workflow().shared_subjects(search, &visit.paging()).await?,
+    };
     let add = action_link(
         "Add shared subject",
         "/add-shared".to_owned(),
@@ -44,11 +50,11 @@ pub async fn page(visit: Visit) -> Reply {
                 shared.items.iter().map(row),
             )
             .unwrap_or_else(|| match search {
-                "" => empty(
+                "" if !is_archive => empty(
                     "No shared subjects yet",
                     "Add one for a type that several schemas need, such as an amount of money.",
                 ),
-                _ => empty("No shared subject matches", link("/shared", "Clear the search")),
+                _ => empty("No shared subject matches", link("/shared", "Clear the filters")),
             });
             view! {
                 <Heading
@@ -65,6 +71,7 @@ pub async fn page(visit: Visit) -> Reply {
                         kind="search"
                         placeholder="Name or description"
                     />
+                    <Select name="lifecycle" label="State" choices=labelled([("", "In use"), ("archived", "Archived")]) />
                 </Filters>
                 {list}
                 {pager(&visit, shared.next.as_deref())}

@@ -81,6 +81,7 @@ fn settings(
             <summary>"Settings"</summary>
             <div class="body stack">
                 {settings::description(&shared.description)} {assign}
+                {settings::archive(shared.subject.archived_at.is_some())}
                 {is_unused
                     .then(|| {
                         view! {
@@ -104,6 +105,14 @@ pub async fn act(name: Path<String>, visit: Visit) -> Reply {
             Ok(()) => return Ok(visit.done("/shared", "The subject is removed.")),
             Err(error) => Err(error),
         },
+        "archive" => workflow
+            .archive_shared_subject(actor, &name, true)
+            .await
+            .map(|()| "The subject is archived."),
+        "restore" => workflow
+            .archive_shared_subject(actor, &name, false)
+            .await
+            .map(|()| "The subject is restored."),
         "assign" => workflow
             .assign_shared_subject(actor, &name, form.get("team"))
             .await

@@ -62,7 +62,14 @@ pub async fn act(mut visit: Visit) -> Reply {
     };
     match visit.workflow().add_topic(&visit.actor, &new).await {
         Ok(topic) => {
-            Ok(visit.done(&format!("{}/schemas", paths::topic(&topic.name)), "The topic is added."))
+            let advice = visit.workflow().topic_name_advice(&topic.name).await?;
+            let news = advice.map_or("The topic is added.".to_owned(), |advice| {
+                format!(
+                    "The topic is added, against the advice of a house rule. {}",
+                    advice.replace('`', "")
+                )
+            });
+            Ok(visit.done(&format!("{}/schemas", paths::topic(&topic.name)), &news))
         }
         Err(error) => {
             visit.refuse(error)?;

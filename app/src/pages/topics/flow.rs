@@ -4,7 +4,7 @@ use countersign_workflow::catalog::{Link, LinkRole, Topic};
 use countersign_workflow::impact::FieldUse;
 use leptos::prelude::*;
 
-use crate::components::{Card, Choices, Tone, badge, indent, table};
+use crate::components::{Card, Choices, Tone, badge, field_marks, indent, listed, table};
 use crate::web::paths;
 
 pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &str) -> AnyView {
@@ -77,6 +77,28 @@ pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &s
     .into_any()
 }
 
+/// The deprecated fields, each with the teams that keep it from being removed.
+pub fn deprecated(FieldUse { fields, unknown }: &FieldUse, environment: &str) -> Option<AnyView> {
+    let rows = fields.iter().filter(|(field, _)| field.is_deprecated).map(|(field, teams)| {
+        let readers = match (teams.is_empty(), unknown.is_empty()) {
+            (false, _) => teams.join(", "),
+            (true, true) => "Nobody, so it can be removed".to_owned(),
+            (true, false) => format!("No contract, but perhaps {}", listed(unknown)),
+        };
+        view! {
+            <tr>
+                <td class="fixed">
+                    <code>{field.path.clone()}</code>
+                </td>
+                <td class="wide">{readers}</td>
+            </tr>
+        }
+    });
+    let rows = table(&["Field", "Still read by"], rows)?;
+    let title = format!("Deprecated fields in {environment}");
+    Some(view! { <Card title flush=true>{rows}</Card> }.into_any())
+}
+
 pub fn field_use(FieldUse { fields, unknown }: &FieldUse, environment: &str) -> Option<AnyView> {
     if unknown.is_empty() && fields.iter().all(|(_, teams)| teams.is_empty()) {
         return None;
@@ -91,7 +113,7 @@ pub fn field_use(FieldUse { fields, unknown }: &FieldUse, environment: &str) -> 
         view! {
             <tr>
                 <td class="name">
-                    <div>{indent}<span>{field.name.clone()}</span></div>
+                    <div>{indent}<span>{field.name.clone()}</span>{field_marks(field)}</div>
                 </td>
                 <td class="doc">{readers}</td>
             </tr>

@@ -1,20 +1,22 @@
-use countersign_workflow::catalog::{Topic, TopicFilter};
+use countersign_workflow::catalog::{Lifecycle, Topic, TopicFilter};
 use leptos::prelude::*;
 
-use super::{add, latest_versions};
+use super::{add, latest_versions, lifecycle};
 use crate::components::{
-    Choices, Field, Filters, Heading, Select, action_link, button_link, empty, link, pager, table,
-    with_any,
+    Choices, Field, Filters, Heading, Select, action_link, button_link, empty, labelled, link,
+    pager, table, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
 pub async fn page(visit: Visit) -> Reply {
     let [search, team, environment] =
         ["q", "team", "environment"].map(|name| visit.form.get(name).to_owned());
-    let filtered = [&search, &team, &environment].iter().any(|filter| !filter.is_empty());
+    let lifecycle = visit.form.choice("lifecycle").unwrap_or_default();
+    let filtered = lifecycle != Lifecycle::Active
+        || [&search, &team, &environment].iter().any(|filter| !filter.is_empty());
     let topics = visit
         .workflow()
-        .topics(&TopicFilter { search, team, environment }, &visit.paging())
+        .topics(&TopicFilter { search, team, environment, lifecycle }, &visit.paging())
         .await?;
     let (teams, environments) = (visit.team_choices().await?, visit.environment_choices().await?);
     let unowned = visit.workflow().count_unowned().await?;
@@ -48,6 +50,11 @@ pub async fn page(visit: Visit) -> Reply {
                         label="Has a schema in"
                         choices=with_any("Any or none", environments)
                     />
+                    <Select
+                        name="lifecycle"
+                        label="State"
+                        choices=labelled([("", "In use"), ("deprecated", "Deprecated"), ("archived", "Archived")])
+                    />
                 </Filters>
                 {list}
                 {pager(&visit, topics.next.as_deref())}
@@ -63,6 +70,7 @@ fn row(topic: &Topic, environments: &Choices) -> AnyView {
                 <a class="strong" href=paths::topic(&topic.name)>
                     {topic.name.clone()}
                 </a>
+                {lifecycle::mark(topic).map(|mark| (" ", mark))}
                 <div class="muted clamp">{topic.description.clone()}</div>
             </td>
             <td>

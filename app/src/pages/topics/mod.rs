@@ -4,6 +4,7 @@ pub mod add;
 mod centre;
 mod claims;
 mod flow;
+mod lifecycle;
 pub mod links;
 pub mod list;
 pub mod overview;
@@ -32,7 +33,7 @@ async fn render_tab<V: IntoView + 'static>(
         ("Producers and consumers", "/links"),
         ("History", "/history"),
     ];
-    let request = paths::request_schema(&schemas::part(&visit.form).of(&topic.name));
+    let request = paths::request_schema(&schemas::subject_shown(&visit.form, &topic.name));
     let allowed = visit.actor.must_be_in_a_team().and(topic.must_take_requests());
     let request = action_link("Request schema", request, allowed);
     let owners = owned_by(topic.team_id, &topic.team);
@@ -47,6 +48,7 @@ async fn render_tab<V: IntoView + 'static>(
                     {request}
                 </Heading>
                 {tabs(all_tabs.map(|(label, path)| (label, format!("{home}{path}"))).into(), tab)}
+                {lifecycle::banner(topic)}
                 {body()}
             }
         })

@@ -1,11 +1,12 @@
 use axum::extract::Path;
 use countersign_workflow::catalog::{LinkRole, Topic};
 use countersign_workflow::impact::FieldUse;
+use countersign_workflow::manage::Deprecation;
 use countersign_workflow::queries::RequestFilter;
 use countersign_workflow::{ClaimId, Paging};
 use leptos::prelude::*;
 
-use super::{centre, claims, flow, latest_versions, render_tab};
+use super::{centre, claims, flow, latest_versions, lifecycle, render_tab};
 use crate::components::{Button, Card, Choices, Confirm, choices, link, note, request_table};
 use crate::pages::settings;
 use crate::web::{Reply, Visit, paths};
@@ -29,6 +30,12 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         }
         _ => FieldUse::default(),
     };
+    let namespace = workflow.namespace_of(&topic.name).await?.map(|it| {
+        view! {
+            <dt>"Namespace"</dt>
+            <dd>{link("/namespaces", format!("{}*", it.prefix))}{format!(", {}", it.mode)}</dd>
+        }
+    });
     let open_claims = workflow.claims(Some(&topic.name)).await?;
     let centre_change = workflow.centre_change(&topic).await?;
     let claimants = visit
@@ -46,7 +53,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         let flow = chosen.map(|chosen| {
             (
                 flow::diagram(&topic, &links, &environments, &chosen),
-                flow::field_use(&field_use, &chosen),
+                (flow::deprecated(&field_use, &chosen), flow::field_use(&field_use, &chosen)),
             )
         });
         let (diagram, field_use) = flow.unzip();
@@ -62,6 +69,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                 </dd>
                 <dt>"Latest versions"</dt>
                 <dd>{latest_versions(&topic, &environments)}</dd>
+                {namespace}
                 <dt>"Kind"</dt>
                 <dd>{centre::kind(topic.centre)}</dd>
                 <dt>"Notifications"</dt>
@@ -77,7 +85,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         let all = link(format!("/requests?topic={}", paths::encode(&topic.name)), "See all");
         let unused = requests.is_empty() && topic.latest.is_empty();
         let settings =
-            may_edit.then(|| settings(&topic, new_owners, unused, visit.form.refusal().is_some()));
+            may_edit.then(|| settings(&topic, new_owners, unused, matches!(visit.form.button(), "describe" | "centre" | "assign" | "remove")));
         view! {
             {open_claims.iter().map(|claim| claims::open(claim, &visit.actor)).collect_view()}
             {centre_change.map(|change| centre::waiting(&change, &topic, &visit.actor, &visit.form))}
@@ -88,6 +96,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                 {recent}
             </Card>
             {settings}
+            {may_edit.then(|| lifecycle::forms(&topic, &visit.form))}
             {claims::form(claimants, visit.form.button() == "claim")}
         }
     })
@@ -151,6 +160,23 @@ pub async fn act(topic: Path<String>, visit: Visit) -> Reply {
             .decline_claim(actor, claim, form.get("why_not"))
             .await
             .map(|()| "The claim is declined."),
+        "deprecate" => {
+            let deprecation =
+                Deprecation { sunset: form.get("sunset"), successor: form.filled("successor") };
+            workflow
+                .deprecate_topic(actor, &topic, Some(deprecation))
+                .await
+                .map(|_| "The topic is deprecated, and its teams are told.")
+        }
+        "undeprecate" => {
+            workflow.deprecate_topic(actor, &topic, None).await.map(|_| "The topic stays in use.")
+        }
+        "archive" => {
+            workflow.archive_topic(actor, &topic, true).await.map(|()| "The topic is archived.")
+        }
+        "restore" => {
+            workflow.archive_topic(actor, &topic, false).await.map(|()| "The topic is restored.")
+        }
         "remove" => match workflow.remove_topic(actor, &topic).await {
             Ok(()) => return Ok(visit.done("/topics", "The topic is removed.")),
             Err(error) => Err(error),

@@ -1,40 +1,44 @@
-//! The Schemas tab: the topic's value subject, or its key subject.
+//! The Schemas tab: the topic's value subject, its key subject, or that of one of its records.
 
 use axum::extract::Path;
+use axum::response::{IntoResponse, Redirect};
 use countersign_workflow::Paging;
 use countersign_workflow::catalog::{Part, Subject};
 use leptos::prelude::*;
 
 use super::render_tab;
-use crate::components::{Button, Choices, Select, choices, link, with_any};
+use crate::components::{Button, Choices, Field, Fold, Select, choices, link, with_any};
 use crate::pages::{emergencies, versions_by_environment};
 use crate::web::{Form, Reply, Visit, paths};
 
-pub(super) fn part(form: &Form) -> Part {
-    form.get("part").parse().unwrap_or(Part::Value)
+pub(super) fn subject_shown(form: &Form, topic: &str) -> String {
+    format!("{topic}-{}", form.filled("part").unwrap_or(Part::Value.into()))
 }
 
 pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
-    let (workflow, shown) = (visit.workflow(), part(&visit.form));
+    let workflow = visit.workflow();
     let topic = workflow.topic(&name).await?;
-    let subject = workflow.subject(&shown.of(&topic.name)).await?;
+    let (subjects, shown) =
+        (workflow.subjects_of_topic(&topic).await?, subject_shown(&visit.form, &name));
+    let subject = match subjects.iter().find(|each| each.name == shown) {
+        Some(subject) => subject.clone(),
+        None => return Ok(Redirect::to(visit.path()).into_response()),
+    };
+    let may_edit = visit.actor.must_act_for(topic.team_id, &topic.team).is_ok();
     let all = workflow.versions_by_environment(&subject).await?;
     let open = workflow.open_emergencies(Some(&subject.name)).await?;
     let standard = workflow.standard_of(&subject).await?;
     let mut standards = Vec::new();
-    if visit.actor.must_act_for(topic.team_id, &topic.team).is_ok() {
+    if may_edit {
         let shared = workflow.shared_subjects("", &Paging::first(500)).await?.items;
         standards = choices(shared.into_iter().map(|each| each.subject.name));
     }
     render_tab(&visit, &topic, "Schemas", || {
-        let switch = |part: Part| {
+        let switch = |each: &Subject| {
+            let label = each.record().unwrap_or(if each.is_key() { "Key" } else { "Value" });
             view! {
-                <a
-                    class="capital"
-                    href=format!("{}/schemas?part={part}", paths::topic(&topic.name))
-                    aria-current=(part == shown).then_some("page")
-                >
-                    {part.to_string()}
+                <a href=each.path() aria-current=(each.name == shown).then_some("page")>
+                    {label.to_owned()}
                 </a>
             }
         };
@@ -48,7 +52,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         view! {
             <div class="inline">
                 <nav class="switch" aria-label="Part of the message">
-                    {Part::ALL.map(switch)}
+                    {subjects.iter().map(switch).collect_view()}
                 </nav>
                 <p class="muted">
                     "Versions of "<code>{subject.name.clone()}</code>
@@ -58,9 +62,26 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
             {emergencies::flags(open)}
             {versions_by_environment::board(&subject, &all, &visit.actor)}
             {(!standards.is_empty()).then(|| standard_form(&subject, standards, standard.clone()))}
+            {may_edit.then(|| record_form(visit.form.button() == "record"))}
         }
     })
     .await
+}
+
+fn record_form(open: bool) -> AnyView {
+    let hint = "For serializers that use `TopicRecordNameStrategy`. Give the record's full name, \
+        such as `shop.OrderPaid`.";
+    view! {
+        <Fold title="Add a subject for a record" open>
+            <form class="stack narrow" method="post">
+                <Field name="name" label="Record name" hint />
+                <div class="actions">
+                    <Button label="Add subject" does="record" />
+                </div>
+            </form>
+        </Fold>
+    }
+    .into_any()
 }
 
 fn standard_form(subject: &Subject, standards: Choices, standard: Option<String>) -> AnyView {
@@ -90,7 +111,17 @@ fn standard_form(subject: &Subject, standards: Choices, standard: Option<String>
 }
 
 pub async fn act(topic: Path<String>, mut visit: Visit) -> Reply {
-    let subject = visit.workflow().subject(&part(&visit.form).of(&topic)).await?;
+    if visit.form.button() == "record" {
+        return match visit
+            .workflow()
+            .add_record_subject(&visit.actor, &topic, visit.form.get("name"))
+            .await
+        {
+            Ok(subject) => Ok(visit.done(&subject.path(), "The subject is added.")),
+            Err(error) => visit.settle(Err(error), |visit| page(topic, visit)).await,
+        };
+    }
+    let subject = visit.workflow().subject(&subject_shown(&visit.form, &topic)).await?;
     let standard = visit.form.filled("standard");
     match visit.workflow().follow_standard(&visit.actor, &subject.name, standard).await {
         Ok(()) if standard.is_none() => Ok(visit.done(&subject.path(), "It follows no standard.")),

@@ -65,6 +65,11 @@ fn step(Step { version, request, votes }: &Step, shown: &Version) -> AnyView {
             Icon::Warning,
             ("Registered without a request, and noticed ", ago(version.seen_at)).into_any(),
         ),
+        (None, Origin::Observed) => (
+            Tone::Info,
+            Icon::Info,
+            ("Registered in an observed namespace, and noticed ", ago(version.seen_at)).into_any(),
+        ),
         (None, _) => (
             Tone::Neutral,
             Icon::Info,

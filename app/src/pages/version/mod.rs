@@ -13,8 +13,8 @@ use leptos::prelude::*;
 
 use crate::components::{
     Callout, Card, FieldTree, Heading, Select, Tone, ago, badge, button_link, change_list,
-    data_contract_card, diff_against_version, environment_badge, link, origin_badge,
-    reference_list, rich, summary, with_any,
+    data_contract_card, diff_against_version, environment_badge, impact_card, impact_row, link,
+    origin_badge, reference_list, rich, summary, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -56,7 +56,12 @@ async fn render(visit: Visit, subject: Subject, version: Version) -> Reply {
         None => None,
     };
     let old = old.as_ref();
-    let tree = FieldTree::of(version.source()).await?;
+    let tree = FieldTree::of(version.source(), version.data_contract.masked()).await?;
+    // No review has shown whom an observed version breaks.
+    let impact = match version.origin {
+        Origin::Observed => workflow.impact_of_version(&subject, &version).await?,
+        _ => Vec::new(),
+    };
     let path = paths::version(&subject.name, &version.environment, number);
     let explanation = match old {
         Some(old) => workflow.compare_versions(&subject, old, &version).await?,
@@ -114,7 +119,7 @@ async fn render(visit: Visit, subject: Subject, version: Version) -> Reply {
                     old.number, old.environment
                 );
                 view! {
-                    {summary(&Verdict::of(true, Some(explanation), []), about)}
+                    {summary(&Verdict::of(true, Some(explanation), &impact), about)}
                     {change_list(explanation, |_| None)}
                 }
             });
@@ -151,6 +156,7 @@ async fn render(visit: Visit, subject: Subject, version: Version) -> Reply {
                     <button class="button">"Compare"</button>
                 </form>
                 {explained}
+                {impact_card(impact.iter().map(|each| impact_row(each, None)))}
                 {tree.view()}
                 {reference_list(
                     &version.environment,
@@ -205,6 +211,9 @@ pub fn provenance(version: &Version) -> AnyView {
             {when}
         }
         .into_any(),
+        (None, Origin::Observed) => {
+            ("Registered in an observed namespace, noticed ", when).into_any()
+        }
         (None, _) => "Already in the registry".into_any(),
     }
 }

@@ -55,6 +55,10 @@ async fn remind(settings: &Settings, tx: &mut Tx, request: &Request) -> Result<(
                     || (each.is_additional_reviewer && status.missing.additional_reviewers))
         });
         audience.users.extend(open.map(|each| each.id));
+        for each in status.tag_reviews.iter().filter(|each| each.is_awaited()) {
+            audience.users.extend(each.open(&status.approvers).map(|(id, _)| id));
+        }
+        audience.teams.extend((!status.findings.blocking().is_empty()).then_some(subject.team_id));
         let awaited = status.affected.iter().filter(|each| each.is_awaited());
         audience.teams.extend(awaited.map(|each| each.impact.team_id));
         body.push_str("\n\nStill missing:");

@@ -4,7 +4,9 @@ pub(crate) mod accounts;
 pub(crate) mod environments;
 pub(crate) mod links;
 pub(crate) mod namespaces;
+pub(crate) mod rules;
 pub(crate) mod subjects;
+pub(crate) mod tags;
 pub(crate) mod teams;
 pub(crate) mod topics;
 
@@ -16,9 +18,11 @@ pub use countersign_registry::pubsub::project_url;
 pub use environments::{Environment, Policy, RegistryKind};
 pub use links::{Contract, Link, LinkRole};
 pub use namespaces::{Namespace, NamespaceMode};
+pub use rules::{Enforcement, Rule, RuleKind};
 pub use subjects::{Part, SharedSubject, Subject, topic_of, value_subject};
+pub use tags::TagReviewer;
 pub use teams::{Member, Role, Team};
-pub use topics::{Topic, TopicFilter};
+pub use topics::{Lifecycle, Topic, TopicFilter};
 
 pub(crate) use accounts::{Cause, select_users};
 pub(crate) use environments::{RemoteSubject, Stored};

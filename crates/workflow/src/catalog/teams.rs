@@ -45,7 +45,7 @@ macro_rules! select_teams {
             "SELECT t.id, t.name, t.email,
                     (SELECT f.name FROM teams f WHERE f.id = t.fallback_team_id) AS fallback,
                     (SELECT COUNT(*) FROM members m WHERE m.team_id = t.id) AS member_count,
-                    (SELECT COUNT(*) FROM topics o WHERE o.team_id = t.id) AS topic_count
+                    (SELECT COUNT(*) FROM topics o WHERE o.team_id = t.id AND o.archived_at IS NULL) AS topic_count
              FROM teams t ",
             $rest
         )
@@ -61,9 +61,28 @@ pub fn given_key(name: &str) -> Option<String> {
     input::given(name).map(name_key)
 }
 
+/// A name that a team once had still finds it, so that manifests, sign-on rules and links in old
+/// mails outlast a rename or a merge.
+pub async fn optional(conn: &mut Conn, name: &str) -> Result<Option<Team>> {
+    let query = select_teams!(
+        "WHERE t.removed_at IS NULL AND t.id = COALESCE((SELECT id FROM teams WHERE name_key = $1),
+             (SELECT team_id FROM former_team_names WHERE name_key = $1))"
+    );
+    sql!(query, name_key(name)).optional(conn).await
+}
+
 pub async fn find(conn: &mut Conn, name: &str) -> Result<Team> {
-    let team = sql!(select_teams!("WHERE t.name_key = $1"), name_key(name)).optional(conn).await?;
-    team.ok_or_else(|| Error::not_found("team", name))
+    optional(conn, name).await?.ok_or_else(|| Error::not_found("team", name))
+}
+
+pub async fn all(conn: &mut Conn) -> Result<Vec<Team>> {
+    sql!(select_teams!("WHERE t.removed_at IS NULL ORDER BY t.name_key")).all(conn).await
+}
+
+pub async fn members_of(conn: &mut Conn, team: &Team) -> Result<Vec<Member>> {
+    let query = "SELECT u.name, m.role, u.active FROM members m JOIN users u ON u.id = m.user_id
+        WHERE m.team_id = $1 ORDER BY m.role, u.name";
+    sql!(query, team.id).all(conn).await
 }
 
 pub fn checked_name(name: &str) -> Result<&str> {
@@ -76,11 +95,13 @@ pub fn checked_name(name: &str) -> Result<&str> {
 }
 
 pub async fn teams(db: &Database) -> Result<Vec<Team>> {
-    sql!(select_teams!("ORDER BY t.name_key")).all(&mut db.read()).await
+    all(&mut db.read()).await
 }
 
 pub async fn team_names(db: &Database) -> Result<Vec<String>> {
-    sql!("SELECT name FROM teams ORDER BY name_key").values(&mut db.read()).await
+    sql!("SELECT name FROM teams WHERE removed_at IS NULL ORDER BY name_key")
+        .values(&mut db.read())
+        .await
 }
 
 pub async fn team(db: &Database, name: &str) -> Result<Team> {
@@ -95,9 +116,7 @@ pub async fn teams_acted_for(db: &Database, actor: &Actor) -> Result<Vec<String>
 }
 
 pub async fn members(db: &Database, team: &Team) -> Result<Vec<Member>> {
-    let query = "SELECT u.name, m.role, u.active FROM members m JOIN users u ON u.id = m.user_id
-        WHERE m.team_id = $1 ORDER BY m.role, u.name";
-    sql!(query, team.id).all(&mut db.read()).await
+    members_of(&mut db.read(), team).await
 }
 
 /// The names of the active users whom `actor` could add to `team`.

@@ -31,6 +31,17 @@ impl Topic {
     }
 }
 
+string_enum! {
+    #[derive(Default)]
+    pub enum Lifecycle {
+        /// Not archived, though it may be deprecated.
+        #[default]
+        Active,
+        Deprecated,
+        Archived,
+    }
+}
+
 /// An empty field matches everything.
 #[derive(Clone, Debug, Default)]
 pub struct TopicFilter {
@@ -39,6 +50,7 @@ pub struct TopicFilter {
     pub team: String,
     /// Only topics that have a version there.
     pub environment: String,
+    pub lifecycle: Lifecycle,
 }
 
 macro_rules! select_topics {
@@ -97,6 +109,11 @@ pub async fn topics(db: &Database, filter: &TopicFilter, paging: &Paging) -> Res
     .and(
         "LOWER(t.name || ' ' || t.description) LIKE LOWER($?) ESCAPE '!'",
         input::containing(&filter.search),
+    )
+    .and("(t.archived_at IS NOT NULL) = ($? = 1)", Some(filter.lifecycle == Lifecycle::Archived))
+    .and(
+        "t.sunset_at IS NOT NULL AND $? = 1",
+        (filter.lifecycle == Lifecycle::Deprecated).then_some(true),
     )
     .and("t.team_id = (SELECT id FROM teams WHERE name_key = $?)", teams::given_key(&filter.team))
     .and(

@@ -33,6 +33,7 @@ delegate! { [catalog::subjects]
     subjects_of_topic(topic: &Topic) -> Vec<Subject>;
     shared_subject(name: &str) -> SharedSubject;
     shared_subjects(search: &str, paging: &Paging) -> Page<SharedSubject>;
+    archived_shared_subjects(search: &str, paging: &Paging) -> Page<SharedSubject>;
 }
 
 delegate! { [catalog::teams]
@@ -103,4 +104,25 @@ delegate! { [queries::versions_by_environment]
 delegate! { [catalog::namespaces]
     namespaces() -> Vec<Namespace>;
     namespace_of(name: &str) -> Option<Namespace>;
+}
+
+delegate! { [catalog::rules]
+    rules() -> Vec<Rule>;
+}
+
+delegate! { [catalog::tags]
+    tag_reviewers() -> Vec<TagReviewer>;
+}
+
+delegate! { [queries::published_changes]
+    published_changes(actor: &Actor, filter: &ReportFilter, paging: &Paging)
+        -> Page<PublishedChange>;
+    export_published_changes(actor: &Actor, filter: ReportFilter)
+        -> impl Stream<Item = Result<Vec<u8>>> + use<>;
+}
+
+delegate! { [queries::tagged_fields]
+    tags() -> Tags;
+    tagged_fields(filter: &TagFilter, paging: &Paging) -> Page<TaggedFields>;
+    export_tagged_fields(filter: TagFilter) -> impl Stream<Item = Result<Vec<u8>>> + use<>;
 }

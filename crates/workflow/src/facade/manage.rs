@@ -86,6 +86,7 @@ delegate! { [manage::shared_subjects]
     describe_shared_subject(actor: &Actor, name: &str, description: &str);
     assign_shared_subject(actor: &Actor, name: &str, team: &str);
     remove_shared_subject(actor: &Actor, name: &str);
+    add_record_subject(actor: &Actor, topic: &str, record: &str) -> Subject;
 }
 
 delegate! { [manage::teams]
@@ -94,6 +95,9 @@ delegate! { [manage::teams]
     set_fallback(actor: &Actor, team: &str, fallback: Option<&str>) -> Team;
     set_member(actor: &Actor, team: &str, user: &str, role: Role);
     remove_member(actor: &Actor, team: &str, user: &str);
+    rename_team(actor: &Actor, team: &str, name: &str) -> Team;
+    merge_teams(actor: &Actor, from: &str, into: &str, is_confirmed: bool) -> Team;
+    remove_team(actor: &Actor, name: &str);
 }
 
 delegate! { [manage::topics]
@@ -103,6 +107,10 @@ delegate! { [manage::topics]
     answer_centre_change(actor: &Actor, topic: &str, team: &str, answer: SignOffAnswer, reason: &str);
     describe_topic(actor: &Actor, topic: &str, description: &str);
     remove_topic(actor: &Actor, topic: &str);
+    deprecate_topic(actor: &Actor, name: &str, deprecation: Option<Deprecation<'_>>) -> Topic;
+    archive_topic(actor: &Actor, name: &str, is_archived: bool);
+    archive_shared_subject(actor: &Actor, name: &str, is_archived: bool);
+    archive_several(actor: &Actor, topics: &[String], shared: &[String]);
     claims(topic: Option<&str>) -> Vec<Claim>;
     claim_topic(actor: &Actor, topic: &str, team: &str, reason: &str) -> Claim;
     grant_claim(actor: &Actor, id: ClaimId);
@@ -113,4 +121,15 @@ delegate! { [manage::topics]
 delegate! { [manage::namespaces]
     set_namespace(actor: &Actor, new: &NewNamespace<'_>) -> Namespace;
     remove_namespace(actor: &Actor, prefix: &str, is_confirmed: bool);
+}
+
+delegate! { [manage::rules]
+    set_rule(actor: &Actor, rule: &Rule, is_confirmed: bool);
+    remove_rule(actor: &Actor, namespace: Option<&str>, kind: RuleKind, is_confirmed: bool);
+    set_tag_reviewer(actor: &Actor, tag: &str, team: Option<&str>, is_confirmed: bool);
+}
+
+delegate! { [manage::setup_file]
+    export_setup(actor: &Actor) -> Setup;
+    apply_setup(actor: &Actor, wanted: &Setup, is_dry_run: bool, is_confirmed: bool) -> Applied;
 }

@@ -4,6 +4,9 @@ use super::*;
 
 delegate! { [mirror::drift]
     count_drift_alike(actor: &Actor, drift: &Drift) -> usize;
+    count_drift_to_answer(actor: &Actor, filter: &DriftFilter, newest: DriftId) -> usize;
+    acknowledge_matching_drift(actor: &Actor, filter: &DriftFilter, newest: DriftId, note: &str)
+        -> usize;
     acknowledge_drift(actor: &Actor, id: DriftId, note: &str, with_alike: bool) -> Drift;
     mark_drift_fixed(actor: &Actor, id: DriftId, note: &str) -> Drift;
     drift(id: DriftId) -> Drift;
@@ -34,9 +37,14 @@ delegate! { [impact]
     explain_drift(drift: &Drift) -> Explained;
     impact_of_version(subject: &Subject, version: &Version) -> Vec<Impact>;
     field_use(topic: &Topic, environment: &Environment) -> FieldUse;
+    use_of(subject: &Subject, environment: EnvironmentId, version: Option<Version>) -> FieldUse;
     contract_breaches(link: &Link) -> Vec<Breach>;
 }
 
 delegate! { [worker]
     run_due_jobs() -> usize;
+}
+
+delegate! { [impact::findings]
+    topic_name_advice(topic: &str) -> Option<String>;
 }

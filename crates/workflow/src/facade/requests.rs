@@ -55,6 +55,7 @@ delegate! { [requests::submit]
 delegate! { [requests::review]
     approve(actor: &Actor, id: RequestId, seen: Seen, comment: &str) -> Request;
     rebase(actor: &Actor, id: RequestId) -> Request;
+    waive(actor: &Actor, id: RequestId, seen: Seen, rule: RuleKind, reason: &str) -> Request;
     comment(actor: &Actor, id: RequestId, path: Option<&str>, body: &str) -> Request;
     comparison_in(review: &Review) -> Comparison;
     decline(actor: &Actor, id: RequestId, reason: &str, read: Option<i64>) -> Request;

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use countersign_schema::Field;
 use countersign_schema::contract::is_within;
 
-use crate::catalog::links::of_subject;
+use super::assess::with_contracts_for;
 use crate::catalog::subjects::value_subject;
-use crate::catalog::{Contract, Environment, LinkRole, Topic, subjects};
-use crate::mirror::versions;
-use crate::{Database, Result, compute};
+use crate::catalog::{Contract, Environment, LinkRole, Subject, Topic, subjects};
+use crate::mirror::{Version, versions};
+use crate::{Database, EnvironmentId, Result, compute};
 
 #[derive(Clone, Debug, Default)]
 pub struct FieldUse {
@@ -25,14 +25,23 @@ pub async fn field_use(
     environment: &Environment,
 ) -> Result<FieldUse> {
     let subject = subjects::subject(db, &value_subject(&topic.name)).await?;
-    let mut conn = db.read();
-    let latest = versions::latest(&mut conn, subject.id, environment.id).await?;
-    let mut links = of_subject(&mut conn, &subject, environment.id).await?;
-    drop(conn);
+    let latest = versions::latest(&mut db.read(), subject.id, environment.id).await?;
+    use_of(db, &subject, environment.id, latest).await
+}
+
+/// Who reads each field of `version`.
+pub async fn use_of(
+    db: &Database,
+    subject: &Subject,
+    environment: EnvironmentId,
+    version: Option<Version>,
+) -> Result<FieldUse> {
+    let mut links = with_contracts_for(&mut db.read(), subject, environment).await?;
     links.retain(|link| link.role == LinkRole::Consumer);
     compute(move || {
-        let fields =
-            latest.and_then(|latest| latest.parse()).map_or(Vec::new(), |schema| schema.fields());
+        let fields = version
+            .and_then(|it| it.parse_with_tags())
+            .map_or(Vec::new(), |schema| schema.fields());
         let mut used = FieldUse {
             fields: fields.into_iter().map(|field| (field, Vec::new())).collect(),
             unknown: Vec::new(),

@@ -1,9 +1,10 @@
-//! The one verdict on a change: the worst of what it does to the schema and to the linked teams.
+//! The one verdict on a change: the worst of its changes, its linked teams and the house rules.
 //! Pages, mails, the API and the exit status of `check` all take it from here.
 
 use countersign_schema::{Explanation, Grade};
 
-use super::{Impact, Status};
+use super::{Findings, Impact, Status};
+use crate::base::input;
 
 const TEAMS_NAMED: usize = 5;
 
@@ -53,6 +54,26 @@ impl Verdict {
             _ => format!("{} of {} subjects have {grade} changes.", worst.len(), all.len()),
         };
         Self { grade, summary }
+    }
+
+    /// A tagged field makes it risky at least, so that no policy lets it through unseen.
+    #[must_use]
+    pub fn and(self, findings: &Findings) -> Self {
+        let (tags, rules) = (Vec::from_iter(findings.tags()), findings.blocking().len());
+        let mut verdict = self;
+        if !tags.is_empty() {
+            verdict.grade = verdict.grade.max(Grade::Risky);
+            verdict
+                .summary
+                .insert_str(0, &format!("It touches data tagged {}. ", input::listed(&tags)));
+        }
+        if rules > 0 {
+            let rules =
+                if rules == 1 { "a house rule".to_owned() } else { format!("{rules} house rules") };
+            verdict.grade = Grade::Breaking;
+            verdict.summary.insert_str(0, &format!("It breaks {rules}. "));
+        }
+        verdict
     }
 
     /// For a schema that the registry would not take, whatever our own analysis finds.

@@ -1,13 +1,13 @@
 //! Adding a namespace, moving it to another team, changing its mode and removing it.
 
+use super::rules;
 use super::shared_subjects::set_shared_owner;
 use super::topics::set_owner;
 use crate::base::{Explain, Tx, audit};
 use crate::catalog::{Namespace, NamespaceMode, Team, covers, namespaces, teams};
 use crate::notify::{Audience, Category, Notice};
-use crate::requests::Edited;
 use crate::{
-    Actor, Context, Edit, Entry, Result, Settings, SubjectId, TeamId, TopicId, notify, requests,
+    Actor, Context, Entry, Result, Settings, SubjectId, TeamId, TopicId, notify, requests,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -131,11 +131,7 @@ pub async fn remove_namespace(
 ) -> Result<()> {
     let mut tx = cx.db.write().await?;
     let entry = delete(&mut tx, actor, prefix).await?;
-    let what = format!("{} removed the namespace {prefix}*.", actor.name);
-    let edited = Edited { by: actor, what: &what, for_team: None };
-    let effects = requests::reassess_after(&cx.settings, &mut tx, edited, None, "").await?;
-    Edit { revision: None, is_confirmed }.must_confirm(effects)?;
-    tx.commit(entry).await
+    rules::conclude(cx, tx, actor, entry, is_confirmed).await
 }
 
 pub(super) async fn delete(tx: &mut Tx, actor: &Actor, prefix: &str) -> Result<Entry> {

@@ -73,6 +73,29 @@ pub async fn add_shared_subject(
     Ok(SharedSubject { subject, description, followers: 0, format })
 }
 
+/// Adds `<topic>-<record>`, for a topic that carries several kinds of record.
+pub async fn add_record_subject(
+    cx: &Context,
+    actor: &Actor,
+    topic: &str,
+    record: &str,
+) -> Result<Subject> {
+    let (value, name) = (
+        subjects::subject(&cx.db, &Part::Value.of(topic)).await?,
+        format!("{topic}-{}", record.trim()),
+    );
+    actor.must_act_for(value.team_id, &value.team)?;
+    value.must_take_requests()?;
+    if subjects::topic_and_record(&name).is_none_or(|(named, _)| named != topic) {
+        refuse!(
+            Invalid.at("name"),
+            "Give a name such as `shop.OrderPaid`, whose last part starts with a capital."
+        );
+    }
+    let new = NewSharedSubject { name: &name, team: &value.team, description: "" };
+    Ok(add_shared_subject(cx, actor, &new).await?.subject)
+}
+
 async fn topic_of_record(tx: &mut Tx, name: &str, team: &Team) -> Result<Option<TopicId>> {
     let Some((topic, _)) = subjects::topic_and_record(name) else { return Ok(None) };
     match subjects::optional(tx, &Part::Value.of(topic)).await? {
@@ -156,14 +179,14 @@ pub async fn remove_shared_subject(db: &Database, actor: &Actor, name: &str) -> 
     let subject = find_shared(&mut tx, name).await?.subject;
     actor.must_act_for(subject.team_id, &subject.team)?;
     let query = "SELECT id FROM requests WHERE subject_id = $1
-        UNION ALL SELECT id FROM versions WHERE subject_id = $1
+        UNION ALL SELECT id FROM versions WHERE subject_id = $1 AND gone_at IS NULL
         UNION ALL SELECT id FROM subjects WHERE standard_id = $1 LIMIT 1";
     let used = sql!(query, subject.id);
     if used.exists(&mut tx).await? {
         refuse!(
             InUse,
-            "A subject cannot be removed once it has requests or versions, or \
-            while a topic follows it."
+            "A subject cannot be removed if it has requests or versions, or a topic follows it. \
+             Archive it instead."
         );
     }
     sql!("DELETE FROM subjects WHERE id = $1", subject.id).run(&mut tx).await?;

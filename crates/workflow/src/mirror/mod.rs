@@ -11,7 +11,7 @@ pub use countersign_registry::Reference;
 pub use drift::{Drift, DriftFilter};
 pub use references::{PENDING_VERSION, Referable, References, WantedReference};
 pub use sync::{CALLS_AT_ONCE, SyncState};
-pub use versions::{HeldDataContract, Origin, Version, fields_of};
+pub use versions::{HeldDataContract, Origin, Version, fields_of, fields_with_tags};
 
 pub(crate) use drift::select_drift;
 pub(crate) use references::Proposals;

@@ -190,7 +190,7 @@ pub(crate) async fn matrix(
         subject_columns!(),
         " FROM subjects s",
         join_owner!(),
-        "WHERE s.name > $1 /* and */
+        "WHERE s.name > $1 AND COALESCE(t.archived_at, s.archived_at) IS NULL /* and */
            AND EXISTS (SELECT 1 FROM versions v WHERE v.subject_id = s.id AND v.gone_at IS NULL
                        UNION ALL SELECT 1 FROM requests r WHERE r.subject_id = s.id AND ",
         is_open!(),

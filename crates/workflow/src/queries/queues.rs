@@ -82,6 +82,15 @@ macro_rules! reviews {
                  WHERE m.user_id = $1",
                 "r.awaits_further = 1 AND r.environment_id = mine.id",
                 not_yet_approved!()
+            ),
+            " UNION ",
+            pending!(
+                $id,
+                $cut,
+                "SELECT DISTINCT g.request_id FROM members m JOIN tag_reviews g ON g.team_id = m.team_id
+                 WHERE g.awaits = 1 AND m.user_id = $1",
+                "r.id = mine.request_id",
+                not_yet_approved!()
             )
         )
     };

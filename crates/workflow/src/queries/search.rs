@@ -1,8 +1,8 @@
-//! Quick search: topics and shared subjects by name, fields by name, and requests by number.
+//! Quick search: topics and shared subjects by name, fields by name or tag, and requests by number.
 
 use crate::base::Conn;
 use crate::catalog::subjects::topic_of;
-use crate::catalog::{Subject, join_owner, subject_columns};
+use crate::catalog::{Subject, join_owner, subject_columns, tags};
 use crate::mirror::search_index::{self, words};
 use crate::requests::{Request, is_open, select_requests};
 use crate::{Database, Result};
@@ -23,6 +23,8 @@ pub struct Matches {
     pub names: Vec<Match>,
     /// Fields of a subject's latest version in any environment.
     pub fields: Vec<Match>,
+    /// The fields that have the text as a tag.
+    pub tagged: Vec<Match>,
     /// The request with that number or the members of that change set, and the open requests on the
     /// subjects in `names`.
     pub requests: Vec<Request>,
@@ -50,6 +52,7 @@ async fn starting(
         " FROM search_words w JOIN subjects s ON s.id = w.subject_id",
         join_owner!(),
         "WHERE w.is_field = $1 AND w.word >= $2 AND w.word < $3
+           AND COALESCE(t.archived_at, s.archived_at) IS NULL
          ORDER BY w.word, w.subject_id LIMIT $4"
     );
     // One name can match at several of its words.
@@ -69,6 +72,14 @@ pub(crate) async fn search(db: &Database, text: &str, most: usize) -> Result<Mat
     let names = starting(&mut conn, false, topic_of(text.trim()).unwrap_or(text), most).await?;
     let fields = starting(&mut conn, true, text, most).await?;
 
+    let query = concat!(
+        "SELECT DISTINCT g.path, ",
+        subject_columns!(),
+        " FROM tagged_fields g JOIN subjects s ON s.id = g.subject_id",
+        join_owner!(),
+        "WHERE g.tag = $1 ORDER BY s.name, g.path LIMIT $2"
+    );
+    let tagged: Vec<Indexed> = sql!(query, tags::key(text), most as i64).all(&mut conn).await?;
     let number: Option<i64> = text.trim().trim_start_matches('#').parse().ok();
     let numbered =
         select_requests!("WHERE r.id = $1 OR r.change_set_id = $1 ORDER BY r.id LIMIT $2");
@@ -93,6 +104,7 @@ pub(crate) async fn search(db: &Database, text: &str, most: usize) -> Result<Mat
     Ok(Matches {
         names: names.into_iter().map(name).collect(),
         fields: fields.into_iter().map(field).collect(),
+        tagged: tagged.into_iter().map(field).collect(),
         requests,
         is_complete,
     })

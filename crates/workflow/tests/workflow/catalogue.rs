@@ -97,6 +97,7 @@ async fn topics_are_searched_filtered_and_paged() {
     }
     let names = async |search: &str, team: &str, environment: &str| {
         let filter = TopicFilter {
+            lifecycle: Default::default(),
             search: search.into(),
             team: team.into(),
             environment: environment.into(),

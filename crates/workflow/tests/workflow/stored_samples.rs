@@ -67,6 +67,8 @@ async fn open(url: &str) -> (Workflow, BTreeMap<String, usize>) {
         let is_fixed = |column: &&String| match old.name.as_str() {
             "counters" => *column == "name",
             "api_tokens" => *column != "expires_at",
+            // Raised so that the search index is built again, with tags.
+            "subjects" => *column != "unindexed",
             _ => true,
         };
         let columns = Vec::from_iter(old.columns.iter().filter(is_fixed));

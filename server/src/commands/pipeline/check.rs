@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use countersign_schema::{Format, Source, intake};
 use serde_json::Value;
 
 use super::output::Line;
 use super::{Output, proposal, report};
+use crate::commands::files;
 use crate::exit::Exit;
 use crate::remote::{self, text};
 
@@ -58,7 +60,7 @@ pub async fn run(
 ) -> Result<Exit> {
     let subject = options.subject.as_deref().with_context(|| super::needs_a_subject(file))?;
     let environment = options.environment.as_deref().unwrap_or_default();
-    let answer = options
+    let mut answer = options
         .remote
         .connect()?
         .post(
@@ -73,10 +75,19 @@ pub async fn run(
             )?,
         )
         .await?;
+    if let Ok(text) = files::read(file, intake::text) {
+        report::place_violations(
+            &mut answer,
+            &Source { format: Format::Avro, text, imports: Vec::new() },
+        );
+    }
     let (grade, is_compatible) = (text(&answer["verdict"]["grade"]), answer["compatible"] == true);
     let verdict = match (grade, answer["version"].as_i64()) {
         (_, Some(number)) => format!("Already published, as version {number}"),
         _ if !is_compatible => "Schema is not compatible".to_owned(),
+        _ if report::breaks_a_rule(&answer) => {
+            "The registry would take it, but it breaks a house rule".to_owned()
+        }
         ("breaking", _) => "The registry would take it, but it is a breaking change".to_owned(),
         _ if answer["base_version"].is_null() => "Valid, and the first version".to_owned(),
         _ => "Schema is compatible".to_owned(),

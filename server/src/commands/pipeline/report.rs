@@ -1,6 +1,8 @@
 //! The server's answers, in words.
 
 use countersign_schema::contract::Breach;
+use countersign_schema::repository::Lines;
+use countersign_schema::{Source, intake};
 use serde_json::Value;
 
 use super::output::{Line, Tone};
@@ -47,6 +49,48 @@ pub fn refusals(answer: &Value) -> Vec<Line> {
     list(&answer["reasons"]).iter().filter(|_| !is_explained).map(refusal).collect()
 }
 
+/// The house rules that it breaks, and the tagged fields that it touches.
+fn findings(answer: &Value, file: Option<&str>) -> impl Iterator<Item = Line> {
+    let violation = move |each: &Value| {
+        let (tone, label) = match text(&each["enforcement"]) {
+            "required" if each["waiver"].is_null() => (Tone::Bad, "required"),
+            "required" => (Tone::Warning, "waived"),
+            _ => (Tone::Plain, "advice"),
+        };
+        let place = each["line"].as_u64().map(|line| match file {
+            Some(file) => format!("`{file}:{line}` "),
+            None => format!("Line {line}: "),
+        });
+        Line::Item(tone, label.to_owned(), place.unwrap_or_default() + text(&each["message"]))
+    };
+    let tagged = |each: &Value| {
+        let [path, tag, event] = ["path", "tag", "event"].map(|key| text(&each[key]));
+        Line::Item(Tone::Warning, "tagged".to_owned(), format!("`{path}` ({tag}) is {event}."))
+    };
+    list(&answer["violations"])
+        .iter()
+        .map(violation)
+        .chain(list(&answer["tag_changes"]).iter().map(tagged))
+}
+
+/// Whether a house rule holds it, in a check of one subject.
+pub fn breaks_a_rule(answer: &Value) -> bool {
+    list(&answer["violations"]).iter().any(|each| each["enforcement"] == "required")
+}
+
+/// The server saw Avro IDL as the JSON that it stands for, so the lines are found again in `file`.
+pub fn place_violations(answer: &mut Value, file: &Source) {
+    let Some(Value::Array(all)) =
+        answer.get_mut("violations").filter(|_| intake::is_idl(&file.text))
+    else {
+        return;
+    };
+    let lines = Lines::of(file);
+    for each in all.iter_mut().filter(|each| each.is_object()) {
+        each["line"] = each["path"].as_str().and_then(|path| lines.line(path)).into();
+    }
+}
+
 /// The changes in a check or a request, and whom they affect. A change may have a line in `file`.
 pub fn analysis(answer: &Value, file: Option<&str>) -> Vec<Line> {
     let (explanation, mut lines) = (&answer["explanation"], Vec::new());
@@ -55,6 +99,7 @@ pub fn analysis(answer: &Value, file: Option<&str>) -> Vec<Line> {
     if !explanation.is_null() || verdict["grade"] != "safe" {
         lines.push(Line::Text(text(&verdict["summary"]).to_owned()));
     }
+    lines.extend(findings(answer, file));
     let changes = list(&explanation["changes"]);
     for change in changes.iter().take(CHANGES_SHOWN) {
         // Read back into its type, so that it is worded as everywhere else.

@@ -109,6 +109,9 @@ pub async fn against_a_server(
     let grade = text(&answer["verdict"]["grade"]);
     let title = match grade {
         _ if answer["compatible"] != true => "The schemas are not compatible",
+        _ if list(&answer["subjects"]).iter().any(pipeline::report::breaks_a_rule) => {
+            "The schemas break a house rule"
+        }
         "breaking" => "The registry would take the schemas, but the change is breaking",
         _ if list(&answer["subjects"]).is_empty() => "Every schema is already published",
         _ => "The schemas are compatible",

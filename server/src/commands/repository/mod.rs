@@ -17,6 +17,7 @@ use countersign_schema::repository::{File, FileError, Lines, MANIFEST, Manifest,
 use countersign_schema::{Source, intake};
 use serde_json::{Value, json};
 
+use super::pipeline::report::place_violations;
 use super::progress::Progress;
 use crate::remote::text;
 
@@ -75,17 +76,15 @@ impl Checkout {
             self.files.iter().map(|file| (&file.path, &file.bytes)).collect();
         for subject in subjects.as_array_mut().into_iter().flatten() {
             let Some(entry) = entries.get(text(&subject["subject"])) else { continue };
+            // The entry's text will not do, since Avro IDL has been compiled there.
+            let own = files.get(&entry.path).and_then(|bytes| intake::text(bytes).ok());
+            let source =
+                Source { format: entry.format, text: own.unwrap_or_default(), imports: Vec::new() };
+            place_violations(subject, &source);
             let Some(Value::Array(changes)) = subject.pointer_mut("/explanation/changes") else {
                 continue;
             };
-            // The entry's text will not do, since Avro IDL has been compiled there.
-            let own = files.get(&entry.path).and_then(|bytes| intake::text(bytes).ok());
-            let text_of_file = own.unwrap_or_default();
-            let lines = Lines::of(&Source {
-                format: entry.format,
-                text: text_of_file,
-                imports: Vec::new(),
-            });
+            let lines = Lines::of(&source);
             for change in changes.iter_mut().filter(|change| change.is_object()) {
                 change["line"] = json!(lines.line(text(&change["path"])));
             }

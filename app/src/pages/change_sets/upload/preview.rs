@@ -5,8 +5,8 @@ use countersign_workflow::{Code, Refusal};
 use leptos::prelude::*;
 
 use crate::components::{
-    Callout, Tone, change_list, count, impact_card, impact_row, refusal_callout, rich, summary,
-    used_by_card,
+    Callout, Tone, change_list, count, findings_cards, impact_card, impact_row, refusal_callout,
+    rich, summary, used_by_card,
 };
 use crate::pages::change_sets::sections::{Section, nobody_breaks};
 
@@ -74,6 +74,7 @@ fn section(file: &CheckedFile, environment: &str, among: usize) -> AnyView {
     };
     section.around(view! {
         {outcome}
+        {findings_cards(&checked.findings, |_| None)}
         {checked.explanation.as_ref().and_then(|found| change_list(found, |_| None))}
         {affected}
         {used_by_card(&checked.used_by)}

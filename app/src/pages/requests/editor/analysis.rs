@@ -7,7 +7,9 @@ use countersign_workflow::{Code, Error, Refusal, Workflow, compute};
 use leptos::prelude::*;
 
 use super::Upload;
-use crate::components::{Callout, Card, Tone, change_list, impact_card, impact_row, rich, summary};
+use crate::components::{
+    Callout, Card, Tone, change_list, findings_with_lines, impact_card, impact_row, rich, summary,
+};
 use crate::islands::Checked;
 use crate::web::Form;
 
@@ -181,6 +183,7 @@ fn valid(
     });
     view! {
         {verdict}
+        {findings_with_lines(&analysis.findings)}
         {changes}
         {(!is_said && (base.is_some() || found.grade != Grade::Safe))
             .then(|| impact_card(impact.iter().map(|each| impact_row(each, None))))}

@@ -20,8 +20,8 @@ use self::analysis::{Assessment, assess, edit_button};
 pub use self::analysis::{check_as_typed, edits};
 use crate::components::{
     Button, Callout, Field, Select, TextArea, Tone, change_list, data_contract_card,
-    diff_against_version, hidden, impact_card, impact_row, reference_list, refusal_callout,
-    verdict, with_any,
+    diff_against_version, findings_cards, hidden, impact_card, impact_row, reference_list,
+    refusal_callout, verdict, with_any,
 };
 use crate::islands::{Editor, FileDrop};
 use crate::web::{Failure, Form, Visit};
@@ -82,6 +82,7 @@ impl Preview {
     pub fn view(self) -> AnyView {
         view! {
             {verdict(&self.environment, &self.verdict(), &self.comparison)}
+            {findings_cards(&self.comparison.findings, |_| None)}
             {self.comparison.explanation.and_then(|found| change_list(&found, |_| None))}
             {impact_card(self.impact.iter().map(|each| impact_row(each, None)))}
             {reference_list(&self.environment, &self.references, self.references_before.as_ref())}

@@ -5,7 +5,7 @@ mod shared;
 
 pub use shared::SharedSubject;
 
-pub(crate) use shared::{find_shared, shared_subject, shared_subjects};
+pub(crate) use shared::{archived_shared_subjects, find_shared, shared_subject, shared_subjects};
 
 use crate::base::{Conn, input};
 use crate::catalog::{Topic, topics};

@@ -40,14 +40,33 @@ pub async fn shared_subject(db: &Database, name: &str) -> Result<SharedSubject> 
     find_shared(&mut db.read(), name).await
 }
 
-/// `search` is looked for in the name and the description.
+/// Those that are not archived. `search` is looked for in the name and the description.
 pub async fn shared_subjects(
     db: &Database,
     search: &str,
     paging: &Paging,
 ) -> Result<Page<SharedSubject>> {
-    let query = select_shared!("s.name > $1 /* and */ ORDER BY s.name LIMIT $2");
-    let query = sql!(query, paging.after_name(), paging.rows()).and(
+    list(db, search, false, paging).await
+}
+
+pub async fn archived_shared_subjects(
+    db: &Database,
+    search: &str,
+    paging: &Paging,
+) -> Result<Page<SharedSubject>> {
+    list(db, search, true, paging).await
+}
+
+async fn list(
+    db: &Database,
+    search: &str,
+    is_archived: bool,
+    paging: &Paging,
+) -> Result<Page<SharedSubject>> {
+    let query = select_shared!(
+        "s.name > $1 AND (s.archived_at IS NOT NULL) = ($3 = 1) /* and */ ORDER BY s.name LIMIT $2"
+    );
+    let query = sql!(query, paging.after_name(), paging.rows(), is_archived).and(
         "LOWER(s.name || ' ' || s.description) LIKE LOWER($?) ESCAPE '!'",
         input::containing(search),
     );

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::Report;
 use super::plan::Plan;
+use super::{Assignment, Report};
 use crate::base::{Conn, Tx, audit};
-use crate::catalog::{Environment, LinkRole, subjects, teams, topics};
-use crate::manage::shared_subjects;
+use crate::catalog::{Environment, LinkRole, NamespaceMode, subjects, teams, topics};
 use crate::manage::topics::hand_over;
+use crate::manage::{NewNamespace, namespaces, shared_subjects};
 use crate::{Actor, Entry, EnvironmentId, Result, Settings, TeamId, TopicId, requests};
 
 /// What makes a link unique: its topic or prefix, environment, team and role.
@@ -82,7 +82,7 @@ pub(super) async fn apply(
     Plan { report, owners, links }: Plan,
 ) -> Result<Report> {
     let report = Report { is_applied: true, ..report };
-    if report.changes.is_empty() {
+    if report.changes.is_empty() && report.namespaces.is_empty() {
         return Ok(report);
     }
     let mut entries = Vec::new();
@@ -116,6 +116,10 @@ pub(super) async fn apply(
     .run(&mut tx)
     .await?;
     audit::write_all(&mut tx, &entries).await?;
+    for Assignment { name, team, .. } in &report.namespaces {
+        let new = NewNamespace { prefix: name, team, mode: NamespaceMode::Reviewed };
+        namespaces::put(settings, &mut tx, actor, &new).await?.write(&mut tx).await?;
+    }
     link_all(&mut tx, &actor.name, links, false).await?;
     requests::reassess_open(settings, &mut tx, None, "").await?;
     let detail =

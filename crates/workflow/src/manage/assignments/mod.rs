@@ -15,7 +15,7 @@ use sheet::Sheet;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Rules<'a> {
-    /// Assigns to `team` everything without owners whose name starts with `prefix`.
+    /// Makes `prefix` a namespace of `team`, which gets all that has no owners there.
     Prefix { prefix: &'a str, team: &'a str },
     /// A CSV file, as a spreadsheet saves it.
     Sheet(&'a [u8]),
@@ -65,6 +65,8 @@ pub struct RowError {
 #[derive(Clone, Debug, Default, Serialize, schemars::JsonSchema)]
 pub struct Report {
     pub changes: Vec<Assignment>,
+    /// The prefixes that become namespaces, so that later topics get the same owners.
+    pub namespaces: Vec<Assignment>,
     /// How many of the wishes hold already.
     pub unchanged: usize,
     pub errors: Vec<RowError>,
@@ -84,9 +86,10 @@ pub(crate) async fn unowned(db: &Database, search: &str, paging: &Paging) -> Res
     // A topic and a shared subject may have one name, so the cursor has both.
     let (kind, after) = paging.after_name().split_once(' ').unwrap_or_default();
     let query = sql!(
-        "SELECT * FROM (SELECT name, 'topic' AS kind FROM topics WHERE team_id IS NULL
+        "SELECT * FROM (SELECT name, 'topic' AS kind FROM topics
+                        WHERE team_id IS NULL AND archived_at IS NULL
                         UNION ALL SELECT name, 'shared_subject' FROM subjects
-                        WHERE topic_id IS NULL AND team_id IS NULL) AS unowned
+                        WHERE topic_id IS NULL AND team_id IS NULL AND archived_at IS NULL) AS unowned
          WHERE (name > $1 OR (name = $1 AND kind > $2)) /* and */
          ORDER BY name, kind LIMIT $3",
         after,
@@ -99,8 +102,8 @@ pub(crate) async fn unowned(db: &Database, search: &str, paging: &Paging) -> Res
 }
 
 pub(crate) async fn count_unowned(db: &Database) -> Result<i64> {
-    let query = "SELECT (SELECT COUNT(*) FROM topics WHERE team_id IS NULL)
-        + (SELECT COUNT(*) FROM subjects WHERE topic_id IS NULL AND team_id IS NULL)";
+    let query = "SELECT (SELECT COUNT(*) FROM topics WHERE team_id IS NULL AND archived_at IS NULL)
+        + (SELECT COUNT(*) FROM subjects WHERE topic_id IS NULL AND team_id IS NULL AND archived_at IS NULL)";
     sql!(query).value(&mut db.read()).await
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::sheet::Sheet;
 use super::{Assignment, NewLinks, Report, RowError, Rule};
 use crate::base::{Conn, input};
-use crate::catalog::{Environment, LinkRole, environments, subjects, teams};
+use crate::catalog::{Environment, LinkRole, Namespace, environments, namespaces, subjects, teams};
 use crate::{Result, TeamId, TopicId};
 
 /// A topic, or a shared subject.
@@ -29,6 +29,7 @@ struct Catalogue {
     by_lower_case: HashMap<String, Option<usize>>,
     teams: HashMap<String, (TeamId, String)>,
     environments: Vec<Environment>,
+    namespaces: Vec<Namespace>,
 }
 
 /// How closely a rule names a thing, its row, and the team.
@@ -52,9 +53,11 @@ impl Catalogue {
                 .or_insert(Some(index));
         }
         let teams: Vec<(String, TeamId, String)> =
-            sql!("SELECT name_key, id, name FROM teams").all(conn).await?;
+            sql!("SELECT name_key, id, name FROM teams WHERE removed_at IS NULL").all(conn).await?;
         let teams = teams.into_iter().map(|(key, id, name)| (key, (id, name))).collect();
-        Ok(Self { things, by_lower_case, teams, environments: environments::all(conn).await? })
+        let (environments, namespaces) =
+            (environments::all(conn).await?, namespaces::all(conn).await?);
+        Ok(Self { things, by_lower_case, teams, environments, namespaces })
     }
 
     fn under(&self, prefix: &str) -> std::ops::Range<usize> {
@@ -139,6 +142,42 @@ impl Catalogue {
         Ok(())
     }
 
+    fn namespace_named(&self, rule: &Rule) -> Option<&Namespace> {
+        self.namespaces.iter().find(|each| Some(&*each.prefix) == rule.name.strip_suffix('*'))
+    }
+
+    fn must_not_be_taken(&self, rule: &Rule) -> Result<(), String> {
+        let teams = self.teams(&rule.team)?;
+        match self.namespace_named(rule).filter(|it| teams.iter().all(|(id, _)| *id != it.team_id))
+        {
+            Some(Namespace { prefix, team, .. }) => {
+                Err(format!("`{prefix}` is a namespace of {team}. Move it under Namespaces."))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A prefix with an owner stays in force as a namespace. A bare `*` is assigned only once.
+    fn add_namespace(&self, rule @ Rule { row, name, .. }: &Rule, report: &mut Report) {
+        let is_prefix = name.ends_with('*') && namespaces::checked_prefix(name).is_ok();
+        let is_new = self.namespace_named(rule).is_none()
+            && report.namespaces.iter().all(|each| each.name != *name);
+        if is_prefix
+            && is_new
+            && let Ok([(_, team)]) = self.teams(&rule.team).as_deref()
+        {
+            let (row, name, team) = (*row, name.clone(), team.clone());
+            report.namespaces.push(Assignment {
+                row,
+                name,
+                team,
+                role: "owner",
+                environment: None,
+                was: None,
+            });
+        }
+    }
+
     fn link(&self, rule: &Rule, role: LinkRole, plan: &mut Plan) -> Result<(), String> {
         let (topic, name) = match rule.name.strip_suffix('*') {
             Some(prefix) => (
@@ -190,7 +229,9 @@ pub(super) async fn make(
     let (mut claims, mut seen) = (BTreeMap::new(), HashSet::new());
     for rule in &rules {
         let outcome = match rule.role {
-            None => catalogue.claim(rule, &mut claims),
+            None => (catalogue.must_not_be_taken(rule))
+                .and_then(|()| catalogue.claim(rule, &mut claims))
+                .map(|()| catalogue.add_namespace(rule, &mut plan.report)),
             Some(role) => catalogue.link(rule, role, &mut plan),
         };
         let message = outcome.err().filter(|message| seen.insert((rule.row, message.clone())));

@@ -4,6 +4,7 @@ use super::{assign_topic, describe_topic};
 use crate::base::{Explain, input};
 use crate::catalog::topics::{checked_name, find};
 use crate::catalog::{Part, Topic, namespaces, subjects, teams, topics};
+use crate::impact::findings::{self, Violation};
 use crate::mirror::{sync, versions};
 use crate::{Actor, Code, Context, Entry, Error, Refusal, Result};
 
@@ -48,6 +49,11 @@ pub async fn add_topic(cx: &Context, actor: &Actor, new: &NewTopic<'_>) -> Resul
 
     let mut tx = cx.db.write().await?;
     namespaces::must_be_open_to(&mut tx, name, &team).await?;
+    if let Some(broken) =
+        findings::of_topic_name(&mut tx, name).await?.filter(Violation::is_blocking)
+    {
+        refuse!(AgainstPolicy.at("name"), "{} A house rule requires that it does.", broken.message);
+    }
     let topic_id = tx.next_id("topics").await?;
     insert!(&mut tx, topics => {
         id: topic_id, name, team_id: team.id, description, created_at: tx.now(),

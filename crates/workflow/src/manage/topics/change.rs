@@ -31,15 +31,15 @@ pub async fn remove_topic(db: &Database, actor: &Actor, topic: &str) -> Result<(
     actor.must_act_for(topic.team_id, &topic.team)?;
     let query = "SELECT s.id FROM subjects s WHERE s.topic_id = $1
           AND (EXISTS (SELECT 1 FROM requests r WHERE r.subject_id = s.id)
-               OR EXISTS (SELECT 1 FROM versions v WHERE v.subject_id = s.id))
+               OR EXISTS (SELECT 1 FROM versions v WHERE v.subject_id = s.id AND v.gone_at IS NULL))
         UNION ALL SELECT id FROM links WHERE team_id <> $2
             AND (topic_id = $1 OR id IN (SELECT link_id FROM acceptances WHERE topic_id = $1))";
     let used = sql!(query, topic.id, topic.team_id);
     if used.exists(&mut tx).await? {
         refuse!(
             InUse,
-            "A topic cannot be removed once it has requests, versions or another \
-                team's link."
+            "A topic with requests, versions or another team's link cannot be removed, since \
+             that would lose its history. Archive it instead."
         );
     }
     sql!("DELETE FROM topics WHERE id = $1", topic.id).run(&mut tx).await?;

@@ -1,9 +1,12 @@
 //! The owners' answer to drift.
 
-use super::{Drift, Kind, State, find, select_drift};
-use crate::base::{Conn, Tx, input};
+use super::{Drift, DriftFilter, Kind, State, find, matching, select_drift};
+use crate::base::{Conn, Tx, audit, input};
 use crate::mirror::{Origin, Version, versions};
 use crate::{Actor, Code, Database, DriftId, Entry, Result};
+
+/// Keeps the transaction short.
+const MOST_AT_ONCE: i64 = 2000;
 
 impl Drift {
     /// Checks that `actor` may close it. Accepting a version amounts to approving it, so a
@@ -107,4 +110,45 @@ pub async fn mark_drift_fixed(
 pub async fn followed_by(conn: &mut Conn, drift: &Drift) -> Result<Option<Version>> {
     let later = versions::later_than(conn, drift.version_id.filter(|_| drift.kind == Kind::Added));
     Ok(later.await?.into_iter().find(|later| later.origin == Origin::Request))
+}
+
+/// The open drift that matches, up to the finding `newest`, and that `actor` may close.
+async fn to_answer(
+    conn: &mut Conn,
+    actor: &Actor,
+    filter: &DriftFilter,
+    newest: DriftId,
+) -> Result<Vec<Drift>> {
+    let filter = DriftFilter { state: State::Open, ..filter.clone() };
+    let mut all = matching(conn, &filter, newest.0.saturating_add(1), MOST_AT_ONCE).await?;
+    all.retain(|each| each.check(actor).is_ok());
+    Ok(all)
+}
+
+pub async fn count_drift_to_answer(
+    db: &Database,
+    actor: &Actor,
+    filter: &DriftFilter,
+    newest: DriftId,
+) -> Result<usize> {
+    Ok(to_answer(&mut db.read(), actor, filter, newest).await?.len())
+}
+
+/// `newest` is the last finding that the caller saw, so that nothing later is accepted unseen.
+/// Returns how many it closed.
+pub async fn acknowledge_matching_drift(
+    db: &Database,
+    actor: &Actor,
+    filter: &DriftFilter,
+    newest: DriftId,
+    note: &str,
+) -> Result<usize> {
+    actor.must_not_be_auditor()?;
+    let note = input::required_prose("note", note, "Say why you accept them. The note is kept.")?;
+    let (mut tx, mut entries) = (db.write().await?, Vec::new());
+    for drift in to_answer(&mut tx, actor, filter, newest).await? {
+        entries.push(drift.close(&mut tx, actor, State::Acknowledged, &note).await?);
+    }
+    audit::write_all(&mut tx, &entries).await?;
+    tx.commit_waking_workers().await.map(|()| entries.len())
 }

@@ -3,7 +3,10 @@
 mod close;
 mod raise;
 
-pub(crate) use close::{acknowledge_drift, count_drift_alike, followed_by, mark_drift_fixed};
+pub(crate) use close::{
+    acknowledge_drift, acknowledge_matching_drift, count_drift_alike, count_drift_to_answer,
+    followed_by, mark_drift_fixed,
+};
 pub(crate) use raise::{raise_level, raise_version, settle_level, settle_version, tell_soon};
 
 use crate::base::{Conn, Explain, input};
@@ -62,6 +65,8 @@ pub struct DriftFilter {
     pub environment: String,
     pub team: String,
     pub subject: String,
+    /// The start of the subject's name.
+    pub prefix: String,
     /// Only what this user's teams own.
     pub owner: Option<UserId>,
 }
@@ -112,26 +117,37 @@ pub(crate) async fn drift(db: &Database, id: DriftId) -> Result<Drift> {
     find(&mut db.read(), id).await
 }
 
+async fn matching(
+    conn: &mut Conn,
+    filter: &DriftFilter,
+    below: i64,
+    most: i64,
+) -> Result<Vec<Drift>> {
+    // A mistyped name must not read as "no drift".
+    if !filter.environment.is_empty() {
+        environments::find(conn, &filter.environment).await.named_in("environment")?;
+    }
+    let query =
+        select_drift!("WHERE d.id < $1 AND d.state = $2 /* and */ ORDER BY d.id DESC LIMIT $3");
+    sql!(query, below, filter.state, most)
+        .and("LOWER(e.name) = LOWER($?)", input::given(&filter.environment))
+        .and("o.name_key = $?", teams::given_key(&filter.team))
+        .and("s.name = $?", input::given(&filter.subject))
+        .and(
+            "SUBSTR(s.name, 1, LENGTH($?)) = $?",
+            input::given(filter.prefix.trim().trim_end_matches('*')),
+        )
+        .and("o.id IN (SELECT team_id FROM members WHERE user_id = $?)", filter.owner)
+        .all(conn)
+        .await
+}
+
 /// Newest first.
 pub(crate) async fn drifts(
     db: &Database,
     filter: &DriftFilter,
     paging: &Paging,
 ) -> Result<Page<Drift>> {
-    // A mistyped name must not read as "no drift".
-    if !filter.environment.is_empty() {
-        Explain::named_in(environments::environment(db, &filter.environment).await, "environment")?;
-    }
-    let query = sql!(
-        select_drift!("WHERE d.id < $1 AND d.state = $2 /* and */ ORDER BY d.id DESC LIMIT $3"),
-        paging.id_or(i64::MAX)?,
-        filter.state,
-        paging.rows()
-    )
-    .and("LOWER(e.name) = LOWER($?)", input::given(&filter.environment))
-    .and("o.name_key = $?", teams::given_key(&filter.team))
-    .and("s.name = $?", input::given(&filter.subject))
-    .and("o.id IN (SELECT team_id FROM members WHERE user_id = $?)", filter.owner);
-    let found = query.all(&mut db.read()).await?;
+    let found = matching(&mut db.read(), filter, paging.id_or(i64::MAX)?, paging.rows()).await?;
     Ok(paging.page(found, |drift: &Drift| drift.id.to_string()))
 }

@@ -217,7 +217,8 @@ pub async fn referable(
 ) -> Result<Vec<Referable>> {
     let query = "SELECT s.name, v.format, v.number FROM subjects s
         JOIN versions v ON v.subject_id = s.id
-        WHERE s.topic_id IS NULL AND s.id <> $1 AND v.environment_id = $2
+        WHERE s.topic_id IS NULL AND s.archived_at IS NULL AND s.id <> $1
+          AND v.environment_id = $2
           AND v.gone_at IS NULL
         ORDER BY s.name, v.number";
     let rows: Vec<(String, String, i64)> =

@@ -1,15 +1,17 @@
-//! Keeps the search index up to date. A change only marks its subject, so that imports and pushes
-//! stay quick. The worker or the next search then indexes it.
+//! Keeps the index of names and tags up to date. A change only marks its subject, so that imports
+//! and pushes stay quick. The worker or the next search then indexes it.
 
 pub(crate) mod words;
 
 use std::collections::BTreeSet;
 
+use countersign_schema::{Schema, declarations};
+
 use crate::base::{Tx, Value};
 use crate::catalog::subjects::value_subject;
-use crate::catalog::{Subject, join_owner, subject_columns};
+use crate::catalog::{Subject, join_owner, subject_columns, tags};
 use crate::mirror::{Version, select_versions};
-use crate::{Database, Result, SubjectId, compute};
+use crate::{Database, EnvironmentId, Result, SubjectId, compute};
 
 const SUBJECTS_AT_ONCE: usize = 32;
 
@@ -33,7 +35,22 @@ pub async fn mark(tx: &mut Tx, subjects: impl IntoIterator<Item = SubjectId>) ->
     Ok(())
 }
 
-fn rows(subject: &Subject, latest: &[Version]) -> Vec<[Value; 4]> {
+/// A row for each tag of each field, in each environment.
+fn tag_rows(subject: &Subject, latest: &[(EnvironmentId, Schema)]) -> Vec<[Value; 4]> {
+    let mut rows = BTreeSet::new();
+    for (environment, schema) in latest {
+        for (path, tags) in declarations::tagged_fields(schema) {
+            rows.extend(
+                tags.iter().map(|tag| (environment, tags::key(tag), path.replace('\0', ""))),
+            );
+        }
+    }
+    rows.into_iter()
+        .map(|(environment, tag, path)| row![subject.id, environment, tag, path])
+        .collect()
+}
+
+fn word_rows(subject: &Subject, latest: &[(EnvironmentId, Schema)]) -> Vec<[Value; 4]> {
     // A topic's name is indexed once, under its value subject.
     let name = match &subject.topic {
         Some(topic) => (subject.name == value_subject(topic)).then_some(topic),
@@ -41,7 +58,7 @@ fn rows(subject: &Subject, latest: &[Version]) -> Vec<[Value; 4]> {
     };
     let names =
         name.into_iter().flat_map(|name| words::of(name)).map(|word| (false, word, String::new()));
-    let fields = latest.iter().filter_map(Version::parse).flat_map(|schema| schema.fields());
+    let fields = latest.iter().flat_map(|(_, schema)| schema.fields());
     let fields: BTreeSet<_> =
         fields.map(|field| (field.name, field.path.replace('\0', ""))).collect();
     let fields = fields
@@ -76,24 +93,32 @@ pub async fn index_some(db: &Database) -> Result<bool> {
         );
         let latest: Vec<Version> = sql!(latest, subject.id).all(&mut db.read()).await?;
         let (id, subject) = (subject.id, subject.clone());
-        let rows = compute(move || rows(&subject, &latest)).await?;
-        size += rows.len();
-        done.push((id, unindexed, rows));
+        let (words, tags) = compute(move || {
+            let parse = |each: &Version| Some((each.environment_id, each.parse_with_tags()?));
+            let latest = Vec::from_iter(latest.iter().filter_map(parse));
+            (word_rows(&subject, &latest), tag_rows(&subject, &latest))
+        })
+        .await?;
+        size += words.len() + tags.len();
+        done.push((id, unindexed, words, tags));
         // Keeps the transaction short.
         if size > 5_000 {
             break;
         }
     }
     let is_last = done.len() == marked.len() && marked.len() < SUBJECTS_AT_ONCE;
-    let (mut tx, mut words) = (db.write().await?, Vec::new());
-    for (id, marks, rows) in done {
+    let (mut tx, mut words, mut tags) = (db.write().await?, Vec::new(), Vec::new());
+    for (id, marks, own_words, own_tags) in done {
         let query = "UPDATE subjects SET unindexed = -unindexed WHERE id = $1 AND unindexed = $2";
         let unmark = sql!(query, id, marks);
         if unmark.run(&mut tx).await? > 0 {
             sql!("DELETE FROM search_words WHERE subject_id = $1", id).run(&mut tx).await?;
-            words.extend(rows);
+            sql!("DELETE FROM tagged_fields WHERE subject_id = $1", id).run(&mut tx).await?;
+            words.extend(own_words);
+            tags.extend(own_tags);
         }
     }
     tx.insert_all("search_words (subject_id, is_field, word, path)", words).await?;
+    tx.insert_all("tagged_fields (subject_id, environment_id, tag, path)", tags).await?;
     tx.commit_bookkeeping().await.map(|()| is_last)
 }

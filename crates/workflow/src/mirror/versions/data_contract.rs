@@ -1,6 +1,8 @@
 //! A version's `metadata` and `ruleSet`. They leave this crate only with sensitive values masked.
 
 use countersign_registry::{Config, DataContract};
+use countersign_schema::Schema;
+use serde_json::Value;
 
 use crate::base::{Json, Tx};
 use crate::{Result, VersionId};
@@ -44,4 +46,15 @@ impl HeldDataContract {
             is_data_contract_unread = 0 WHERE id = $1";
         sql!(query, version, Json(&self.whole), Json(&self.own)).run(tx).await.map(drop)
     }
+}
+
+/// Adds the tags that a version's `metadata` gives its fields to those in its text.
+pub fn with_tags_of(schema: Schema, data_contract: &DataContract) -> Schema {
+    let tags = data_contract.metadata().and_then(|metadata| metadata.get("tags")?.as_object());
+    let names = |list: &Value| {
+        let all = list.as_array().into_iter().flatten();
+        all.filter_map(Value::as_str).map(str::to_owned).collect()
+    };
+    let by_field = tags.into_iter().flatten().map(|(field, list)| (field.clone(), names(list)));
+    schema.with_tags(&by_field.collect())
 }

@@ -3,7 +3,7 @@
 use countersign_registry::DataContract;
 use countersign_schema::{Explanation, Field, Format, Level, Reading, Schema, SchemaError, Source};
 
-use super::{Version, known_level};
+use super::{Version, known_level, with_tags_of};
 use crate::catalog::{Subject, environments};
 use crate::{Database, Result, compute};
 
@@ -33,7 +33,16 @@ pub fn explain_parsed(
 
 /// Empty for a schema that we cannot read.
 pub async fn fields_of(source: Option<Source>) -> Result<Vec<Field>> {
-    let fields = move || Some(source?.parse(Reading::Stored).ok()?.fields());
+    fields_with_tags(source, DataContract::default()).await
+}
+
+/// The same, with the tags that `data_contract` gives them.
+pub async fn fields_with_tags(
+    source: Option<Source>,
+    data_contract: DataContract,
+) -> Result<Vec<Field>> {
+    let fields =
+        move || Some(with_tags_of(source?.parse(Reading::Stored).ok()?, &data_contract).fields());
     Ok(compute(fields).await?.unwrap_or_default())
 }
 
@@ -52,6 +61,10 @@ impl Version {
 
     pub(crate) fn parse(&self) -> Option<Schema> {
         self.read().ok()
+    }
+
+    pub(crate) fn parse_with_tags(&self) -> Option<Schema> {
+        Some(with_tags_of(self.parse()?, &self.data_contract.whole))
     }
 
     fn read(&self) -> Result<Schema, SchemaError> {

@@ -12,8 +12,9 @@ mod refresh;
 mod store;
 
 pub use data_contract::HeldDataContract;
-pub use explain::fields_of;
+pub use explain::{fields_of, fields_with_tags};
 
+pub(crate) use data_contract::with_tags_of;
 pub(crate) use explain::{compare_versions, explain, explain_parsed, known_versions};
 pub(crate) use first_reading::first_readings;
 pub(crate) use pushes::is_publishing;
@@ -44,6 +45,7 @@ pub struct Version {
     pub id: VersionId,
     pub subject: String,
     pub environment: String,
+    pub(crate) environment_id: EnvironmentId,
     /// The registry's version number. The same schema may have another in another registry.
     pub number: i64,
     pub registry_id: i64,
@@ -218,6 +220,15 @@ pub async fn later_than(conn: &mut Conn, id: Option<VersionId>) -> Result<Vec<Ve
     let query = select_versions!(
         "JOIN versions o ON o.subject_id = v.subject_id AND o.environment_id = v.environment_id
          WHERE o.id = $1 AND v.number > o.number AND v.gone_at IS NULL"
+    );
+    sql!(query, id).all(conn).await
+}
+
+/// The live versions before one in its environment, oldest first.
+pub async fn earlier_than(conn: &mut Conn, id: VersionId) -> Result<Vec<Version>> {
+    let query = select_versions!(
+        "JOIN versions o ON o.subject_id = v.subject_id AND o.environment_id = v.environment_id
+         WHERE o.id = $1 AND v.number < o.number AND v.gone_at IS NULL ORDER BY v.number"
     );
     sql!(query, id).all(conn).await
 }

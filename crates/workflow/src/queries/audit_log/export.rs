@@ -1,11 +1,23 @@
 //! The log as a file, written a page at a time.
 
-use futures_util::{Stream, stream};
+use futures_util::Stream;
 
 use super::{AuditFilter, audit_log};
-use crate::{Actor, Database, Error, Logged, Paging, Result};
+use crate::queries::export;
+use crate::{Actor, Database, Logged, Result};
 
-const COLUMNS: &str = "id,created_at,actor,action,team,topic,subject,environment,request_id,detail";
+const COLUMNS: [&str; 10] = [
+    "id",
+    "created_at",
+    "actor",
+    "action",
+    "team",
+    "topic",
+    "subject",
+    "environment",
+    "request_id",
+    "detail",
+];
 
 string_enum! {
     pub enum ExportFormat {
@@ -18,70 +30,43 @@ string_enum! {
 impl ExportFormat {
     pub fn media_type(self) -> &'static str {
         match self {
-            Self::Csv => "text/csv; charset=utf-8",
+            Self::Csv => export::CSV,
             Self::Jsonl => "application/jsonl",
         }
     }
 
-    fn write(self, entries: &[Logged], is_first: bool) -> anyhow::Result<Vec<u8>> {
+    fn write(self, entries: Vec<Logged>, is_first: bool) -> anyhow::Result<Vec<u8>> {
+        if self == Self::Csv {
+            return export::csv(is_first.then_some(COLUMNS), entries.into_iter().map(cells));
+        }
         let mut bytes = Vec::new();
-        if self == Self::Jsonl {
-            for entry in entries {
-                serde_json::to_writer(&mut bytes, entry)?;
-                bytes.push(b'\n');
-            }
-            return Ok(bytes);
+        for entry in entries {
+            serde_json::to_writer(&mut bytes, &entry)?;
+            bytes.push(b'\n');
         }
-        if is_first {
-            // Without the byte order mark, Excel reads the file in another encoding.
-            bytes.extend(format!("\u{feff}{COLUMNS}\r\n").bytes());
-        }
-        let mut file =
-            csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(bytes);
-        for Logged { id, created_at, entry } in entries {
-            let [team, topic, subject, environment] =
-                [&entry.team, &entry.topic, &entry.subject, &entry.environment]
-                    .map(|name| name.as_deref().map(as_text));
-            let [actor, detail] = [&entry.actor, &entry.detail].map(|words| as_text(words));
-            file.serialize((
-                id,
-                created_at,
-                actor,
-                &entry.action,
-                team,
-                topic,
-                subject,
-                environment,
-                entry.request_id,
-                detail,
-            ))?;
-        }
-        Ok(file.into_inner()?)
+        Ok(bytes)
     }
 }
 
-/// A spreadsheet would run a cell that starts like a formula.
-fn as_text(cell: &str) -> String {
-    match cell.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        true => format!("'{cell}"),
-        false => cell.to_owned(),
-    }
+fn cells(Logged { id, created_at, entry }: Logged) -> [String; 10] {
+    let [team, topic, subject, environment] =
+        [entry.team, entry.topic, entry.subject, entry.environment].map(Option::unwrap_or_default);
+    let request = entry.request_id.map(|id| id.to_string()).unwrap_or_default();
+    let [id, time] = [id.to_string(), created_at.to_string()];
+    [id, time, entry.actor, entry.action, team, topic, subject, environment, request, entry.detail]
 }
 
-/// Newest first. A refusal comes before the first byte.
+/// Newest first.
 pub async fn export_audit_log(
     db: &Database,
     actor: &Actor,
     filter: AuditFilter,
     format: ExportFormat,
 ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
-    audit_log(db, actor, &filter, &Paging::first(1)).await?;
     let asked = (db.clone(), actor.clone(), filter);
-    Ok(stream::try_unfold((asked, Some(Paging::first(500))), move |(asked, paging)| async move {
-        let Some(paging) = paging else { return Ok(None) };
-        let page = audit_log(&asked.0, &asked.1, &asked.2, &paging).await?;
-        let bytes = format.write(&page.items, paging.cursor.is_none()).map_err(Error::Fault)?;
-        let next = page.next.map(|cursor| Paging { cursor: Some(cursor), ..paging });
-        Ok(Some((bytes, (asked, next))))
-    }))
+    let read = move |paging| {
+        let (db, actor, filter) = asked.clone();
+        async move { audit_log(&db, &actor, &filter, &paging).await }
+    };
+    export::in_pages(read, move |entries, is_first| format.write(entries, is_first)).await
 }

@@ -36,13 +36,15 @@ impl AuditFilter {
     }
 }
 
-pub const AREAS: [&str; 13] = [
+pub const AREAS: [&str; 15] = [
     "request",
     "version",
     "drift",
     "topic",
     "subject",
     "link",
+    "namespace",
+    "rule",
     "team",
     "user",
     "session",
@@ -71,7 +73,12 @@ pub async fn audit_log(
             input::given(&filter.area),
         )
         .and("LOWER(environment) = LOWER($?)", input::given(&filter.environment))
-        .and("team = (SELECT name FROM teams WHERE name_key = $?)", teams::given_key(&filter.team))
+        .and(
+            "team IN (SELECT name FROM teams WHERE name_key = $?
+                UNION SELECT name FROM former_team_names WHERE name_key = $?
+                    OR team_id = (SELECT id FROM teams WHERE name_key = $?))",
+            teams::given_key(&filter.team),
+        )
         .and("subject = $? OR topic = $?", input::given(&filter.subject))
         .and("created_at >= $?", from)
         .and("created_at < $?", to)

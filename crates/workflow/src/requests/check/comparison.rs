@@ -4,7 +4,7 @@
 use countersign_schema::{Explanation, Level};
 
 use super::Validated;
-use crate::impact::{Impact, Verdict};
+use crate::impact::{Findings, Impact, Verdict};
 use crate::mirror::references::ImportGraph;
 use crate::mirror::{Proposals, Version, versions};
 use crate::{Database, Result, VersionId, impact};
@@ -20,21 +20,24 @@ pub struct Comparison {
     pub level: Option<Level>,
     /// `None` without a version to follow, or with one that we cannot read.
     pub explanation: Option<Explanation>,
+    pub findings: Findings,
     /// For a promotion of an old version: the newer one in the source that it would roll back.
     pub undoes: Option<Version>,
 }
 
 impl Comparison {
     pub fn verdict(&self, impact: &[Impact]) -> Verdict {
-        Verdict::of(self.base.is_some(), self.explanation.as_ref(), impact)
+        Verdict::of(self.base.is_some(), self.explanation.as_ref(), impact).and(&self.findings)
     }
 }
 
 pub async fn comparison_of_draft(
     db: &Database,
-    draft @ Validated { content, review_base, .. }: &Validated,
+    draft @ Validated { subject, content, review_base, .. }: &Validated,
 ) -> Result<Comparison> {
+    let findings = review_base.findings(&mut db.read(), subject, content).await?;
     Ok(Comparison {
+        findings,
         base: draft.base().map(|base| base.number),
         is_base_deleted: review_base.deleted.is_some(),
         is_forced: content.force.is_some(),

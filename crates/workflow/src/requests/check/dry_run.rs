@@ -10,7 +10,8 @@ use super::{ReviewBase, SchemaFile, content_of, must_stay_inside};
 use crate::base::Explain;
 use crate::catalog::environments::unable_to_validate;
 use crate::catalog::{Environment, Subject, environments, subjects};
-use crate::impact::{Impact, Verdict};
+use crate::impact::findings::{self, Candidate};
+use crate::impact::{Findings, Impact, Verdict};
 use crate::mirror::references::{ImportGraph, Importer};
 use crate::mirror::{Known, Proposals, Version, WantedReference, versions};
 use crate::requests::model::Content;
@@ -27,6 +28,7 @@ pub struct Checked {
     pub objections: Vec<String>,
     pub explanation: Option<Explanation>,
     pub impact: Vec<Impact>,
+    pub findings: Findings,
     /// For a shared subject, those that import it.
     pub used_by: Vec<Subject>,
 }
@@ -38,7 +40,8 @@ impl Checked {
             return Verdict { grade: Grade::Safe, summary };
         }
         let verdict = Verdict::of(self.base.is_some(), self.explanation.as_ref(), &self.impact);
-        if self.objections.is_empty() { verdict } else { verdict.refused() }
+        let verdict = if self.objections.is_empty() { verdict } else { verdict.refused() };
+        verdict.and(&self.findings)
     }
 }
 
@@ -81,11 +84,15 @@ pub async fn check_content(
     let base = review_base.deleted.as_ref().or(review_base.base.as_ref());
     let (place, proposed) = ((subject, environment.id), Some(content.to_source()));
     let conn = &mut cx.db.read();
-    let impact = match held_as {
-        Some(_) => Vec::new(),
-        None => impact::assess_proposal(conn, place, base, proposed, importers, beside).await?,
+    let (impact, findings) = match held_as {
+        Some(_) => Default::default(),
+        None => (
+            impact::assess_proposal(conn, place, base, proposed, importers, beside).await?,
+            review_base.findings(conn, subject, content).await?,
+        ),
     };
     Ok(Checked {
+        findings,
         held_as,
         base: base.map(|base| base.number),
         level: review_base.level,
@@ -116,7 +123,17 @@ pub async fn check_first_version(
         })
     };
     let objections = ask.await.map_err(|error| unable_to_validate(environment, &error))?;
-    Ok(Checked { objections, ..Checked::default() })
+    let candidate = Candidate {
+        subject: subject.to_owned(),
+        topic: subjects::topic_of(subject).map(str::to_owned),
+        source: content.to_source(),
+        data_contract: content.data_contract.clone(),
+        base: None,
+        level: None,
+        is_promotion: false,
+    };
+    let findings = findings::of_schema(&mut cx.db.read(), candidate).await?;
+    Ok(Checked { objections, findings, ..Checked::default() })
 }
 
 /// The number of the version that has this schema and these references, by the registry's lookup.

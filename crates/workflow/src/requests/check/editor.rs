@@ -1,13 +1,14 @@
 //! Checks a schema while it is being written. It uses our copy of the versions and calls no
 //! registry, so it is quick enough to run at every pause in typing.
 
-use countersign_schema::{Advice, Edit, Explanation, Format, Level, Reading, Source};
+use countersign_schema::{Advice, Edit, Explanation, Format, Level, Reading, Source, intake};
 
 use super::SchemaFile;
 use super::content::text_and_format;
 use super::data_contract::data_contract_of;
 use crate::catalog::{Environment, Subject};
-use crate::impact::{Impact, Verdict};
+use crate::impact::findings::{self, Candidate};
+use crate::impact::{Findings, Impact, Verdict};
 use crate::mirror::{references, versions};
 use crate::requests::model::{self, open_on};
 use crate::{Database, Result, compute, impact};
@@ -22,6 +23,7 @@ pub struct Analysis {
     pub explanation: Option<Explanation>,
     pub advice: Vec<Advice>,
     pub impact: Vec<Impact>,
+    pub findings: Findings,
     text: String,
 }
 
@@ -33,6 +35,7 @@ fn fixes(explanation: &Option<Explanation>) -> impl Iterator<Item = &Edit> {
 impl Analysis {
     pub fn verdict(&self) -> Verdict {
         Verdict::of(self.base.is_some(), self.explanation.as_ref(), &self.impact)
+            .and(&self.findings)
     }
 
     /// The text after the edit with this key, if that is still on offer.
@@ -68,9 +71,27 @@ pub async fn analysis(
     let source = Source { format, text, imports: references.imports };
     let (place, proposed) = ((subject, environment.id), Some(source.clone()));
     let impact = impact::assess_draft(&mut conn, place, versions.last(), proposed).await?;
+    let candidate = Candidate {
+        subject: subject.name.clone(),
+        topic: subject.topic.clone(),
+        source: source.clone(),
+        data_contract: data_contract.clone(),
+        base: versions.last().cloned(),
+        level: Some(level.unwrap_or_default()),
+        is_promotion: false,
+    };
+    let findings = findings::of_schema(&mut conn, candidate).await;
     drop(conn);
+    let typed = file.bytes.to_vec();
     compute(move || {
+        // A mistake is reported as the strict reading finds it.
         let schema = source.parse(Reading::New)?;
+        let mut findings = findings?;
+        if let Ok(text) = intake::text(&typed)
+            && intake::is_idl(&text)
+        {
+            findings.place_in(&Source { format, text, imports: Vec::new() });
+        }
         let explanation = versions::explain_parsed((&schema, &data_contract), &versions, level);
         let mut advice = schema.advice(versions.is_empty());
         advice.retain(|each| fixes(&explanation).all(|fix| Some(fix) != each.edit.as_ref()));
@@ -81,6 +102,7 @@ pub async fn analysis(
             explanation,
             advice,
             impact,
+            findings,
             text: source.text,
         })
     })

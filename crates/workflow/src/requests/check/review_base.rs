@@ -6,9 +6,10 @@ use countersign_schema::{Explanation, Level};
 
 use super::objection_to;
 use super::validate::{Answer, ask_registry};
-use crate::base::Tx;
+use crate::base::{Conn, Tx};
 use crate::catalog::environments::unable_to_validate;
 use crate::catalog::{Environment, Subject, subjects};
+use crate::impact::findings::{self, Candidate, Findings};
 use crate::mirror::{HeldDataContract, PENDING_VERSION, Reading, Version, references, versions};
 use crate::requests::model::{Content, NewState, Operation, Request, revision};
 use crate::{Context, Database, Error, Result};
@@ -138,6 +139,25 @@ impl ReviewBase {
             DryRun::Fails(_) => vec!["The registry gives no reason.".to_owned()],
         };
         Ok(Self { deleted, data_contract, explanation, objections, needs_override, ..bare })
+    }
+
+    /// What the house rules and tags say of `content`.
+    pub async fn findings(
+        &self,
+        conn: &mut Conn,
+        subject: &Subject,
+        content: &Content,
+    ) -> Result<Findings> {
+        let candidate = Candidate {
+            subject: subject.name.clone(),
+            topic: subject.topic.clone(),
+            source: content.to_source(),
+            data_contract: self.data_contract.whole.clone(),
+            base: self.deleted.clone().or_else(|| self.base.clone()),
+            level: self.level.filter(|_| content.force.is_none()),
+            is_promotion: content.source.is_some(),
+        };
+        findings::of_schema(conn, candidate).await
     }
 
     pub fn explanation_json(&self) -> Result<String> {

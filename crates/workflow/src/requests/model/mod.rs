@@ -25,7 +25,7 @@ pub(crate) use verdict::stored_explanation;
 
 use countersign_schema::Level;
 
-use crate::base::{Conn, Flag};
+use crate::base::{Conn, Flag, Json};
 use crate::catalog::Subject;
 use crate::{
     ChangeSetId, Database, Entry, EnvironmentId, Error, RequestId, Result, TeamId, Timestamp,
@@ -123,6 +123,9 @@ pub struct Request {
     fallback_team_id: Option<TeamId>,
     #[sqlx(rename = "further_team_id")]
     additional_reviewers_id: Option<TeamId>,
+    /// The teams that must approve it because of its tagged fields.
+    #[sqlx(rename = "tag_team_ids_json", try_from = "Json<Vec<TeamId>>")]
+    pub(crate) tag_team_ids: Vec<TeamId>,
     pub(crate) registry_address: String,
     level: Option<String>,
     objections_json: String,
@@ -143,6 +146,8 @@ macro_rules! select_requests {
                     o.fallback_team_id, e.further_team_id, r.imported_as, r.is_removed, r.is_ready,
                     COALESCE(r.change_set_id, r.id) AS change_set_id,
                     (SELECT title FROM change_sets WHERE id = r.change_set_id) AS change_set_title,
+                    (SELECT '[' || COALESCE(STRING_AGG(CAST(team_id AS TEXT), ','), '') || ']'
+                     FROM tag_reviews WHERE request_id = r.id) AS tag_team_ids_json,
                     (SELECT name FROM users WHERE id = r.requester_id) AS requester,
                     (SELECT number FROM versions WHERE id = r.published_version_id) AS version,
                     (SELECT number FROM versions WHERE id = r.target_version_id) AS target_version,
@@ -208,8 +213,13 @@ impl Request {
         matches!(self.kind, Kind::Register | Kind::Promote)
     }
 
-    /// The teams whose members decide it: the owners, their fallback and the additional reviewers.
+    /// The teams whose members decide it, including those that its tagged fields name.
     pub(crate) fn reviewing_teams(&self) -> impl Iterator<Item = TeamId> {
+        self.teams_of_policy().chain(self.tag_team_ids.iter().copied())
+    }
+
+    /// The owners, their fallback and the additional reviewers.
+    pub(crate) fn teams_of_policy(&self) -> impl Iterator<Item = TeamId> {
         [Some(self.subject.team_id), self.fallback_team_id, self.additional_reviewers_id]
             .into_iter()
             .flatten()

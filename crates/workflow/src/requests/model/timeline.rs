@@ -14,6 +14,8 @@ string_enum! {
         Objected,
         /// The owners went ahead without a team's sign-off.
         Overridden,
+        /// A reviewer let it break a house rule.
+        Waived,
         /// Something no longer holds it up. With a user, they changed a contract or the policy.
         Released,
         Declined,
@@ -39,7 +41,8 @@ impl EventKind {
 
     /// Whether it gives or takes back something that the policy asks for.
     pub(crate) fn is_decision(self) -> bool {
-        matches!(self, Self::Approved | Self::SignedOff | Self::Objected | Self::Overridden)
+        use EventKind::{Approved, Objected, Overridden, SignedOff, Waived};
+        matches!(self, Approved | SignedOff | Objected | Overridden | Waived)
     }
 
     /// Whether it changes what a change set proposes.

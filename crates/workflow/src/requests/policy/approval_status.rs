@@ -4,11 +4,12 @@
 use countersign_schema::Grade;
 
 use super::reviewers::{Quorum, Reviewer};
-use super::{Affected, reviewers, sign_off};
+use super::tag_reviews::TagReview;
+use super::{Affected, house_rules, reviewers, sign_off, tag_reviews};
 use crate::base::Conn;
 use crate::catalog::accounts::same_person;
 use crate::catalog::{Environment, environments};
-use crate::impact::{Status, Verdict};
+use crate::impact::{Findings, Status, Verdict};
 use crate::requests::model::{Authors, Request, verdict};
 use crate::{Actor, Result, UserId};
 
@@ -28,6 +29,7 @@ pub struct ApprovalStatus {
     /// Whether it needs as many approvals as the policy asks for a breaking change.
     pub is_breaking: bool,
     pub verdict: Verdict,
+    pub findings: Findings,
     pub approvers: Vec<String>,
     /// The approvers as a phrase, with the team that each approved for.
     pub approved_by: Option<String>,
@@ -38,6 +40,7 @@ pub struct ApprovalStatus {
     /// The teams that it breaks and that cannot hold it up. An approver must acknowledge them.
     pub to_acknowledge: Vec<String>,
     pub(crate) missing: Quorum,
+    pub(crate) tag_reviews: Vec<TagReview>,
     pub(crate) authors: Authors,
     /// The approvers' other accounts, which cannot add a second approval.
     pub(super) same_as_approvers: Vec<UserId>,
@@ -74,6 +77,8 @@ impl ApprovalStatus {
         let verdict =
             request.verdict(explanation.as_ref(), affected.iter().map(|each| &each.impact));
         let is_breaking = request.force_reason.is_some() || verdict.grade == Grade::Breaking;
+        let findings = house_rules::stored(conn, request).await?;
+        let verdict = verdict.and(&findings);
         let is_safe = request.adds_a_schema() && verdict.grade == Grade::Safe;
         let quorum = match environment.policy.approvals {
             _ if is_emergency => {
@@ -97,22 +102,33 @@ impl ApprovalStatus {
             approvals(request, &environment, [quorum, missing], &eligible, &approvers);
         requirements
             .extend(affected.iter().filter(|each| each.must_sign_off).map(Affected::requirement));
+        let is_barred = |user| authors.include(user) || same_as_approvers.contains(&user);
+        let mut tag_reviews = tag_reviews::of(conn, request, is_barred).await?;
+        let additional =
+            environment.additional_reviewers_id.filter(|_| quorum.additional_reviewers);
+        let counted = Vec::from_iter(additional.into_iter().chain([request.subject.team_id]));
+        tag_reviews::fill(&mut tag_reviews, &ids, (quorum, &eligible), &counted);
+        requirements.extend(tag_reviews.iter().map(|each| each.requirement(&approvers)));
+        requirements.extend(house_rules::requirements(&findings));
         let not_asked = affected
             .iter()
             .filter(breaks)
             .filter(|each| !(is_emergency || each.must_sign_off || each.has_released()));
+        let shortage = quorum.left_by(eligible.iter()).shortage(&request.subject, &environment);
+        let shortage = match shortage.or_else(|| tag_reviews.iter().find_map(TagReview::shortage)) {
+            None => sign_off::shortage(conn, request, &affected, &authors).await?,
+            shortage => shortage,
+        };
         Ok(Self {
             to_acknowledge: not_asked.map(|each| each.impact.team.clone()).collect(),
-            shortage: match quorum.left_by(eligible.iter()).shortage(&request.subject, &environment)
-            {
-                None => sign_off::shortage(conn, request, &affected, &authors).await?,
-                shortage => shortage,
-            },
+            shortage,
             reviewers: eligible.into_iter().map(|each| each.name).collect(),
             requirements,
             affected,
             is_breaking,
             verdict,
+            findings,
+            tag_reviews,
             approvers,
             approved_by: reviewers::in_words(&given),
             missing,
@@ -175,8 +191,15 @@ fn approvals(
 }
 
 impl ApprovalStatus {
-    /// Refuses a second approval by one person, unless it would start a request that is ready.
-    pub(crate) fn must_not_have_approved(&self, actor: &Actor) -> Result<()> {
+    /// Refuses while a required rule is broken. It also refuses a second approval by one person,
+    /// unless that would start a request that is ready.
+    pub(crate) fn must_be_approvable_by(&self, actor: &Actor) -> Result<()> {
+        if !self.findings.blocking().is_empty() {
+            refuse!(
+                AgainstPolicy,
+                "It breaks a house rule, so it must be revised or the rule waived first."
+            );
+        }
         if self.same_as_approvers.contains(&actor.id) {
             refuse!(
                 Duplicate,

@@ -1,7 +1,7 @@
 //! The last step of every change to a request: record it, notify people and commit.
 
 use super::reassess::update_status;
-use super::{assess, change_set_notices};
+use super::{assess, change_set_notices, house_rules};
 use crate::base::{SYSTEM, Tx, audit};
 use crate::catalog::Token;
 use crate::mirror::references::ImportGraph;
@@ -51,6 +51,7 @@ pub async fn conclude_all(
     for (request, kind) in steps.iter_mut() {
         if kind.starts_a_round() {
             assess_afresh(&mut tx, request, &mut graph).await?;
+            house_rules::assess(&mut tx, request).await?;
         }
         if kind.starts_a_round() || kind.is_decision() {
             update_status(settings, &mut tx, request, *kind != EventKind::SentBack).await?;

@@ -1,6 +1,6 @@
 //! Who is told of each event, and in which words.
 
-use super::{reviewers, sign_off};
+use super::{house_rules, reviewers, sign_off};
 use crate::base::Conn;
 use crate::catalog::links;
 use crate::mirror::references;
@@ -51,8 +51,9 @@ pub(super) async fn of_event(
         EventKind::Submitted | EventKind::Revised if request.state == State::Publishing => {
             return Ok(None);
         }
-        EventKind::SignedOff | EventKind::Objected | EventKind::Overridden => {
+        EventKind::SignedOff | EventKind::Objected | EventKind::Overridden | EventKind::Waived => {
             let (title, phrase) = match kind {
+                EventKind::Waived => ("Rule waived", "waived a house rule for"),
                 EventKind::SignedOff => ("Signed off", "signed off on"),
                 EventKind::Objected => ("Objection", "objects to"),
                 _ => ("Sign-off overridden", "overrode a sign-off on"),
@@ -183,9 +184,13 @@ async fn verdict_and_changes(conn: &mut Conn, request: &Request) -> Result<Strin
     let explanation = stored_explanation(conn, request).await?;
     let affected = sign_off::affected(conn, request, false).await?;
     let verdict = request.verdict(explanation.as_ref(), affected.iter().map(|each| &each.impact));
+    let findings = house_rules::stored(conn, request).await?;
+    let verdict = verdict.and(&findings);
     let listed = explanation.map(|found| format!("{found:.CHANGES_SHOWN$}")).unwrap_or_default();
     // The verdict replaces the first line, which sums up the changes but ignores contracts.
     let lines = std::iter::once(verdict.summary.as_str()).chain(listed.lines().skip(1));
+    let broken = findings.violations.iter().filter(|each| each.is_blocking()).take(CHANGES_SHOWN);
+    let lines = lines.map(str::to_owned).chain(broken.map(|each| format!("- {}", each.message)));
     Ok(lines.collect::<Vec<_>>().join("\n"))
 }
 

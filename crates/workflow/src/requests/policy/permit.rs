@@ -8,6 +8,8 @@ use crate::{Actor, RequestId, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Approve,
+    /// Let it break a house rule.
+    Waive,
     AskForChanges,
     Decline,
     Revise,
@@ -23,7 +25,7 @@ impl Action {
     fn is_allowed_in(self, state: State) -> bool {
         use State::{ChangesRequested, Failed, Pending};
         match self {
-            Self::Approve | Self::AskForChanges | Self::Rebase => state == Pending,
+            Self::Approve | Self::Waive | Self::AskForChanges | Self::Rebase => state == Pending,
             Self::Decline | Self::Revise | Self::Withdraw => {
                 matches!(state, Pending | ChangesRequested | Failed)
             }
@@ -35,6 +37,7 @@ impl Action {
     fn done(self) -> &'static str {
         match self {
             Self::Approve => "approved",
+            Self::Waive => "given a waiver",
             Self::AskForChanges => "sent back for changes",
             Self::Decline => "declined",
             Self::Revise => "revised",
@@ -53,12 +56,18 @@ impl Action {
         let is_requester = actor.id == request.requester_id;
         match self {
             Self::Approve => authors.must_not_include(actor.id, "approve it")?,
+            Self::Waive => authors.must_not_include(actor.id, "waive the rule")?,
             Self::AskForChanges | Self::Decline if authors.may_be_behind(actor.id) => {
                 authors.must_not_include(actor.id, "decide")?;
             }
             _ => {}
         }
         let refusal = match self {
+            Self::Waive if request.teams_of_policy().all(|team| actor.role_in(team).is_none()) => {
+                Some(format!(
+                    "Only members of {owners}, its fallback team or the additional reviewers can waive a rule."
+                ))
+            }
             Self::Approve | Self::AskForChanges | Self::Decline if !is_reviewer => Some(format!(
                 "Only members of {owners}, its fallback team or the additional reviewers can decide."
             )),

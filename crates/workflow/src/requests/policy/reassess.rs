@@ -54,8 +54,9 @@ pub async fn reassess_open(
 pub async fn recount(settings: &Settings, tx: &mut Tx, team: TeamId) -> Result<()> {
     let query = select_requests!(
         "WHERE r.state = 'pending'
-             AND $1 IN (o.id, o.fallback_team_id, e.further_team_id)
-             AND r.id IN (SELECT request_id FROM approvals) ORDER BY r.id"
+             AND ($1 IN (o.id, o.fallback_team_id, e.further_team_id)
+           OR r.id IN (SELECT request_id FROM tag_reviews WHERE team_id = $1))
+         AND r.id IN (SELECT request_id FROM approvals) ORDER BY r.id"
     );
     for mut request in sql!(query, team).all::<Request>(tx).await? {
         release_if_ready(settings, tx, &mut request).await?;
@@ -166,13 +167,17 @@ pub(super) async fn update_status(
         "UPDATE requests SET awaits_owners = $2, awaits_further = $3, owners_id = $4, is_ready = $5
          WHERE id = $1",
         request.id,
-        missing.owners > 0,
+        missing.owners > 0 || !status.findings.blocking().is_empty(),
         missing.additional_reviewers || (request.emergency_reason.is_some() && missing.owners > 0),
         request.subject.team_id,
         request.is_ready
     )
     .run(tx)
     .await?;
+    for each in &status.tag_reviews {
+        let query = "UPDATE tag_reviews SET awaits = $3 WHERE request_id = $1 AND team_id = $2";
+        sql!(query, request.id, each.team_id, each.is_awaited()).run(tx).await?;
+    }
     for each in status.affected.iter().filter(|each| each.impact.status == Status::Breaks) {
         let (id, team) = (request.id, each.impact.team_id);
         let query = "UPDATE impacts SET awaits = $3 WHERE request_id = $1 AND team_id = $2";

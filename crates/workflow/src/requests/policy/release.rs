@@ -3,7 +3,7 @@
 
 use super::conclude::record;
 use super::reassess::{advance, open_under};
-use super::{SignOffAnswer, assess};
+use super::{SignOffAnswer, assess, house_rules};
 use crate::base::Tx;
 use crate::mirror::references::ImportGraph;
 use crate::requests::model::{Authors, EventKind, Request};
@@ -88,4 +88,17 @@ pub async fn reassess_after(
         }
     }
     Ok(effects)
+}
+
+/// Like [`reassess_after`], for an edit to the house rules, a namespace or a tag's team.
+pub async fn reassess_rules_after(
+    settings: &Settings,
+    tx: &mut Tx,
+    by: &Actor,
+    what: &str,
+) -> Result<Vec<String>> {
+    for mut request in open_under(tx, None, "").await? {
+        house_rules::assess(tx, &mut request).await?;
+    }
+    reassess_after(settings, tx, Edited { by, what, for_team: None }, None, "").await
 }

@@ -45,13 +45,17 @@ pub(crate) struct Approval {
     pub team: String,
 }
 
-/// The approvals of this round that were given under the current owners, oldest first.
+/// The approvals of this round that were given under its owners, oldest first. For a closed request,
+/// those are the owners that it had then.
 pub async fn approvals(conn: &mut Conn, request: &Request) -> Result<Vec<Approval>> {
     let query =
         "SELECT a.user_id, u.name, t.name AS team FROM approvals a JOIN users u ON u.id = a.user_id
          JOIN teams t ON t.id = a.for_team_id
-         WHERE a.request_id = $1 AND a.round = $2 AND a.team_id = $3 ORDER BY a.created_at, u.id";
-    sql!(query, request.id, request.round, request.subject.team_id).all(conn).await
+         WHERE a.request_id = $1 AND a.round = $2
+          AND a.team_id = COALESCE($3, (SELECT owners_id FROM requests WHERE id = $1), a.team_id)
+        ORDER BY a.created_at, u.id";
+    let owners = (!request.state.is_final()).then_some(request.subject.team_id);
+    sql!(query, request.id, request.round, owners).all(conn).await
 }
 
 /// Such as "owner for Orders and architect for Platform". `None` without approvals.
@@ -64,7 +68,7 @@ pub(super) fn in_words(approvals: &[Approval]) -> Option<String> {
 }
 
 /// How many approvals it takes. Each person counts once, so an additional reviewer's is one more.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Quorum {
     pub owners: usize,
     pub additional_reviewers: bool,

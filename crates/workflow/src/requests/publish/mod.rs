@@ -10,12 +10,14 @@ pub(crate) use level_watch::look_at_level;
 
 use anyhow::anyhow;
 use countersign_registry::RegistryError;
+use countersign_schema::{ChangeKind, Explanation};
 
-use crate::base::Job;
+use crate::base::{Job, JobKind, outbox};
 use crate::mirror::{drift, versions};
 use crate::requests::check::{CheckError, Outcome, Push};
 use crate::requests::model::{
     EventKind, NewState, Operation, Publication, SubjectOperation, change_set, pending_references,
+    stored_explanation,
 };
 use crate::requests::policy::{announce, conclude};
 use crate::{Context, Error, RequestId, Result};
@@ -107,6 +109,9 @@ async fn record_outcome(cx: &Context, push: Push, job: &Job, outcome: Outcome) -
                 versions::adopt(&mut tx, place, &stored, submitted, &data_contract).await?;
             let published = NewState::Published(Publication::Version(version));
             request.move_to(&mut tx, published).await?;
+            if stored_explanation(&mut tx, &request).await?.is_some_and(|it| may_deprecate(&it)) {
+                outbox::enqueue(&mut tx, JobKind::NewVersion, version.0).await?;
+            }
             let id = stored
                 .revision
                 .map_or(format!("schema id {}", stored.id), |id| format!("revision id {id}"));
@@ -141,6 +146,11 @@ async fn record_outcome(cx: &Context, push: Push, job: &Job, outcome: Outcome) -
         announce(&cx.settings, &mut tx, request.change_set_id).await?;
     }
     conclude(&cx.settings, tx, request, None, kind, &body).await.map(drop)
+}
+
+fn may_deprecate(explanation: &Explanation) -> bool {
+    explanation.unlisted() > 0
+        || explanation.changes.iter().any(|each| each.kind == ChangeKind::Deprecated)
 }
 
 /// Only the first delay goes on the timeline. The request always shows the latest cause.

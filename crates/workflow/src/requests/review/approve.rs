@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::{Tx, input};
-use crate::catalog::environments;
+use crate::catalog::{environments, teams};
 use crate::requests::model::{self, EventKind, Request};
 use crate::requests::policy::{Action, ApprovalStatus, conclude_all, exceptions};
 use crate::{Actor, Code, Context, RequestId, Result};
@@ -21,7 +21,7 @@ pub struct Seen {
 impl Request {
     /// One revision can be reviewed in several rounds, each against another version. Until that
     /// happens, rounds and revisions count up together, so the revision names the round.
-    fn must_be_in(&self, read: Option<i64>) -> Result<()> {
+    pub(super) fn must_be_in(&self, read: Option<i64>) -> Result<()> {
         let message = match read {
             _ if read.unwrap_or(self.revision) == self.round => return Ok(()),
             Some(_) => {
@@ -81,11 +81,11 @@ async fn add_approval(tx: &mut Tx, actor: &Actor, request: &Request) -> Result<V
     let environment = environments::find(tx, &request.environment).await?;
     exceptions::obstacle(request, &environment).map_or(Ok(()), Err)?;
     let status = ApprovalStatus::of(tx, request).await?;
-    status.must_not_have_approved(actor)?;
+    status.must_be_approvable_by(actor)?;
     for team in &status.to_acknowledge {
         let query = "INSERT INTO acknowledgements (request_id, round, team_id)
-            VALUES ($1, $2, (SELECT id FROM teams WHERE name = $3)) ON CONFLICT DO NOTHING";
-        sql!(query, request.id, request.round, team).run(tx).await?;
+            VALUES ($1, $2, (SELECT id FROM teams WHERE name_key = $3)) ON CONFLICT DO NOTHING";
+        sql!(query, request.id, request.round, teams::name_key(team)).run(tx).await?;
     }
     sql!(
         "INSERT INTO approvals (request_id, round, user_id, team_id, revision, created_at,

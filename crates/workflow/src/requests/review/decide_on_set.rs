@@ -30,7 +30,7 @@ async fn permitted(
     for request in set.requests {
         let mut outcome = action.check(actor, &request, &Authors::of(conn, &request).await?);
         if action == Action::Approve && outcome.is_ok() {
-            outcome = ApprovalStatus::of(conn, &request).await?.must_not_have_approved(actor);
+            outcome = ApprovalStatus::of(conn, &request).await?.must_be_approvable_by(actor);
         }
         outcomes.push(outcome.map(|()| request));
     }

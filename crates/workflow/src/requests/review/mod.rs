@@ -7,6 +7,7 @@ mod decide;
 mod decide_on_set;
 mod sign_off;
 mod visits;
+mod waive;
 
 pub use approve::Seen;
 pub use change_set::{ChangeSetEvent, ChangeSetReview, EarlierReview};
@@ -22,6 +23,7 @@ pub(crate) use decide_on_set::{
 };
 pub(crate) use sign_off::decide_sign_off;
 pub(crate) use visits::note_visit;
+pub(crate) use waive::waive;
 
 use std::collections::HashSet;
 
@@ -73,7 +75,7 @@ impl Review {
     pub fn check(&self, actor: &Actor, action: Action) -> Result<()> {
         action.check(actor, &self.request, &self.approval_status.authors)?;
         if action == Action::Approve {
-            self.approval_status.must_not_have_approved(actor)
+            self.approval_status.must_be_approvable_by(actor)
         } else {
             Ok(())
         }
@@ -152,6 +154,7 @@ pub async fn comparison_in(db: &Database, review: &Review) -> Result<Comparison>
         has_pending_references: revision.references.has_pending(),
         level: request.level(),
         explanation: explanation.clone(),
+        findings: review.approval_status.findings.clone(),
         undoes: check::undone_by(db, revision.source_version_id, base.as_ref()).await?,
     })
 }

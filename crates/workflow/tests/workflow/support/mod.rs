@@ -7,9 +7,9 @@ mod registry;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use countersign_workflow::catalog::{Access, Link, LinkRole, Policy, Role};
+use countersign_workflow::catalog::{Access, Link, LinkRole, NamespaceMode, Policy, Role, Topic};
 use countersign_workflow::manage::{
-    EnvironmentInput, NewContract, NewLink, NewTopic, NewUser, Scope,
+    EnvironmentInput, NewContract, NewLink, NewNamespace, NewTopic, NewUser, Scope,
 };
 use countersign_workflow::mirror::sync::Sync;
 use countersign_workflow::mirror::{Drift, DriftFilter, Origin};
@@ -246,6 +246,14 @@ impl Shop {
 
     pub async fn set_policy(&self, environment: &str, policy: Policy) {
         self.app.set_policy(&self.admin, environment, &policy, true).await.unwrap();
+    }
+
+    pub async fn namespace(&self, prefix: &str, team: &str, mode: NamespaceMode) {
+        self.app.set_namespace(&self.admin, &NewNamespace { prefix, team, mode }).await.unwrap();
+    }
+
+    pub async fn add_topic(&self, name: &str, team: &str) -> Result<Topic> {
+        self.app.add_topic(&self.admin, &NewTopic { name, team, description: "" }).await
     }
 
     pub async fn link(

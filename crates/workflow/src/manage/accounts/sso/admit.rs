@@ -1,5 +1,7 @@
 //! Finds or creates the user for a sign-on, with the teams and access that their groups give.
 
+use std::collections::BTreeMap;
+
 use super::{Person, Proof};
 use crate::base::{Tx, input};
 use crate::catalog::accounts::find_user;
@@ -108,8 +110,15 @@ pub(super) async fn admit(settings: &Settings, tx: &mut Tx, person: &Person) -> 
             .write(tx)
             .await?;
     }
+    // Rules that name a team by different names, as after a merge, count together.
+    let mut by_team: BTreeMap<String, Vec<&TeamRule>> = BTreeMap::new();
     for rule in settings.sign_on.teams.iter().filter(|_| !person.are_groups_unknown) {
-        follow_groups(settings, tx, person, &user, &rule.team).await?;
+        let name =
+            teams::optional(tx, &rule.team).await?.map_or(rule.team.clone(), |team| team.name);
+        by_team.entry(teams::name_key(&name)).or_default().push(rule);
+    }
+    for (key, rules) in by_team {
+        follow_groups(settings, tx, person, &user, &key, &rules).await?;
     }
     Ok(user.name)
 }
@@ -161,19 +170,15 @@ async fn follow_groups(
     tx: &mut Tx,
     person: &Person,
     user: &User,
-    team: &str,
+    key: &str,
+    rules: &[&TeamRule],
 ) -> Result<()> {
-    let rules = || {
-        settings
-            .sign_on
-            .teams
-            .iter()
-            .filter(|rule| teams::name_key(&rule.team) == teams::name_key(team))
-    };
+    let Some(TeamRule { team, .. }) = rules.first() else { return Ok(()) };
+    let rules = || rules.iter().copied();
     let (holds, is_lead) =
         (|rule: &&TeamRule| person.is_in(&rule.group), |rule: &TeamRule| rule.is_lead);
     let query = "SELECT role FROM members m JOIN teams t ON t.id = m.team_id WHERE t.name_key = $1 AND m.user_id = $2";
-    let before: Option<Role> = sql!(query, teams::name_key(team), user.id).values(tx).await?.pop();
+    let before: Option<Role> = sql!(query, key, user.id).values(tx).await?.pop();
     let role = rules().find(holds).map(|_| match rules().filter(holds).any(is_lead) {
         true => Role::Lead,
         false => before.filter(|_| !rules().any(is_lead)).unwrap_or(Role::Member),

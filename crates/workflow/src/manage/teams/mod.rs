@@ -1,5 +1,11 @@
 //! Adding teams, and changing their members.
 
+mod merge;
+mod rename;
+
+pub(crate) use merge::merge_teams;
+pub(crate) use rename::{remove_team, rename_team};
+
 use crate::base::{Explain, Tx, input};
 use crate::catalog::accounts::find_user;
 use crate::catalog::teams::{checked_name, find, name_key};
@@ -47,10 +53,19 @@ pub async fn change_team_mailbox(
     let mut tx = db.write().await?;
     let team = find(&mut tx, team).await?;
     actor.must_lead(team.id, &team.name)?;
+    let entry = put_mailbox(&mut tx, actor, &team, email).await?;
+    tx.commit(entry).await
+}
+
+pub(super) async fn put_mailbox(
+    tx: &mut Tx,
+    actor: &Actor,
+    team: &Team,
+    email: &str,
+) -> Result<Entry> {
     let email = checked_mailbox(email)?;
-    sql!("UPDATE teams SET email = $2 WHERE id = $1", team.id, email).run(&mut tx).await?;
-    let entry = Entry::new(&actor.name, "team.mailbox_changed", email.unwrap_or("None"));
-    tx.commit(entry.team(&team.name)).await
+    sql!("UPDATE teams SET email = $2 WHERE id = $1", team.id, email).run(tx).await?;
+    Ok(Entry::new(&actor.name, "team.mailbox_changed", email.unwrap_or("None")).team(&team.name))
 }
 
 pub async fn set_fallback(
@@ -62,29 +77,38 @@ pub async fn set_fallback(
     let mut tx = cx.db.write().await?;
     let team = find(&mut tx, team).await?;
     actor.must_lead(team.id, &team.name)?;
+    let entry = put_fallback(&cx.settings, &mut tx, actor, &team, fallback).await?;
+    let team = find(&mut tx, &team.name).await?;
+    tx.commit(entry).await.map(|()| team)
+}
+
+pub(super) async fn put_fallback(
+    settings: &Settings,
+    tx: &mut Tx,
+    actor: &Actor,
+    team: &Team,
+    fallback: Option<&str>,
+) -> Result<Entry> {
     let fallback = match fallback {
-        Some(name) => Some(find(&mut tx, name).await.named_in("fallback")?.id),
+        Some(name) => Some(find(tx, name).await.named_in("fallback")?.id),
         None => None,
     };
     if fallback == Some(team.id) {
         refuse!(Invalid.at("fallback"), "Name another team.");
     }
-    sql!("UPDATE teams SET fallback_team_id = $2 WHERE id = $1", team.id, fallback)
-        .run(&mut tx)
-        .await?;
-    requests::recount(&cx.settings, &mut tx, team.id).await?;
-    let (before, team) = (team.fallback, find(&mut tx, &team.name).await?);
+    sql!("UPDATE teams SET fallback_team_id = $2 WHERE id = $1", team.id, fallback).run(tx).await?;
+    requests::recount(settings, tx, team.id).await?;
+    let (before, team) = (team.fallback.clone(), find(tx, &team.name).await?);
     if team.fallback != before {
         let phrase = match &team.fallback {
             Some(fallback) => format!("let {fallback} review in place of {}", team.name),
             None => format!("removed the fallback team of {}", team.name),
         };
-        announce_if_superadmin(&cx.settings, &mut tx, actor, &team, None, &phrase).await?;
+        announce_if_superadmin(settings, tx, actor, &team, None, &phrase).await?;
     }
     let entry =
         Entry::new(&actor.name, "team.fallback_set", team.fallback.as_deref().unwrap_or("None"));
-    tx.commit(entry.team(&team.name)).await?;
-    Ok(team)
+    Ok(entry.team(&team.name))
 }
 
 /// Adds a member, or changes their role.
@@ -95,25 +119,45 @@ pub async fn set_member(
     user: &str,
     role: Role,
 ) -> Result<()> {
-    let mut tx = cx.db.write().await?;
-    let team = find(&mut tx, team).await?;
-    actor.must_lead(team.id, &team.name)?;
-    let user = find_user(&mut tx, user).await?;
-    let entry = put_member(&cx.settings, &mut tx, &actor.name, &team, &user, Some(role)).await?;
-    let phrase = format!("made {} ({}) a {role} of {}", user.name, user.email, team.name);
-    announce_if_superadmin(&cx.settings, &mut tx, actor, &team, None, &phrase).await?;
-    tx.commit(entry).await
+    change_member(cx, actor, team, user, Some(role)).await
 }
 
 pub async fn remove_member(cx: &Context, actor: &Actor, team: &str, user: &str) -> Result<()> {
+    change_member(cx, actor, team, user, None).await
+}
+
+async fn change_member(
+    cx: &Context,
+    actor: &Actor,
+    team: &str,
+    user: &str,
+    role: Option<Role>,
+) -> Result<()> {
     let mut tx = cx.db.write().await?;
     let team = find(&mut tx, team).await?;
     actor.must_lead(team.id, &team.name)?;
     let user = find_user(&mut tx, user).await?;
-    let entry = put_member(&cx.settings, &mut tx, &actor.name, &team, &user, None).await?;
-    let phrase = format!("removed {} from {}", user.name, team.name);
-    announce_if_superadmin(&cx.settings, &mut tx, actor, &team, Some(user.id), &phrase).await?;
+    let entry = put_role(&cx.settings, &mut tx, actor, &team, &user, role).await?;
     tx.commit(entry).await
+}
+
+/// Like [`put_member`], for a change that a person makes.
+pub(super) async fn put_role(
+    settings: &Settings,
+    tx: &mut Tx,
+    actor: &Actor,
+    team: &Team,
+    user: &User,
+    role: Option<Role>,
+) -> Result<Entry> {
+    let entry = put_member(settings, tx, &actor.name, team, user, role).await?;
+    let (leaver, phrase) = match role {
+        Some(role) => {
+            (None, format!("made {} ({}) a {role} of {}", user.name, user.email, team.name))
+        }
+        None => (Some(user.id), format!("removed {} from {}", user.name, team.name)),
+    };
+    announce_if_superadmin(settings, tx, actor, team, leaver, &phrase).await.map(|()| entry)
 }
 
 /// A superadmin can make accounts, so a team hears whenever one changes who decides for it. A team
@@ -131,6 +175,7 @@ async fn announce_if_superadmin(
             EXISTS (SELECT 1 FROM topics WHERE team_id = $1)
             OR EXISTS (SELECT 1 FROM subjects WHERE team_id = $1)
             OR EXISTS (SELECT 1 FROM links WHERE team_id = $1)
+            OR EXISTS (SELECT 1 FROM tag_reviewers WHERE team_id = $1)
             OR EXISTS (SELECT 1 FROM environments WHERE further_team_id = $1))";
     let mut teams: Vec<TeamId> = sql!(relying, team.id).values(tx).await?;
     if !actor.is_superadmin() || teams.is_empty() {

@@ -1,18 +1,27 @@
+//! The audit log, and the report of published changes.
+
+pub mod changes;
+
 use axum::body::Body;
 use axum::extract::Path;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::response::IntoResponse;
+
 use countersign_workflow::Page;
 use countersign_workflow::queries::{AREAS, AuditFilter, ExportFormat};
 use leptos::prelude::*;
 
 use crate::components::{
-    Field, Filters, Heading, Select, audit_table, choices, empty, link, pager, with_any,
+    Field, Filters, Heading, Select, audit_table, choices, download_link, empty, link, pager, tabs,
+    with_any,
 };
-use crate::web::{Reply, Visit};
+use crate::web::{Reply, Visit, download};
 
 fn filter(visit: &Visit) -> AuditFilter {
     AuditFilter::named(|name| visit.form.get(name).to_owned())
+}
+
+fn sections(current: &str) -> AnyView {
+    let all = [("All entries", "/audit"), ("Published changes", "/audit/changes")];
+    tabs(all.map(|(label, href)| (label, href.to_owned())).into(), current)
 }
 
 pub async fn page(mut visit: Visit) -> Reply {
@@ -23,15 +32,8 @@ pub async fn page(mut visit: Visit) -> Reply {
         Err(error) => visit.refuse(error).map(|()| Page { items: Vec::new(), next: None })?,
     };
     let (teams, environments) = (visit.team_choices().await?, visit.environment_choices().await?);
-    let export =
-        |format: &str| visit.at_cursor(None).replacen("/audit", &format!("/audit/{format}"), 1);
-    let exports = [("csv", "Export CSV"), ("jsonl", "Export JSON Lines")].map(|(format, label)| {
-        view! {
-            <a class="button" href=export(format) download="">
-                {label}
-            </a>
-        }
-    });
+    let exports = [("csv", "Export CSV"), ("jsonl", "Export JSON Lines")]
+        .map(|(format, label)| download_link(visit.as_file(format), label));
     visit
         .render("Audit log", || {
             let list = audit_table(&log.items)
@@ -44,6 +46,7 @@ pub async fn page(mut visit: Visit) -> Reply {
                 >
                     {exports}
                 </Heading>
+                {sections("All entries")}
                 <Filters>
                     <Field
                         name="q"
@@ -77,7 +80,5 @@ pub async fn page(mut visit: Visit) -> Reply {
 /// Every entry that the filters match.
 pub async fn export(Path(format): Path<ExportFormat>, visit: Visit) -> Reply {
     let file = visit.workflow().export_audit_log(&visit.actor, filter(&visit), format).await?;
-    let name = format!("attachment; filename=\"audit-log.{format}\"");
-    let headers = [(CONTENT_TYPE, format.media_type().to_owned()), (CONTENT_DISPOSITION, name)];
-    Ok((headers, Body::from_stream(file)).into_response())
+    Ok(download(&format!("audit-log.{format}"), format.media_type(), Body::from_stream(file)))
 }

@@ -1,3 +1,7 @@
+//! The list of teams, and a team's page.
+
+mod reorganise;
+
 use axum::extract::Path;
 use countersign_workflow::catalog::{Member, Role, Team};
 use leptos::prelude::*;
@@ -126,7 +130,8 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                     {inside}
                 </Heading>
                 {list}
-                {candidates.map(|candidates| management(&team, choices(candidates), others))}
+                {candidates.map(|candidates| management(&team, choices(candidates), others.clone()))}
+                {visit.actor.is_superadmin().then(|| reorganise::forms(&team, others, &visit.form))}
             }
         })
         .await
@@ -213,6 +218,12 @@ fn management(team: &Team, candidates: Choices, others: Choices) -> AnyView {
 }
 
 pub async fn act(team: Path<String>, visit: Visit) -> Reply {
+    if let Some(outcome) = reorganise::act(&team, &visit).await {
+        return match outcome {
+            Ok((path, news)) => Ok(visit.done(&path, news)),
+            Err(error) => visit.settle(Err(error), |visit| page(team, visit)).await,
+        };
+    }
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
     let outcome = match form.button() {
         "fallback" => workflow
