@@ -21,6 +21,19 @@ find_node_packages() {
   fi
 }
 
+# Installs Confluent's serializers, and the linter of the script that drives them, into the cache.
+find_python_packages() {
+  local wanted=end2end/clients/requirements.txt folder=${cache:?}/python
+  if ! cmp -s "$wanted" "$folder/installed"; then
+    rm -rf "$folder"
+    python3 -m venv "$folder" || { apt_install python3-venv && python3 -m venv "$folder"; } ||
+      fail "The gateway's tests need Python 3.10 or later, with venv (apt install python3-venv)."
+    "$folder/bin/pip" install --quiet --disable-pip-version-check --requirement "$wanted"
+    cp "$wanted" "$folder/installed"
+  fi
+  export COUNTERSIGN_TEST_PYTHON=$folder/bin/python
+}
+
 # The tests take a third less time in the headless shell than in the whole browser.
 find_chromium() {
   local names=(chromium-headless-shell chromium chromium-browser google-chrome

@@ -19,7 +19,9 @@ use clap::{CommandFactory, Parser};
 
 use crate::commands::pipeline::{Output, contract, decide, promote, pull, status, submit};
 use crate::commands::repository::init;
-use crate::commands::{admin, backup, check, draft, import, sandbox, serve, setup_file, validate};
+use crate::commands::{
+    admin, backup, check, draft, gateway, import, sandbox, serve, setup_file, validate,
+};
 use crate::exit::{Exit, say};
 
 /// Rendering a page is mostly small allocations, where the system's allocator is slow.
@@ -34,6 +36,8 @@ enum Command {
     Demo(demo::Options),
     /// Run Countersign
     Serve(Box<serve::Options>),
+    /// Run only the registry gateway, beside a server that has the same database
+    Gateway(Box<serve::Options>),
     /// Write countersign.toml for a folder of schemas
     Init(init::Options),
     /// Check a schema or a folder against earlier files, or against a server and its consumers
@@ -90,6 +94,7 @@ async fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Demo(options) => demo::run(options).await.map(fine),
         Command::Serve(options) => serve::run(*options).await.map(fine),
+        Command::Gateway(options) => gateway::run(*options).await.map(fine),
         Command::Init(options) => init::run(&options).await,
         Command::Check(options) => Ok(check::run(&options).await),
         Command::Submit(options) => Ok(options.filing.output.conclude(submit::run(&options).await)),

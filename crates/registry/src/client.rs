@@ -1,9 +1,11 @@
 //! The one interface to every kind of registry.
 
 use countersign_schema::{Import, Level};
+use serde_json::Value;
 
 use crate::confluent::Confluent;
 use crate::pubsub::{self, PubSub};
+use crate::wire::Reply;
 use crate::{Config, DryRun, Mode, Proposal, Reference, Result, StoredVersion};
 
 /// One registry.
@@ -183,6 +185,17 @@ impl Client {
     /// The ids of the schemas that refer to a version.
     pub async fn referring_to(&self, subject: &str, version: i64) -> Result<Vec<i64>> {
         self.with_upkeep()?.referring_to(subject, version).await
+    }
+
+    /// One try at a GET of `path` in Confluent's API, or with `body` at a POST. A refusal is a
+    /// reply like any other, unless it is about our credentials.
+    pub async fn relay(&self, path: &str, body: Option<&Value>) -> Result<Reply> {
+        match &self.0 {
+            Backend::Confluent(api) => api.relay(path, body).await,
+            Backend::PubSub(_) => {
+                Err(crate::RegistryError::Refused("Pub/Sub has no Confluent API.".to_owned()))
+            }
+        }
     }
 
     fn with_upkeep(&self) -> Result<&Confluent> {

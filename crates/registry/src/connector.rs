@@ -18,7 +18,8 @@ use crate::confluent::Confluent;
 use crate::google;
 use crate::http::{Http, unreachable};
 use crate::pubsub::{self, PubSub};
-use crate::{Client, Credentials, MEDIA_TYPE, RegistryError, Result, Transport};
+use crate::wire::MEDIA_TYPE;
+use crate::{Client, Credentials, RegistryError, Result, Transport};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 

@@ -14,6 +14,7 @@ mod http;
 pub mod pubsub;
 pub mod sandbox;
 mod schemas;
+pub mod wire;
 
 pub use access::{Credentials, Transport};
 pub use client::Client;
@@ -24,5 +25,3 @@ pub use error::RegistryError;
 pub use schemas::{DryRun, Proposal, Reference, StoredVersion};
 
 type Result<T> = std::result::Result<T, RegistryError>;
-
-const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";

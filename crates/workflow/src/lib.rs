@@ -13,6 +13,8 @@ pub mod notify;
 
 pub mod mirror;
 
+pub mod usage;
+
 pub mod impact;
 
 pub mod requests;
@@ -20,6 +22,8 @@ pub mod requests;
 pub mod manage;
 
 pub mod repository;
+
+pub mod gateway;
 
 pub mod automation;
 

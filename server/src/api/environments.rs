@@ -122,6 +122,7 @@ impl EnvironmentIn {
             subject_prefix: self.subject_prefix.as_deref().unwrap_or_default(),
             promotes_from: self.promotes_from.as_deref(),
             direct_requests: self.direct_requests,
+            gateway_only: None,
         }
     }
 }

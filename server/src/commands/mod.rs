@@ -3,6 +3,7 @@ pub mod backup;
 pub mod check;
 pub mod draft;
 mod files;
+pub mod gateway;
 pub mod import;
 pub mod pipeline;
 mod progress;

@@ -82,7 +82,15 @@ pub fn given_key(given: Option<&SecretString>) -> Result<Option<SecretKey>> {
     keys.map(|keys| SecretKey::parse(&keys).context("--secret-key is not a key")).transpose()
 }
 
-pub async fn run(options: Options) -> Result<()> {
+/// What `serve` and `gateway` both begin with.
+pub struct Started {
+    pub listener: Listener,
+    pub workflow: Workflow,
+    pub setup: http::Setup,
+    _key_file_in_use: Option<std::fs::File>,
+}
+
+pub async fn start(options: Options) -> Result<Started> {
     let smtp_url = given_or_in_file(options.smtp_url.as_ref(), "COUNTERSIGN_SMTP_URL")?;
     let sign_on = options.sign_on.read()?;
     let metrics_token =
@@ -117,15 +125,20 @@ pub async fn run(options: Options) -> Result<()> {
         "the secret key does not open {unreadable} of the stored secrets; set COUNTERSIGN_SECRET_KEY to \
          the key that sealed them, or start with --secret-key-lost and enter them again"
     );
-    let setup_link = workflow.issue_setup_link().await?;
-    say(format_args!("Countersign is listening on {}", listener.url));
+    let setup =
+        http::Setup { demo_accounts: &[], trusted_proxies: options.trusted_proxies, metrics_token };
+    Ok(Started { listener, workflow, setup, _key_file_in_use })
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let started = start(options).await?;
+    let setup_link = started.workflow.issue_setup_link().await?;
+    say(format_args!("Countersign is listening on {}", started.listener.url));
     if let Some(link) = setup_link {
         say(format_args!(
             "Create the first account with this one-time link:\n{}",
             link.expose_secret()
         ));
     }
-    let setup =
-        http::Setup { demo_accounts: &[], trusted_proxies: options.trusted_proxies, metrics_token };
-    http::run_site(listener, workflow, setup).await
+    http::run_site(started.listener, started.workflow, started.setup).await
 }

@@ -1,4 +1,4 @@
-//! The site as a whole: pages, API, assets and probes behind the same guards.
+//! The site as a whole: pages, API, gateway, assets and probes behind the same guards.
 
 mod assets;
 mod bodies;
@@ -15,6 +15,7 @@ use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::routing::get;
 use axum::{Router, middleware};
 use countersign_app::{DemoAccount, MAX_BODY_BYTES, Site};
+use countersign_gateway::Gateway;
 use countersign_workflow::Workflow;
 use countersign_workflow::notify::IpNet;
 use secrecy::SecretString;
@@ -44,39 +45,71 @@ pub struct Setup {
     pub metrics_token: Option<SecretString>,
 }
 
-/// Serves, and works through the outbox, until the process is told to stop. Requests and jobs that are
-/// under way then get a few seconds to finish.
+/// Serves, and works through the outbox, until the process is told to stop.
 pub async fn run_site(listener: Listener, workflow: Workflow, setup: Setup) -> Result<()> {
-    let router = router(&workflow, setup)?;
-    let worker = tokio::spawn(async move { workflow.run_worker(told_to_stop()).await });
-    listener.serve_until_stopped(router).await;
-    if tokio::time::timeout(GRACE, worker).await.is_err() {
-        tracing::warn!("stopped in the middle of a job, which will be taken up again");
-    }
+    let site = site(&workflow, setup.demo_accounts)?;
+    let worker = workflow.clone();
+    let work = async move { worker.run_worker(told_to_stop()).await };
+    run(listener, workflow, setup, site, work).await;
     Ok(())
 }
 
-fn router(workflow: &Workflow, setup: Setup) -> Result<Router> {
-    let header = |name: HeaderName, value| {
-        SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value))
-    };
+/// It stays ready without its database, since it then serves what it remembers.
+pub async fn run_gateway(listener: Listener, workflow: Workflow, setup: Setup) -> Result<()> {
+    let probe = Router::new().route("/readyz", get(async || "ready\n"));
+    let worker = workflow.clone();
+    let work = async move { worker.run_publisher(told_to_stop()).await };
+    run(listener, workflow, setup, probe, work).await;
+    Ok(())
+}
+
+/// Serves the gateway beside `site`. Requests and jobs that are under way when the process is told
+/// to stop get a few seconds to finish.
+async fn run(
+    listener: Listener,
+    workflow: Workflow,
+    setup: Setup,
+    site: Router,
+    work: impl Future<Output = ()> + Send + 'static,
+) {
+    let gateway = Gateway::new(workflow.clone());
+    let observer = Arc::new(Observer::new(workflow, setup));
+    let site = site
+        .route("/healthz", get(async || "ok\n"))
+        .route("/metrics", get(observe::metrics).with_state(Arc::clone(&observer)))
+        .layer(CompressionLayer::new());
+    // The gateway's answers are small, and compressing one would take longer than making it.
+    let router = guarded(site.merge(gateway.router()), observer);
+    let upkeep = tokio::spawn(async move { gateway.keep_up(told_to_stop()).await });
+    let worker = tokio::spawn(work);
+    listener.serve_until_stopped(router).await;
+    if tokio::time::timeout(GRACE, async { tokio::join!(worker, upkeep) }).await.is_err() {
+        tracing::warn!("stopped in the middle of a job, which will be taken up again");
+    }
+}
+
+fn site(workflow: &Workflow, demo_accounts: &'static [DemoAccount]) -> Result<Router> {
     let site = Site {
         workflow: workflow.clone(),
         asset_folder: assets::FOLDER,
         openapi: api::openapi,
-        demo_accounts: setup.demo_accounts,
+        demo_accounts,
     };
-    let observer = Arc::new(Observer::new(workflow.clone(), setup));
     // A proxy may rewrite `Host`, so the public address is trusted by name.
     let cross_site = CsrfLayer::new().add_trusted_origin(workflow.link_to(""))?;
     Ok(Router::new()
-        .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .nest("/api/v1", api::router())
         .with_state(workflow.clone())
-        .route("/metrics", get(observe::metrics).with_state(Arc::clone(&observer)))
         .merge(assets::router())
-        .merge(countersign_app::router(site).layer(cross_site))
+        .merge(countersign_app::router(site).layer(cross_site)))
+}
+
+fn guarded(router: Router, observer: Arc<Observer>) -> Router {
+    let header = |name: HeaderName, value| {
+        SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value))
+    };
+    router
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn(bodies::take_turns))
         .layer(RequestBodyTimeoutLayer::new(PATIENCE))
@@ -86,11 +119,10 @@ fn router(workflow: &Workflow, setup: Setup) -> Result<Router> {
         ))
         .layer(CatchPanicLayer::new())
         .layer(middleware::from_fn_with_state(observer, observe::each_request))
-        .layer(CompressionLayer::new())
         .layer(header(CONTENT_SECURITY_POLICY, POLICY))
         .layer(header(X_CONTENT_TYPE_OPTIONS, "nosniff"))
         // One-time links are in the address.
-        .layer(header(REFERRER_POLICY, "same-origin")))
+        .layer(header(REFERRER_POLICY, "same-origin"))
 }
 
 async fn ready(State(workflow): State<Workflow>) -> (StatusCode, &'static str) {

@@ -85,7 +85,8 @@ pub async fn each_request(
     let method = [Method::GET, Method::POST, Method::PUT, Method::DELETE]
         .into_iter()
         .find(|known| known == request.method());
-    let is_read = request.method().is_safe();
+    // A client of the gateway repeats a refused registration for every message.
+    let is_routine = request.method().is_safe() || route.starts_with(countersign_gateway::ROOT);
     let method = method.map_or("other".to_owned(), |method| method.to_string());
 
     let (span, header) = (tracing::error_span!("request", id), HeaderValue::from_str(&id));
@@ -95,7 +96,7 @@ pub async fn each_request(
     }
     let (status, elapsed) = (response.status().as_u16(), began.elapsed());
     let millis = elapsed.as_millis() as u64;
-    span.in_scope(|| match is_read && status < 500 {
+    span.in_scope(|| match is_routine && status < 500 {
         true => tracing::debug!(method, route, status, millis, "answered"),
         false => tracing::info!(method, route, status, millis, "answered"),
     });

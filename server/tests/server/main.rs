@@ -6,6 +6,7 @@ mod access;
 mod api;
 mod check;
 mod check_folders;
+mod gateway;
 mod importing;
 mod limits;
 mod messages;

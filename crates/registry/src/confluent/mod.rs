@@ -5,6 +5,7 @@ mod config;
 mod imports;
 mod karapace;
 mod listing;
+mod relay;
 mod reply;
 mod set_level_or_delete;
 
@@ -24,6 +25,7 @@ pub use self::config::Config;
 use self::reply::{NO_SCHEMA, NO_SUBJECT, NO_VERSION, Reply};
 pub use self::set_level_or_delete::Mode;
 use crate::http::{Http, Repeat, segment};
+use crate::wire::SchemaBody;
 use crate::{DataContract, DryRun, Proposal, Reference, RegistryError, Result, StoredVersion};
 
 const CALLS_AT_ONCE: usize = 6;
@@ -43,17 +45,8 @@ pub struct Confluent {
     pub apicurio_group: Option<String>,
 }
 
-fn body_of(proposal: &Proposal) -> Value {
-    // Keys are left out where they can be, since the oldest registries do not know them.
-    let mut body = json!(proposal.data_contract);
-    body["schema"] = proposal.schema.as_str().into();
-    if proposal.format != Format::Avro {
-        body["schemaType"] = proposal.format.to_string().to_uppercase().into();
-    }
-    if !proposal.references.is_empty() {
-        body["references"] = json!(proposal.references);
-    }
-    body
+fn body_of(Proposal { format, schema, references, data_contract }: &Proposal) -> Value {
+    json!(SchemaBody::new(*format, schema, references, data_contract))
 }
 
 impl Confluent {

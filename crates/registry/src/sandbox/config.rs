@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use countersign_schema::Level;
 use serde_json::{Map, Value};
 
-use super::failure::Failure;
+use crate::wire::Failure;
 
 #[derive(Clone, Default)]
 pub struct Entry {

@@ -4,7 +4,7 @@ use countersign_schema::{Format, registry_identity};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::failure::Failure;
+use crate::wire::{Failure, SchemaBody};
 use crate::{DataContract, Reference};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,14 +28,6 @@ impl Content {
 
     /// As in a reply, which leaves out the defaults.
     pub fn describe(&self) -> Value {
-        let mut reply = json!(self.data_contract);
-        reply["schema"] = self.schema.as_str().into();
-        if self.format != Format::Avro {
-            reply["schemaType"] = self.format.to_string().to_uppercase().into();
-        }
-        if !self.references.is_empty() {
-            reply["references"] = json!(self.references);
-        }
-        reply
+        json!(SchemaBody::new(self.format, &self.schema, &self.references, &self.data_contract))
     }
 }

@@ -2,7 +2,6 @@
 
 mod config;
 mod content;
-mod failure;
 mod journal;
 mod pubsub;
 mod routes;

@@ -5,19 +5,16 @@ use std::sync::Arc;
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use countersign_schema::{Format, Level, intake};
+use countersign_schema::{Level, intake};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::sync::RwLock;
 
 use super::content::Content;
-use super::failure::Failure;
 use super::store::{Store, Version, Which};
-use crate::{DataContract, MEDIA_TYPE, Reference};
+use crate::wire::{Answer, Failure, SchemaBody, version_named};
 
 type Shared = State<Arc<RwLock<Store>>>;
 type Body<T> = Result<Json<T>, JsonRejection>;
@@ -28,6 +25,7 @@ pub fn router(store: Store) -> Router {
         .route("/", get(async || Answer(json!({}))))
         .route("/schemas/types", get(async || Answer(json!(["JSON", "AVRO", "PROTOBUF"]))))
         .route("/schemas/ids/{id}", get(schema_by_id))
+        .route("/schemas/ids/{id}/versions", get(versions_by_id))
         .route("/subjects", get(list_subjects))
         .route("/subjects/{subject}", post(lookup).delete(delete_subject))
         .route("/subjects/{subject}/versions", get(list_versions).post(register))
@@ -44,30 +42,12 @@ pub fn router(store: Store) -> Router {
         .with_state(Arc::new(RwLock::new(store)))
 }
 
-pub struct Answer(pub Value);
-
-impl IntoResponse for Answer {
-    fn into_response(self) -> Response {
-        ([(CONTENT_TYPE, MEDIA_TYPE)], self.0.to_string()).into_response()
-    }
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Flags {
     deleted: bool,
     permanent: bool,
     default_to_global: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct SchemaBody {
-    schema: String,
-    schema_type: Option<String>,
-    references: Option<Vec<Reference>>,
-    #[serde(flatten)]
-    data_contract: DataContract,
 }
 
 fn accept<T>(body: Body<T>) -> Result<T, Failure> {
@@ -77,18 +57,14 @@ fn accept<T>(body: Body<T>) -> Result<T, Failure> {
 }
 
 fn schema_in(body: Body<SchemaBody>) -> Result<Content, Failure> {
-    let SchemaBody { schema, schema_type, references, data_contract } = accept(body)?;
-    let format = schema_type.as_deref().map_or(Ok(Format::Avro), Format::named);
-    let format = format.map_err(|advice| Failure::new(422, advice))?;
-    Ok(Content { schema, format, references: references.unwrap_or_default(), data_contract })
+    let body = accept(body)?;
+    let format = body.format().map_err(|advice| Failure::new(422, advice))?;
+    let references = body.references().to_vec();
+    Ok(Content { schema: body.schema, format, references, data_contract: body.data_contract })
 }
 
 fn which(version: &str) -> Result<Which, Failure> {
-    match (version, version.parse()) {
-        ("latest" | "-1", _) => Ok(Which::Latest),
-        (_, Ok(number @ 1..)) => Ok(Which::Number(number)),
-        _ => Err(Failure::new(42202, "A version is a positive number or 'latest'.")),
-    }
+    Ok(version_named(version)?.map_or(Which::Latest, Which::Number))
 }
 
 fn describe(store: &Store, subject: &str, version: Version) -> Reply {
@@ -101,6 +77,17 @@ fn describe(store: &Store, subject: &str, version: Version) -> Reply {
 
 async fn schema_by_id(store: Shared, Path(id): Path<i64>) -> Reply {
     Ok(Answer(store.read().await.content(id)?.describe()))
+}
+
+async fn versions_by_id(store: Shared, Path(id): Path<i64>, flags: Query<Flags>) -> Reply {
+    let store = store.read().await;
+    store.content(id)?;
+    let places = store.subjects(flags.deleted).into_iter().flat_map(|subject| {
+        let versions = store.versions(subject, flags.deleted).unwrap_or_default().into_iter();
+        let holding = versions.filter(|version| version.id == id);
+        holding.map(move |version| json!({ "subject": subject, "version": version.number }))
+    });
+    Ok(Answer(places.collect()))
 }
 
 async fn referenced_by(store: Shared, Path((subject, version)): Path<(String, String)>) -> Reply {

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 
 use super::config::{Configs, Entry};
 use super::content::{Content, Identity};
-use super::failure::Failure;
 use super::journal::{Change, Journal};
+use crate::wire::Failure;
 use crate::{Config, Reference};
 
 type Result<T> = std::result::Result<T, Failure>;

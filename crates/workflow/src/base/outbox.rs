@@ -24,6 +24,8 @@ string_enum! {
         Sync,
         /// Tells the owners of an environment's new drift.
         Drift,
+        /// Tells the superadmins of drift in an environment that has only the gateway.
+        Bypass,
         /// Tells the teams that an observed version breaks, and those that read a field it deprecates.
         NewVersion,
         Mail,
@@ -41,6 +43,7 @@ impl JobKind {
             | Self::Promotion
             | Self::Sync
             | Self::Drift
+            | Self::Bypass
             | Self::NewVersion => false,
         }
     }

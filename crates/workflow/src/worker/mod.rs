@@ -14,7 +14,7 @@ use crate::manage::accounts::sso;
 use crate::manage::operations;
 use crate::mirror::{search_index, sync};
 use crate::notify::webhooks;
-use crate::{Context, Database, Result, impact, notify, requests};
+use crate::{Context, Database, Result, gateway, impact, notify, requests};
 
 const JOBS_AT_ONCE: usize = 8;
 /// A commit in this process wakes the worker at once. The poll finds retries, and what other
@@ -38,6 +38,13 @@ pub async fn run_worker(cx: &Context, stop: impl Future<Output = ()>) {
         () = keep_indexing(&cx.db) => {}
         () = keep_confirming(cx) => {}
     }
+}
+
+/// For a gateway that runs alone. Its clients wait for pushes, and all else is left to the server.
+pub async fn run_publisher(cx: &Context, stop: impl Future<Output = ()>) {
+    let stop = stop.shared();
+    let kinds = [JobKind::Publish, JobKind::LevelWatch];
+    join_all(kinds.map(|kind| run_lane(cx, kind, stop.clone()))).await;
 }
 
 async fn keep_doing_chores(cx: &Context) {
@@ -131,6 +138,7 @@ async fn run_job(cx: Context, job: Job) {
             JobKind::Promotion => promotions::file_queued_promotion(&cx, &job).await,
             JobKind::Sync => sync::sync(&cx, &job).await,
             JobKind::Drift => impact::tell_of_drift(&cx, &job).await,
+            JobKind::Bypass => gateway::alert_to_bypass(&cx, &job).await,
             JobKind::NewVersion => impact::tell_of_version(&cx, &job).await,
             JobKind::Webhook => webhooks::deliver_webhook(&cx, &job).await,
             JobKind::Mail => notify::deliver(&cx, &job).await,

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 19] = [
     "base",
     "catalog",
     "notify",
     "mirror",
+    "usage",
     "impact",
     "requests/model",
     "requests/policy",
@@ -17,6 +18,7 @@ const LAYERS: [&str; 17] = [
     "requests",
     "manage",
     "repository",
+    "gateway",
     "automation",
     "queries",
     "worker",

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::access;
 use crate::components::{
-    Button, Callout, Field, Select, Tone, choices, count, hidden, labelled, with_any,
+    Button, Callout, Field, Select, Tone, checkbox, choices, count, hidden, labelled, with_any,
 };
 use crate::web::{Form, Visit};
 
@@ -49,6 +49,11 @@ pub fn form(
             />
         }
     });
+    // A box that is not ticked sends nothing, so another field tells whether the form was sent.
+    let is_gateway_only = match visit.form.sent("kind") {
+        Some(_) => visit.form.sent("gateway_only").is_some(),
+        None => before.is_some_and(|before| before.is_gateway_only),
+    };
     let is_off = !visit.actor.is_superadmin();
     view! {
         {subjects_found.map(works)}
@@ -96,6 +101,13 @@ pub fn form(
                     value=context
                     hint="Only for a registry with contexts, if not the default one."
                 />
+            </div>
+            <div class="for-confluent">
+                {checkbox(
+                    "gateway_only",
+                    "Clients reach it only through the gateway, so alert the superadmins to drift",
+                    is_gateway_only,
+                )}
             </div>
             {access::transport_fields(visit, before)}
             <div class="actions">
@@ -150,5 +162,8 @@ pub fn input<'a>(
         subject_prefix: form.get("subject_prefix"),
         promotes_from: form.filled("promotes_from"),
         direct_requests: form.get("direct_requests").parse().ok(),
+        gateway_only: Some(
+            kind(form) == RegistryKind::Confluent && form.sent("gateway_only").is_some(),
+        ),
     }
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod form;
+pub mod gateway;
 pub mod policy;
 pub mod sync;
 
@@ -149,6 +150,7 @@ async fn render(visit: Visit, before: Option<Environment>, subjects_found: Optio
             view! {
                 {top}
                 {form(&visit, before.as_ref(), &all, subjects_found)}
+                {before.as_ref().map(|before| gateway::card(&visit, before))}
                 {(before.is_some() && visit.actor.is_superadmin())
                     .then(|| {
                         view! { <Confirm label="Remove environment" does="remove" warning /> }

@@ -39,6 +39,7 @@ const TABLES: &[&str] = &[
     "tagged_fields",
     "baselines",
     "versions",
+    "schema_fetches",
     "change_sets",
     "requests",
     "revisions",

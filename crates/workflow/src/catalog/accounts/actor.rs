@@ -18,6 +18,8 @@ pub struct Actor {
     pub token: Option<Token>,
     /// The other people whom a service token names as the authors of what it submits.
     pub(crate) co_authors: Vec<UserId>,
+    /// Whether it is a Kafka client that calls, through the gateway.
+    pub(super) is_client: bool,
 }
 
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema, sqlx::FromRow)]
@@ -56,6 +58,7 @@ impl Actor {
             teams,
             token: None,
             co_authors: Vec::new(),
+            is_client: false,
         }))
     }
 

@@ -126,13 +126,17 @@ impl Actor {
     }
 }
 
-/// The only way from a token to an actor, so no token does more than it may.
 pub async fn actor_of_api_token(db: &Database, secret: &str, intent: Intent) -> Result<Actor> {
+    actor_of_hash(db, &token_hash(secret), intent).await
+}
+
+/// The only way from a token to an actor, so no token does more than it may.
+pub(super) async fn actor_of_hash(db: &Database, hash: &str, intent: Intent) -> Result<Actor> {
     let refusal = |message: &str| Error::from(Code::Unauthenticated.because(message));
     let unknown =
         || refusal("Send `Authorization: Bearer` with a valid token. Make one under your account.");
     let mut conn = db.read();
-    let query = sql!(select_tokens!("WHERE k.token_hash = $1"), token_hash(secret));
+    let query = sql!(select_tokens!("WHERE k.token_hash = $1"), hash);
     let token = with_teams(&mut conn, query).await?.pop().ok_or_else(unknown)?;
     if token.expires_at <= db.now() {
         return Err(refusal("This token has expired. Make a new one."));

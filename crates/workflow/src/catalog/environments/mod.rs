@@ -39,6 +39,9 @@ pub struct Environment {
     pub promotes_from: Option<String>,
     #[sqlx(flatten)]
     pub policy: Policy,
+    /// Whether nobody but Countersign should be able to reach its registry.
+    #[sqlx(try_from = "Flag")]
+    pub is_gateway_only: bool,
     #[sqlx(rename = "further_team_id")]
     pub(crate) additional_reviewers_id: Option<TeamId>,
     pub(crate) policy_revised_by: Option<UserId>,
@@ -69,6 +72,11 @@ impl Environment {
     /// Whether forcing, weakening the compatibility level and deleting versions are allowed.
     pub fn allows_force(&self) -> bool {
         self.policy.allows_force && self.registry_kind == RegistryKind::Confluent
+    }
+
+    /// Where clients find its gateway. Pub/Sub's clients do not speak Confluent's API.
+    pub fn gateway_path(&self) -> Option<String> {
+        (self.registry_kind == RegistryKind::Confluent).then(|| format!("/registry/{}", self.name))
     }
 
     /// The context's name, which is empty for the default one, and the rest of the prefix.

@@ -21,6 +21,8 @@ pub struct EnvironmentInput<'a> {
     pub promotes_from: Option<&'a str>,
     /// With `None`, it takes direct requests only if it has no parent.
     pub direct_requests: Option<bool>,
+    /// With `None` it stays as it is.
+    pub gateway_only: Option<bool>,
 }
 
 /// An input's registry, as it is to be stored.
@@ -78,6 +80,20 @@ pub(super) fn checked_prefix(input: &EnvironmentInput<'_>) -> Result<String> {
             Err(Error::invalid("context", "Pub/Sub has no contexts. Use a subject prefix."))
         }
         context => Ok(format!(":.{}:{prefix}", input::name("context", context, "._-", 100)?)),
+    }
+}
+
+pub(super) fn is_gateway_only(
+    input: &EnvironmentInput<'_>,
+    before: Option<&Environment>,
+) -> Result<bool> {
+    match (input.registry_kind, input.gateway_only) {
+        (RegistryKind::Pubsub, Some(true)) => Err(Error::invalid(
+            "gateway_only",
+            "The gateway speaks Confluent's API, so Pub/Sub has none. Turn this off.",
+        )),
+        (RegistryKind::Pubsub, _) => Ok(false),
+        (_, given) => Ok(given.unwrap_or(before.is_some_and(|before| before.is_gateway_only))),
     }
 }
 

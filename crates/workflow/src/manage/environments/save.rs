@@ -2,7 +2,7 @@
 
 use countersign_registry::Credentials;
 
-use super::input::{checked_prefix, connection};
+use super::input::{checked_prefix, connection, is_gateway_only};
 use super::policy::announce;
 use super::{CredentialsChange, EnvironmentInput};
 use crate::base::{Conn, Explain, Tx, input};
@@ -47,7 +47,7 @@ fn audit(
 ) -> Entry {
     let detail = format!(
         "Registry {}; prefix {}; promotes from {}; direct requests {}; credentials {}; \
-         certificates or headers {}",
+         certificates or headers {}; only through the gateway {}",
         saved.registry_url,
         if saved.subject_prefix.is_empty() { "none" } else { &saved.subject_prefix },
         saved.promotes_from.as_deref().unwrap_or("none"),
@@ -58,6 +58,7 @@ fn audit(
             (Some(_), CredentialsChange::Set(_)) => "set",
         },
         if saved.sealed_transport.is_some() { "yes" } else { "no" },
+        if saved.is_gateway_only { "yes" } else { "no" },
     );
     Entry::new(&actor.name, action, detail).environment(&saved.name)
 }
@@ -104,6 +105,7 @@ pub async fn insert_environment(
         id, name, registry_kind: sealed.kind, registry_url: sealed.url, subject_prefix: prefix,
         sealed_credentials: sealed.credentials, sealed_transport: sealed.transport,
         parent_id: parent, direct_requests: input.direct_requests,
+        is_gateway_only: is_gateway_only(input, None)?,
     })
     .await
     .on_duplicate(same_registry)?;
@@ -143,7 +145,7 @@ pub async fn update_environment(
     sql!(
         "UPDATE environments SET registry_kind = $2, registry_url = $3, subject_prefix = $4,
              sealed_credentials = $5, sealed_transport = $6, parent_id = $7,
-             direct_requests = $8, baseline_address = $9
+             direct_requests = $8, baseline_address = $9, is_gateway_only = $10
          WHERE id = $1",
         before.id,
         sealed.kind,
@@ -154,6 +156,7 @@ pub async fn update_environment(
         parent,
         input.direct_requests,
         before.baseline_address.as_ref().filter(|_| !has_new_rights && !moves),
+        is_gateway_only(input, Some(&before))?,
     )
     .run(tx)
     .await

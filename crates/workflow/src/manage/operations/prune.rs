@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Database, Result};
+use crate::{Database, Result, usage};
 
 const KEPT: Duration = Duration::from_secs(90 * 24 * 3600);
 
@@ -17,6 +17,7 @@ pub async fn prune(db: &Database) -> Result<u64> {
         sql!("DELETE FROM api_tokens WHERE expires_at <= $1", long_ago),
         sql!("DELETE FROM mails WHERE state = 'sent' AND sent_at <= $1", long_ago),
         sql!("DELETE FROM deliveries WHERE state = 'delivered' AND created_at <= $1", long_ago),
+        sql!("DELETE FROM schema_fetches WHERE fetched_at <= $1", now.minus(usage::REMEMBERED)),
     ] {
         count += query.run(&mut tx).await?;
     }

@@ -21,7 +21,20 @@ async fn raise(
         level_before: before, level_after: after, state: "open", told: 0, found_at: tx.now(),
     })
     .await?;
+    alert_if_gateway_only(tx, id, environment).await?;
     tell_soon(tx, environment).await
+}
+
+/// Unlike the owners, the superadmins are not kept waiting until a sync ends.
+async fn alert_if_gateway_only(tx: &mut Tx, drift: i64, environment: EnvironmentId) -> Result<()> {
+    let query = "UPDATE drift SET awaits_alert = 1
+        WHERE id = $1 AND (SELECT is_gateway_only FROM environments WHERE id = $2) = 1";
+    let queued =
+        sql!("SELECT id FROM outbox WHERE target_id = $1 AND kind = 'bypass'", environment);
+    if sql!(query, drift, environment).run(tx).await? == 0 || queued.exists(tx).await? {
+        return Ok(());
+    }
+    outbox::enqueue(tx, JobKind::Bypass, environment.0).await
 }
 
 pub async fn raise_version(

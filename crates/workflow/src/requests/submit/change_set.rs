@@ -49,6 +49,12 @@ pub(crate) struct Revises {
     pub unchanged: HashSet<String>,
 }
 
+impl Revises {
+    pub fn adding_to(set: ChangeSetId) -> Self {
+        Self { set: Some(set), unchanged: HashSet::new() }
+    }
+}
+
 impl<'a> SetProposal<'a> {
     pub(super) fn promoting(set: &'a ChangeSet, members: Vec<Validated>, remarks: &'a str) -> Self {
         let (title, commit_url) = (Some(set.title.as_str()), set.commit_url.clone());
@@ -123,7 +129,9 @@ impl<'a> Plan<'a> {
         let mut is_own_set = false;
         for (open, member) in self.revised.iter().chain(&self.kept) {
             let is_own = Revision::find(conn, open.id, open.revision).await?.is_from(actor);
-            if proposal.revises.is_none() || !(is_own || (is_named && !open.is_lone())) {
+            // A client of the gateway only ever adds to a set.
+            let may_revise = proposal.revises.is_some() && actor.gateway_token().is_none();
+            if !may_revise || !(is_own || (is_named && !open.is_lone())) {
                 return Err(in_the_way(open, member));
             }
             if open.state == State::Publishing {

@@ -83,7 +83,7 @@ impl<'a> Filing<'a> {
             registry_address: review_base.registry_address,
             level: review_base.level.map(<&str>::from), objections_json: "[]",
             explanation_json: review_base.explanation_json()?, emergency_reason: emergency,
-            created_at: tx.now(), updated_at: tx.now(),
+            created_at: tx.now(), updated_at: tx.now(), gateway_token_id: actor.gateway_token(),
         })
         .await
         .on_duplicate(|| already_open(subject, environment, "Another request"))?;

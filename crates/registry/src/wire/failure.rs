@@ -2,10 +2,10 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
-use super::routes::Answer;
+use super::Reply;
 
 /// An error as Confluent's API reports it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     code: u16,
     message: String,
@@ -34,11 +34,16 @@ impl Failure {
     }
 }
 
+impl From<Failure> for Reply {
+    fn from(Failure { code, message }: Failure) -> Self {
+        let status = if code < 1000 { code } else { code / 100 };
+        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        Self { status, body: json!({ "error_code": code, "message": message }) }
+    }
+}
+
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let status = if self.code < 1000 { self.code } else { self.code / 100 };
-        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        (status, Answer(json!({ "error_code": self.code, "message": self.message })))
-            .into_response()
+        Reply::from(self).into_response()
     }
 }
