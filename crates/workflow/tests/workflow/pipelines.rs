@@ -1,9 +1,9 @@
 //! Tokens, and a pipeline that checks and submits with one.
 
-use countersign_workflow::catalog::{Intent, Role};
+use countersign_workflow::catalog::{Intent, Policy, Role};
 use countersign_workflow::impact::Status;
 use countersign_workflow::manage::NewToken;
-use countersign_workflow::requests::{NewRequest, Submission};
+use countersign_workflow::requests::{NewRequest, State, Submission};
 use countersign_workflow::{Actor, Code, Result};
 use secrecy::ExposeSecret;
 
@@ -82,6 +82,23 @@ async fn rule_2_a_service_token_names_an_author_who_then_cannot_approve() {
             .creator,
         "owner"
     );
+}
+
+#[tokio::test]
+async fn only_the_owners_service_token_publishes_without_approval() {
+    let shop = Shop::open().await;
+    shop.set_policy("DEV", Policy { approvals: 0, ..Policy::default() }).await;
+    shop.app.set_member(&shop.admin, "Analytics", "owner", Role::Lead).await.unwrap();
+    let send = async |teams: &[&str], schema: String| {
+        let token = secret(&shop, &shop.admin, NewToken { teams, ..SERVICE }).await;
+        let service = shop.app.actor_of_api_token(&token, Intent::Propose).await.unwrap();
+        let author = shop.app.author(&service, Some("owner")).await.unwrap();
+        shop.work(&shop.submit(&author, &schema).await.unwrap()).await
+    };
+    assert_eq!(send(&["Orders"], order(0)).await.state, State::Published);
+    assert_eq!(send(&["Analytics", "Orders"], order(1)).await.state, State::Published);
+    let foreign = send(&["Analytics"], order(2)).await;
+    assert_eq!(shop.missing(&foreign).await, ["1 approval from Orders"]);
 }
 
 #[tokio::test]

@@ -6,12 +6,12 @@ use countersign_schema::Grade;
 use super::reviewers::{Quorum, Reviewer};
 use super::tag_reviews::TagReview;
 use super::{Affected, house_rules, reviewers, sign_off, tag_reviews};
-use crate::base::Conn;
+use crate::base::{Conn, Json};
 use crate::catalog::accounts::same_person;
 use crate::catalog::{Environment, environments};
 use crate::impact::{Findings, Status, Verdict};
 use crate::requests::model::{Authors, Request, verdict};
-use crate::{Actor, Result, UserId};
+use crate::{Actor, Result, TeamId, UserId};
 
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
 #[schemars(rename = "Need")]
@@ -139,13 +139,28 @@ impl ApprovalStatus {
     }
 }
 
-/// Whether only owners wrote it, and no reviewer has asked for changes.
+/// The teams of the service token that sent a revision.
+#[derive(sqlx::FromRow)]
+struct TokenTeams {
+    #[sqlx(rename = "service_team_id")]
+    first: TeamId,
+    #[sqlx(rename = "other_team_ids_json", try_from = "Json<Vec<TeamId>>")]
+    others: Vec<TeamId>,
+}
+
+/// Whether only owners and their service tokens sent it, and no reviewer has asked for changes.
 async fn is_routine(conn: &mut Conn, request: &Request) -> Result<bool> {
     let query = "SELECT user_id FROM authors WHERE request_id = $1 AND made_token = 0
           AND user_id NOT IN (SELECT user_id FROM members WHERE team_id = $2)
         UNION ALL SELECT id FROM timeline WHERE request_id = $1 AND kind = 'changes_requested'";
     let doubts = sql!(query, request.id, request.subject.team_id);
-    Ok(!doubts.exists(conn).await?)
+    // Someone who is in two teams does not lend the one's token the other's rights.
+    let query = "SELECT service_team_id, other_team_ids_json FROM revisions
+        WHERE request_id = $1 AND service_team_id IS NOT NULL";
+    let tokens: Vec<TokenTeams> = sql!(query, request.id).all(conn).await?;
+    let owners = request.subject.team_id;
+    let is_theirs = |token: &TokenTeams| token.first == owners || token.others.contains(&owners);
+    Ok(tokens.iter().all(is_theirs) && !doubts.exists(conn).await?)
 }
 
 fn approvals(
