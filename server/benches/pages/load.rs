@@ -11,34 +11,45 @@ const LENGTH: Duration = Duration::from_secs(5);
 
 pub struct Connection {
     stream: BufReader<TcpStream>,
-    cookie: String,
+    /// A whole line, such as `Cookie: …`.
+    header: String,
     body: Vec<u8>,
 }
 
 impl Connection {
-    pub async fn open(url: &str, cookie: &str) -> Self {
+    pub async fn open(url: &str, header: &str) -> Self {
         let stream = TcpStream::connect(url.trim_start_matches("http://")).await.unwrap();
-        Self { stream: BufReader::new(stream), cookie: cookie.to_owned(), body: Vec::new() }
+        Self { stream: BufReader::new(stream), header: header.to_owned(), body: Vec::new() }
     }
 
     pub async fn get(&mut self, path: &str) {
-        let request =
-            format!("GET {path} HTTP/1.1\r\nHost: here\r\nCookie: {}\r\n\r\n", self.cookie);
+        self.send("GET", path, "", 200).await;
+    }
+
+    pub async fn send(&mut self, method: &str, path: &str, json: &str, status: u16) {
+        let about_body = match json.len() {
+            0 => String::new(),
+            length => format!("Content-Type: application/json\r\nContent-Length: {length}\r\n"),
+        };
+        let request = format!(
+            "{method} {path} HTTP/1.1\r\nHost: here\r\n{}\r\n{about_body}\r\n{json}",
+            self.header
+        );
         self.stream.write_all(request.as_bytes()).await.unwrap();
         let mut head = String::new();
         while self.stream.read_line(&mut head).await.unwrap() > 2 {}
-        assert!(head.starts_with("HTTP/1.1 200"), "{path}: {head}");
+        assert!(head.starts_with(&format!("HTTP/1.1 {status}")), "{path}: {head}");
         let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
         self.body.resize(length.parse().unwrap(), 0);
         self.stream.read_exact(&mut self.body).await.unwrap();
     }
 }
 
-/// Pages a second. Each connection goes round `paths` from a place of its own.
-pub async fn run(url: &str, cookie: &str, paths: &[String]) -> f64 {
+/// Answers a second. Each connection goes round `paths` from a place of its own.
+pub async fn run(url: &str, header: &str, paths: &[String]) -> f64 {
     let began = Instant::now();
     let browse = async |start: usize| {
-        let (mut connection, mut count) = (Connection::open(url, cookie).await, 0);
+        let (mut connection, mut count) = (Connection::open(url, header).await, 0);
         while began.elapsed() < LENGTH {
             connection.get(&paths[(start + count) % paths.len()]).await;
             count += 1;

@@ -76,6 +76,7 @@ impl Registries {
 pub struct Estate {
     pub shop: Shop,
     /// Of a superadmin who also reviews for one of the teams.
+    /// The header that signs a reviewer in.
     pub cookie: String,
     database: String,
 }
@@ -100,7 +101,7 @@ impl Estate {
         let shop = Shop::on_database(&registries.add().await, &database).await;
         live_through_ten_requests(&shop, registries).await;
         let cookie = sign_in(shop.folder.path(), &shop.server, "owner", &database).await;
-        let mut estate = Self { shop, cookie, database };
+        let mut estate = Self { shop, cookie: format!("Cookie: {cookie}"), database };
 
         let file =
             Database::url_of(&estate.shop.folder.path().join("data/countersign.db")).unwrap();
