@@ -1,9 +1,19 @@
 import { SchemaRegistry, SchemaType } from "@kafkajs/confluent-schema-registry";
-import { expect } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 
 import { approveLinked, inPython, openShopWithClients } from "../support/clients";
 import { latestIn } from "../support/processes";
-import { approve, ORDER_V1 } from "../support/steps";
+import {
+  approve,
+  checkUntil,
+  follow,
+  heading,
+  openReview,
+  ORDER_V1,
+  ORDER_V2,
+  press,
+  requestSchema,
+} from "../support/steps";
 import { test } from "../support/world";
 
 const ORDER = { id: "o-1", total: { cents: 250 } };
@@ -107,4 +117,30 @@ test("KafkaJS is refused, approved, and then gets through register()", async ({ 
   expect(await client(shop.tokens.billing).decode(message)).toMatchObject({ id: "o-1" });
   expect(await latestIn(shop.registries.DEV, "shop.Order")).toEqual(JSON.parse(schema));
   expect((await fetch(`${shop.registries.DEV.url}/config/shop.Order`)).status).toBe(404);
+});
+
+test("a team that reads without a link is named, and links itself in one click", async ({
+  world,
+}) => {
+  const shop = await openShopWithClients(world);
+  const [developer, owner] = [await shop.signIn("developer"), await shop.signIn("owner")];
+  await requestSchema(developer, ORDER_V1);
+  await approve(owner, "DEV", 1);
+  const auth = { username: "token", password: shop.tokens.billing };
+  await new SchemaRegistry({ host: shop.gateway, auth }).getSchema(1);
+
+  await owner.goto("/topics/orders");
+  await checkUntil(owner, "Read without a link by Billing");
+  await follow(owner, "See what they fetch");
+  const seen = (page: Page) => page.getByRole("row", { name: /Billing.*orders-value, version 1/ });
+  await expect(seen(owner)).toContainText("No link");
+  await developer.goto("/subjects/orders-value/versions/DEV/1/delete");
+  await expect(heading(developer, "Version 1 is in use by Billing")).toBeVisible();
+
+  await requestSchema(developer, ORDER_V2);
+  await shop.reader.goto(developer.url());
+  await press(shop.reader, "Link as consumer");
+  await expect(shop.reader.getByText("The team is linked")).toBeVisible();
+  await openReview(owner);
+  await expect(seen(owner)).toContainText("Linked");
 });

@@ -22,6 +22,9 @@ pub struct EnvironmentOut {
     direct_requests: bool,
     /// With the context, if there is one, in front.
     subject_prefix: String,
+    /// What clients take as `schema.registry.url`, after the public URL. Pub/Sub has none.
+    gateway_path: Option<String>,
+    gateway_only: bool,
     policy: Policy,
 }
 
@@ -39,6 +42,8 @@ impl From<Environment> for EnvironmentOut {
         Self {
             direct_requests: environment.takes_direct_requests(),
             subject_prefix: environment.subject_prefix.clone(),
+            gateway_path: environment.gateway_path(),
+            gateway_only: environment.is_gateway_only,
             registry: RegistryOut {
                 kind: environment.registry_kind,
                 project: environment.pubsub_project().map(|(_, project)| project.to_owned()),
@@ -62,6 +67,8 @@ pub struct EnvironmentIn {
     promotes_from: Option<String>,
     direct_requests: Option<bool>,
     subject_prefix: Option<String>,
+    /// Whether drift alerts the superadmins. If left out it stays as it is.
+    gateway_only: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -122,7 +129,7 @@ impl EnvironmentIn {
             subject_prefix: self.subject_prefix.as_deref().unwrap_or_default(),
             promotes_from: self.promotes_from.as_deref(),
             direct_requests: self.direct_requests,
-            gateway_only: None,
+            gateway_only: self.gateway_only,
         }
     }
 }

@@ -7,6 +7,7 @@ mod audit;
 mod centre;
 mod change_sets;
 mod claims;
+mod clients;
 mod data_contract;
 mod decisions;
 mod describe;

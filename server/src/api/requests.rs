@@ -7,6 +7,7 @@ use countersign_workflow::requests::{
     Event, EventKind, Kind, NewPromotion, NewRequest, Request, Requirement, Review, Revised,
     Revision, SchemaFile, State,
 };
+use countersign_workflow::usage::ClientUsage;
 use countersign_workflow::{ChangeSetId, Error, Page, RequestId, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -106,6 +107,8 @@ pub struct ReviewOut {
     file: Option<String>,
     /// For an open request on a shared subject, the subjects that import it.
     used_by: Vec<String>,
+    /// While it is open, whose clients fetched the subject there, or the version to delete.
+    clients: Vec<ClientUsage>,
     base_version: Option<i64>,
     explanation: Option<ExplanationOut>,
     #[serde(flatten)]
@@ -299,6 +302,7 @@ impl From<Review> for ReviewOut {
             lagging: review.lagging,
             timeline: review.events.into_iter().map(event).collect(),
             file: review.revision.file,
+            clients: review.clients,
             used_by: review.used_by.into_iter().map(|each| each.name).collect(),
         }
     }

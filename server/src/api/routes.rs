@@ -2,9 +2,9 @@
 
 use super::table::Table;
 use super::{
-    account, assignments, audit, centre, change_sets, claims, decisions, drift, environments,
-    links, messages, notifications, overview, pipeline, promotions, repository, requests, rules,
-    set_level_or_delete, shared, sign_off, sync, teams, topics, users, versions,
+    account, assignments, audit, centre, change_sets, claims, clients, decisions, drift,
+    environments, links, messages, notifications, overview, pipeline, promotions, repository,
+    requests, rules, set_level_or_delete, shared, sign_off, sync, teams, topics, users, versions,
 };
 
 impl Table {
@@ -147,6 +147,8 @@ fn topics_routes(api: &mut Table) {
     api.add("GET /topics/{topic}/history", audit::of_topic, "List a topic's audit entries");
     api.add("GET /topics/{topic}/field-use/{environment}", topics::field_use,
         "See which teams read which field");
+    api.add("GET /topics/{topic}/clients", clients::of_topic,
+        "List whose clients fetched a topic's schemas");
     api.add("PUT /topics/{topic}/watch", notifications::watch, "Watch a topic");
     api.add("DELETE /topics/{topic}/watch", notifications::unwatch, "Stop watching a topic");
     api.add("GET /topics/{topic}/claims", claims::list, "List a topic's open claims");
@@ -177,6 +179,8 @@ fn subjects_and_versions_routes(api: &mut Table) {
         "Read which standard a subject follows");
     api.add("PUT /subjects/{subject}/standard", shared::follow, "Follow a standard, or none");
     api.add("GET /subjects/{subject}/history", audit::of_subject, "List a subject's audit entries");
+    api.add("GET /subjects/{subject}/clients", clients::of_subject,
+        "List whose clients fetched a subject's versions").filters(&["environment"]);
     api.add("GET /subjects/{subject}/versions", versions::list,
         "Read a subject's versions from the registries").filters(&["environment"]);
     api.add("GET /subjects/{subject}/versions/{environment}/{number}", versions::read,

@@ -1,6 +1,7 @@
 //! `countersign demo`: the real product on SQLite, with sandbox registries and a shop's data.
 
 mod change_sets;
+mod clients;
 mod estate;
 mod house_rules;
 mod schemas;

@@ -17,10 +17,10 @@ use super::sharing::{AUDITS, REFUNDS, SCANS};
 
 pub const DAY: u16 = 24;
 
-const ORDERS: &str = "orders.placed";
+pub const ORDERS: &str = "orders.placed";
 const CANCELLATIONS: &str = "orders.cancelled";
 pub const PAYMENTS: &str = "payments.captured";
-const SHIPMENTS: &str = "shipments.dispatched";
+pub const SHIPMENTS: &str = "shipments.dispatched";
 const STOCK: &str = "inventory.stock-levels";
 
 /// A team, its lead and its other member.
@@ -70,6 +70,7 @@ pub async fn shop(workflow: &Workflow, clock: &Clock, registries: &Url) -> Resul
     shop.change_shared_schemas().await?;
     Box::pin(shop.add_change_sets()).await?;
     Box::pin(shop.add_house_rules(registries)).await?;
+    shop.run_clients().await?;
     shop.import_and_drift(registries).await
 }
 
@@ -121,6 +122,7 @@ impl Shop<'_> {
             let input = EnvironmentInput {
                 registry_url: url.as_str(),
                 promotes_from: promotes_from.replace(name),
+                gateway_only: Some(name == "PRD"),
                 ..EnvironmentInput::default()
             };
             self.workflow.add_environment(admin, name, &input).await?;

@@ -11,6 +11,7 @@ use crate::components::{
     reference_list, state_badge, table, used_by_card,
 };
 use crate::pages::review::{affected, conversation, decision, policy, validation, waiver};
+use crate::pages::topics::clients;
 use crate::web::{Form, Visit, paths};
 
 pub fn overview(whole: &ChangeSetReview) -> AnyView {
@@ -97,6 +98,7 @@ impl<'a> Member<'a> {
             {waiver::cards(review, actor, &visit.form)}
             {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
             {affected}
+            {clients::in_review(review, actor)}
             {used_by_card(&review.used_by)}
             {reference_list(
                 &request.environment,

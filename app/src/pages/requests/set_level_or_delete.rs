@@ -6,6 +6,7 @@ use countersign_workflow::requests::{NewSubjectOperation, Request};
 use leptos::prelude::*;
 
 use crate::components::{Button, Heading, Select, TextArea, environment_badge, labelled};
+use crate::pages::topics::clients;
 use crate::web::{Reply, Visit};
 
 /// `fields` come before the reason.
@@ -92,10 +93,18 @@ pub async fn deletion_page(
     Path((subject, environment, number)): Path<(String, String, i64)>,
     visit: Visit,
 ) -> Reply {
+    let workflow = visit.workflow();
+    let version = workflow.version(&workflow.subject(&subject).await?, &environment, number).await;
+    let seen = match version {
+        Ok(version) => workflow.usage_of_version(version.id).await?,
+        // Submitting asks the registry, and says what is wrong.
+        Err(Error::Refused(_)) => Vec::new(),
+        Err(fault) => return Err(fault.into()),
+    };
     let hint = "The deletion is soft: messages written with this version stay readable. It \
         counts as a breaking change.";
     render(&visit, &subject, &environment, format!("Delete version {number}"), hint, || {
-        ().into_any()
+        clients::in_use(number, &seen).into_any()
     })
     .await
 }

@@ -26,6 +26,7 @@ use crate::components::{
     diff_against_version, environment_badge, hidden, link, reference_list, refusal_callout,
     state_badge, used_by_card, verdict,
 };
+use crate::pages::topics::clients;
 use crate::web::{Reply, Visit, paths};
 
 pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
@@ -115,6 +116,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 {waiver::cards(&review, actor, &visit.form)}
                 {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
                 {request.imported_as.is_none().then(|| affected::card(&review, actor, &visit.form))}
+                {clients::in_review(&review, actor)}
                 {used_by_card(&review.used_by)}
                 {reference_list(
                     &request.environment,

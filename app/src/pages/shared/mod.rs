@@ -8,6 +8,7 @@ use axum::extract::Path;
 use countersign_workflow::catalog::SharedSubject;
 use leptos::prelude::*;
 
+use super::topics::clients;
 use super::{settings, versions_by_environment};
 use crate::components::{
     Card, Choices, Confirm, Heading, action_link, audit_table, owned_by, pager,
@@ -20,6 +21,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let subject = &shared.subject;
     let all = workflow.versions_by_environment(subject).await?;
     let used = workflow.usage(subject).await?;
+    let seen = workflow.usage_of_subject(subject, None).await?;
     let history = workflow.subject_history(subject, &visit.paging()).await?;
     let new_owners = if actor.is_superadmin() { Some(visit.team_choices().await?) } else { None };
     let is_unused = used.is_empty()
@@ -51,6 +53,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                 <Card title="Who uses which version" flush=true>
                     {users}
                 </Card>
+                {clients::card(&seen, actor)}
                 <details class="card" open=is_paged>
                     <summary>"History"</summary>
                     {entries}

@@ -6,7 +6,7 @@ use countersign_workflow::catalog::Link;
 use countersign_workflow::manage::{NewLink, Scope};
 use leptos::prelude::*;
 
-use super::render_tab;
+use super::{clients, render_tab};
 use crate::components::{
     Button, Card, Field, Select, Tone, badge, choices, empty, environment_badge, labelled, table,
 };
@@ -15,6 +15,7 @@ use crate::web::{Reply, Visit, paths};
 pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let topic = visit.workflow().topic(&name).await?;
     let links = visit.workflow().links(&topic).await?;
+    let seen = visit.workflow().usage_of_topic(&topic).await?;
     let teams = choices(visit.workflow().teams_acted_for(&visit.actor).await?);
     let environments = visit.environment_choices().await?;
     render_tab(&visit, &topic, "Producers and consumers", || {
@@ -43,6 +44,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         });
         view! {
             {list}
+            {clients::card(&seen, &visit.actor)}
             {form}
         }
     })

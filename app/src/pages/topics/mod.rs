@@ -3,6 +3,7 @@
 pub mod add;
 mod centre;
 mod claims;
+pub mod clients;
 mod flow;
 mod lifecycle;
 pub mod links;

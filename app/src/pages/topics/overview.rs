@@ -6,7 +6,7 @@ use countersign_workflow::queries::RequestFilter;
 use countersign_workflow::{ClaimId, Paging};
 use leptos::prelude::*;
 
-use super::{centre, claims, flow, latest_versions, lifecycle, render_tab};
+use super::{centre, claims, clients, flow, latest_versions, lifecycle, render_tab};
 use crate::components::{Button, Card, Choices, Confirm, choices, link, note, request_table};
 use crate::pages::settings;
 use crate::web::{Reply, Visit, paths};
@@ -15,6 +15,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let workflow = visit.workflow();
     let topic = workflow.topic(&name).await?;
     let links = workflow.links(&topic).await?;
+    let seen = workflow.usage_of_topic(&topic).await?;
     let filter = RequestFilter { topic: topic.name.clone(), ..RequestFilter::default() };
     let requests = workflow.requests(&filter, &Paging::first(8)).await?.items;
     let environments = visit.environment_choices().await?;
@@ -89,6 +90,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         view! {
             {open_claims.iter().map(|claim| claims::open(claim, &visit.actor)).collect_view()}
             {centre_change.map(|change| centre::waiting(&change, &topic, &visit.actor, &visit.form))}
+            {clients::unlinked(&topic, &seen)}
             <Card title="About">{facts}</Card>
             {diagram}
             {field_use}

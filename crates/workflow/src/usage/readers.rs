@@ -14,6 +14,8 @@ pub struct ClientUsage {
     /// A producer registers, looks up or asks for the latest version. A consumer fetches by id.
     pub role: LinkRole,
     pub subject: String,
+    /// A shared subject has none, and so no links.
+    pub topic: Option<String>,
     pub environment: String,
     /// Rising.
     #[sqlx(skip)]
@@ -33,6 +35,10 @@ impl ClientUsage {
         let plural = if numbers.len() == 1 { "" } else { "s" };
         format!("version{plural} {}", input::listed(&numbers))
     }
+
+    pub fn lacks_link(&self) -> bool {
+        self.topic.is_some() && !self.is_linked
+    }
 }
 
 #[derive(sqlx::FromRow)]
@@ -46,15 +52,15 @@ macro_rules! select_usage {
     ($condition:literal) => {
         concat!(
             "SELECT f.team_id, m.name AS team, f.role, s.name AS subject, e.name AS environment,
-                    v.number, f.fetched_at,
-                    (SELECT COUNT(*) FROM links l, topics t
-                     WHERE t.id = s.topic_id AND l.team_id = f.team_id AND l.role = f.role
+                    v.number, f.fetched_at, t.name AS topic,
+                    (SELECT COUNT(*) FROM links l
+                     WHERE l.team_id = f.team_id AND l.role = f.role
                        AND l.environment_id = e.id AND ",
             covers!(),
             ") AS is_linked
              FROM schema_fetches f JOIN versions v ON v.id = f.version_id
              JOIN subjects s ON s.id = v.subject_id JOIN teams m ON m.id = f.team_id
-             JOIN environments e ON e.id = v.environment_id
+             JOIN environments e ON e.id = v.environment_id LEFT JOIN topics t ON t.id = s.topic_id
              WHERE f.fetched_at > $1 AND m.removed_at IS NULL AND ",
             $condition,
             " ORDER BY m.name_key, e.id, s.name, f.role, v.number"
@@ -80,9 +86,13 @@ async fn gathered(conn: &mut Conn, query: Sql) -> Result<Vec<ClientUsage>> {
     Ok(all)
 }
 
+pub async fn of_topic(conn: &mut Conn, topic: &Topic) -> Result<Vec<ClientUsage>> {
+    let query = sql!(select_usage!("s.topic_id = $2"), conn.now().minus(REMEMBERED), topic.id);
+    gathered(conn, query).await
+}
+
 pub async fn usage_of_topic(db: &Database, topic: &Topic) -> Result<Vec<ClientUsage>> {
-    let query = sql!(select_usage!("s.topic_id = $2"), db.now().minus(REMEMBERED), topic.id);
-    gathered(&mut db.read(), query).await
+    of_topic(&mut db.read(), topic).await
 }
 
 pub async fn of_subject(

@@ -3,9 +3,10 @@
 use countersign_workflow::catalog::{LinkRole, NamespaceMode, Policy, Role};
 use countersign_workflow::queries::{AuditFilter, Queue, ReportFilter};
 use countersign_workflow::requests::{SignOffAnswer, State};
+use countersign_workflow::usage::{Fetch, Fetched};
 use countersign_workflow::{Code, Paging};
 
-use crate::support::{CONFIRMED, Refused, Shop, fields, order};
+use crate::support::{CONFIRMED, Refused, SUBJECT, Shop, fields, order};
 
 #[tokio::test]
 async fn a_renamed_team_answers_to_both_names() {
@@ -106,4 +107,30 @@ async fn a_team_is_removed_once_nothing_depends_on_it() {
     assert!(shop.app.operator_act_as("outsider").await.unwrap().teams.is_empty());
     let then = shop.app.review(published.id).await.unwrap().approval_status.affected;
     assert_eq!(then[0].impact.team, "Analytics");
+}
+
+#[tokio::test]
+async fn what_a_teams_clients_fetched_follows_it_and_ends_with_it() {
+    let shop = Shop::open().await;
+    shop.published(&order(0)).await;
+    shop.published(&order(1)).await;
+    shop.member("payer", "Payments", Role::Member).await;
+    let environment = shop.app.environment("DEV").await.unwrap().id;
+    for (team, number, hours) in [("Analytics", 1, 9), ("Payments", 2, 5), ("Payments", 1, 1)] {
+        let team = shop.app.team(team).await.unwrap().id;
+        let what = Fetched::Version { subject: SUBJECT.to_owned(), number };
+        let fetch = [Fetch { environment, team, role: LinkRole::Consumer, what }];
+        shop.hours_ago(hours, shop.app.note_fetches(&fetch)).await.unwrap();
+    }
+    let topic = shop.app.topic("orders").await.unwrap();
+    let latest = shop.app.usage_of_topic(&topic).await.unwrap()[1].last_fetched_at;
+
+    shop.app.merge_teams(&shop.admin, "Payments", "Analytics", false).await.unwrap();
+    let seen = shop.app.usage_of_topic(&topic).await.unwrap();
+    assert_eq!(
+        Vec::from_iter(seen.iter().map(|it| (&*it.team, &it.versions[..], it.last_fetched_at))),
+        [("Analytics", &[1, 2][..], latest)]
+    );
+    shop.app.remove_team(&shop.admin, "Analytics").await.unwrap();
+    assert!(shop.installation.texts("SELECT role FROM schema_fetches").await.is_empty());
 }

@@ -101,3 +101,16 @@ async fn one_mistake_or_one_unconfirmed_release_stops_the_whole_file() {
     assert_eq!(apply(&shop, &lax, false).await.code(), Code::ConfirmationRequired);
     assert_eq!(shop.app.team("New").await.code(), Code::NotFound);
 }
+
+#[tokio::test]
+async fn the_file_says_which_environments_have_only_the_gateway() {
+    let shop = Shop::open().await;
+    let mut file = json!(shop.app.export_setup(&shop.admin).await.unwrap());
+    let unmarked = file.clone();
+    file["environments"][0]["gateway_only"] = true.into();
+    let marking = ["change environment `DEV` gateway_only none → true"];
+    assert_eq!(changes(apply(&shop, &file, false).await), marking);
+    assert_eq!(json!(shop.app.export_setup(&shop.admin).await.unwrap()), file);
+    apply(&shop, &unmarked, false).await.unwrap();
+    assert!(!shop.app.environment("DEV").await.unwrap().is_gateway_only);
+}

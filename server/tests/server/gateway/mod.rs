@@ -3,6 +3,7 @@
 mod outages;
 mod reading;
 mod registering;
+mod watching;
 
 use std::time::Duration;
 

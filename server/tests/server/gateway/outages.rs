@@ -72,6 +72,6 @@ async fn clients_go_on_while_the_database_is_down() {
     assert_eq!(client.get("/schemas/ids/1").await.0, 200);
 
     run(format!("ALTER DATABASE {name} ALLOW_CONNECTIONS true")).await;
-    let usage = async || shop.owner.get("/topics/orders").await["name"] == "orders";
-    eventually(usage).await;
+    // What was fetched meanwhile is stored once the database is back.
+    eventually(async || shop.owner.list("/topics/orders/clients?").await.len() == 2).await;
 }

@@ -85,6 +85,10 @@ async fn where_the_policy_needs_no_approval_the_call_waits_and_succeeds() {
     assert_eq!(own.id_of("orders-value", &avro(V2)).await, 2);
     assert_eq!(shop.admin.list("/requests?state=published").await.len(), 2);
     other.refused("returns-value", &avro(V1)).await;
+
+    // Nor does it help that the maker of Billing's token is one of the owners.
+    shop.admin.ok("PUT /teams/Order%20Team/members/admin", json!({ "role": "member" })).await;
+    other.refused("returns-key", &avro(V1)).await;
 }
 
 #[tokio::test]
@@ -175,6 +179,34 @@ async fn subjects_that_are_named_after_records_get_their_owners() {
         assert_eq!(shop.owner.get(&format!("/requests/{id}")).await["team"], team, "{subject}");
     }
     assert_eq!(shop.owner.get("/topics/invoices").await["team"], "Billing");
+}
+
+#[tokio::test]
+async fn an_observed_namespace_passes_its_own_teams_schemas_through_and_audits_them() {
+    let registry = registry();
+    let (shop, direct) = (Shop::open(&registry.url).await, Client::direct(&registry.url));
+    let (own, other) = (shop.client().await, shop.client_of("Billing").await);
+    for (prefix, mode) in [("pg.", "observed"), ("shop.", "reviewed")] {
+        let namespace = json!({ "team": "Order Team", "mode": mode });
+        shop.admin.ok(&format!("PUT /namespaces/{prefix}"), namespace).await;
+    }
+
+    assert_eq!(own.id_of("pg.carts-value", &avro(V1)).await, 1);
+    assert_eq!(own.register("pg.carts-value", &avro(BREAKING)).await.0, 409);
+    assert_eq!(shop.request_count().await, 0);
+    assert_eq!(shop.owner.get("/topics/pg.carts").await["team"], "Order Team");
+    let mut log = shop.admin.list("/audit?").await;
+    log.retain(|entry| entry["action"] == "version.registered_by_client");
+    assert!(log.len() == 1 && log[0]["detail"].as_str().unwrap().contains("checkout"), "{log:?}");
+
+    for subject in ["pg.carts-value", "shop.Order"] {
+        let (id, _) = other.refused(subject, &avro(V2)).await;
+        assert_eq!(shop.owner.get(&format!("/requests/{id}")).await["team"], "Order Team");
+    }
+    assert_eq!(other.register("pg.theirs-value", &avro(V1)).await.0, 422);
+    assert_eq!(direct.get("/subjects").await.1, json!(["pg.carts-value"]));
+    assert_eq!(direct.get("/subjects/pg.carts-value/versions").await.1, json!([1]));
+    assert_eq!(shop.admin.list("/drift?").await, Vec::<Value>::new());
 }
 
 #[tokio::test]

@@ -111,6 +111,7 @@ impl Run<'_> {
             subject_prefix: &wanted.subject_prefix,
             promotes_from: wanted.promotes_from.as_deref(),
             direct_requests: wanted.direct_requests,
+            gateway_only: Some(wanted.gateway_only),
             ..EnvironmentInput::default()
         };
         let (saved, entry) = match &before {

@@ -52,6 +52,8 @@ pub struct EnvironmentSetup {
     pub subject_prefix: String,
     pub promotes_from: Option<String>,
     pub direct_requests: Option<bool>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub gateway_only: bool,
     /// Without it, the environment keeps the policy that it has.
     pub policy: Option<Policy>,
 }
@@ -83,6 +85,7 @@ impl From<&Environment> for EnvironmentSetup {
             subject_prefix: subject_prefix.to_owned(),
             promotes_from: environment.promotes_from.clone(),
             direct_requests: environment.direct_requests_setting(),
+            gateway_only: environment.is_gateway_only,
             policy: Some(Policy { revision: None, ..environment.policy.clone() }),
         }
     }

@@ -31,6 +31,10 @@ const MOVES: &[&str] = &[
     "UPDATE former_team_names SET team_id = $2 WHERE team_id = $1",
     "UPDATE links SET team_id = $2 WHERE team_id = $1",
     "UPDATE webhooks SET team_id = $2 WHERE team_id = $1",
+    "INSERT INTO schema_fetches (version_id, team_id, role, fetched_at)
+     SELECT version_id, $2, role, MAX(fetched_at) FROM schema_fetches WHERE team_id IN ($1, $2)
+     GROUP BY version_id, role
+     ON CONFLICT (version_id, team_id, role) DO UPDATE SET fetched_at = excluded.fetched_at",
     "UPDATE members SET team_id = $2 WHERE team_id = $1
      AND user_id NOT IN (SELECT user_id FROM members WHERE team_id = $2)",
     "UPDATE members SET role = 'lead' WHERE team_id = $2

@@ -111,6 +111,7 @@ pub(super) async fn retire(tx: &mut Tx, team: TeamId) -> Result<()> {
         "DELETE FROM claims WHERE team_id = $1",
         "DELETE FROM links WHERE team_id = $1",
         "DELETE FROM members WHERE team_id = $1",
+        "DELETE FROM schema_fetches WHERE team_id = $1",
         "DELETE FROM webhooks WHERE team_id = $1",
     ] {
         sql!(query, team).run(tx).await?;

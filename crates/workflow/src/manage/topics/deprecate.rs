@@ -8,7 +8,7 @@ use crate::catalog::{Topic, links, subjects};
 use crate::mirror::references;
 use crate::notify::{Audience, Category, Notice, watchers};
 use crate::requests::is_open;
-use crate::{Actor, Context, Database, Entry, Error, Result, Settings, Timestamp, notify};
+use crate::{Actor, Context, Database, Entry, Error, Result, Settings, Timestamp, notify, usage};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Deprecation<'a> {
@@ -26,7 +26,8 @@ async fn announce(
     body: String,
 ) -> Result<()> {
     let linked = links::of_topic(tx, Some(topic.id), None).await?;
-    let teams = linked.iter().map(|link| link.team_id).chain([topic.team_id]);
+    let fetching = usage::of_topic(tx, topic).await?.into_iter().map(|each| each.team_id);
+    let teams = linked.iter().map(|link| link.team_id).chain(fetching).chain([topic.team_id]);
     let audience = Audience {
         watchers: watchers(tx, Some(topic.id)).await?,
         ..Audience::of(Category::Alerts, event).teams(teams).except(actor)

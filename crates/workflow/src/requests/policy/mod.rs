@@ -2,6 +2,7 @@
 
 mod approval_status;
 mod change_set_notices;
+mod clients;
 mod conclude;
 pub(crate) mod exceptions;
 mod house_rules;

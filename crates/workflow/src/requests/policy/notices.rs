@@ -1,6 +1,6 @@
 //! Who is told of each event, and in which words.
 
-use super::{house_rules, reviewers, sign_off};
+use super::{clients, house_rules, reviewers, sign_off};
 use crate::base::Conn;
 use crate::catalog::links;
 use crate::mirror::references;
@@ -122,6 +122,7 @@ pub(super) async fn of_event(
         EventKind::Published => {
             let linked = links::of_subject(conn, subject, request.environment_id).await?;
             audience.teams.extend(linked.iter().map(|link| link.team_id));
+            audience.teams.extend(request.clients(conn).await?.iter().map(|each| each.team_id));
             audience.teams.extend(references::referring_teams(conn, subject, environment).await?);
             link_label = "See what changed";
             audience.category = if is_emergency { Category::Alerts } else { Category::Published };
@@ -175,6 +176,7 @@ pub(super) async fn details(
     }
     if matches!(kind, Submitted | Revised | SentBack | Published) {
         details.push(verdict_and_changes(conn, request).await?);
+        details.extend(clients::in_use(conn, request).await?);
     }
     Ok(details.join("\n\n"))
 }

@@ -38,6 +38,7 @@ use crate::requests::model::{
     verdict,
 };
 use crate::requests::policy::{Action, Affected, ApprovalStatus, SignOffAnswer, exceptions};
+use crate::usage::ClientUsage;
 use crate::{Actor, Context, Database, RequestId, Result, impact};
 
 #[derive(Clone, Debug)]
@@ -59,6 +60,8 @@ pub struct Review {
     pub lagging: Vec<String>,
     /// For an open request on a shared subject, the subjects that import it.
     pub used_by: Vec<Subject>,
+    /// While it is open, whose clients fetched the subject there, or the version to delete.
+    pub clients: Vec<ClientUsage>,
     /// Whether imports tie it to others in its change set, so that it cannot be revised alone.
     pub is_tied: bool,
 }
@@ -130,6 +133,10 @@ async fn review_of(
         version_to_delete: versions::by_id(&mut conn, request.target_version_id).await?,
         lagging: exceptions::lagging(&mut conn, &request).await?,
         used_by: impact::subjects_of(&mut conn, &importers).await?,
+        clients: match request.state.is_final() {
+            true => Vec::new(),
+            false => request.clients(&mut conn).await?,
+        },
         is_tied: tied.contains(&request.subject.name),
         request,
     })
