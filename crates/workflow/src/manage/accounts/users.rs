@@ -94,7 +94,8 @@ pub async fn change_user(
     let query = "UPDATE users SET email = NULLIF($2, ''), access = $3, active = $4 WHERE id = $1";
     sql!(query, before.id, email, change.access, change.active).run(&mut tx).await?;
     if !any_superadmin(&mut tx).await? {
-        refuse!(Invalid.at("access"), "This is the last superadmin. Appoint another first.");
+        let field = if change.access == Access::Superadmin { "active" } else { "access" };
+        refuse!(Invalid.at(field), "This is the last superadmin. Appoint another first.");
     }
     if !change.active || email != before.email {
         one_time_links::void(&mut tx, before.id).await?;

@@ -219,15 +219,28 @@ fn listed(cell: &str) -> impl Iterator<Item = &str> {
     cell.split([',', ';', '|', '\n']).map(str::trim).filter(|name| !name.is_empty())
 }
 
+/// A row with an error is left out whole, also those of its cells that are in order.
 pub(super) async fn make(
     conn: &mut Conn,
-    Sheet { rules, errors, ignored_columns }: Sheet,
+    Sheet { mut rules, mut errors, ignored_columns }: Sheet,
 ) -> Result<Plan> {
     let catalogue = Catalogue::load(conn).await?;
-    let report = Report { errors, ignored_columns, ..Report::default() };
-    let mut plan = Plan { report, owners: Vec::new(), links: NewLinks::load(conn).await? };
+    loop {
+        let mut plan = follow(&catalogue, &rules, NewLinks::load(conn).await?);
+        if plan.report.errors.is_empty() {
+            errors.sort_by_key(|error| error.row);
+            return Ok(Plan { report: Report { errors, ignored_columns, ..plan.report }, ..plan });
+        }
+        let faulty: HashSet<u64> = plan.report.errors.iter().map(|error| error.row).collect();
+        rules.retain(|rule| !faulty.contains(&rule.row));
+        errors.append(&mut plan.report.errors);
+    }
+}
+
+fn follow(catalogue: &Catalogue, rules: &[Rule], links: NewLinks) -> Plan {
+    let mut plan = Plan { report: Report::default(), owners: Vec::new(), links };
     let (mut claims, mut seen) = (BTreeMap::new(), HashSet::new());
-    for rule in &rules {
+    for rule in rules {
         let outcome = match rule.role {
             None => (catalogue.must_not_be_taken(rule))
                 .and_then(|()| catalogue.claim(rule, &mut claims))
@@ -257,6 +270,5 @@ pub(super) async fn make(
         plan.owners.push((thing.clone(), *id, team.clone()));
     }
     plan.report.changes.sort_by_key(|change| (change.row, change.role != "owner", change.role));
-    plan.report.errors.sort_by_key(|error| error.row);
-    Ok(plan)
+    plan
 }
