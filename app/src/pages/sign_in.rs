@@ -16,7 +16,8 @@ pub async fn page(guest: Guest) -> Reply {
                 <h1>"Not set up yet"</h1>
                 <p>
                     "Open the setup link that the server printed when it started. It leads \
-                     through the first account, environment and team."
+                     through the first account, environment and team. If you have lost the link, \
+                     restart the server for a new one."
                 </p>
             }
         }));

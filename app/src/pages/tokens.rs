@@ -9,7 +9,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use crate::components::{
     Button, Callout, Card, Field, Heading, Select, Tone, badge, button_link, checkbox, empty,
-    hidden, labelled, moment, table,
+    hidden, labelled, moment, rich, table,
 };
 use crate::web::{Form, Reply, Visit, paths};
 
@@ -65,6 +65,12 @@ async fn render(visit: Visit, team: Option<Team>, made: Option<SecretString>) ->
                     <Callout tone=Tone::Good title="Copy the token now: it is not shown again">
                         <p>
                             <code>{secret}</code>
+                        </p>
+                        <p>
+                            {rich(
+                                "Send it to the API as a bearer token, or give it to the command \
+                                 line in `COUNTERSIGN_TOKEN`.",
+                            )}
                         </p>
                     </Callout>
                 }

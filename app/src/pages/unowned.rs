@@ -1,9 +1,11 @@
 //! What an import found and nobody owns yet, and the two ways to assign much of it at once.
 
+use countersign_workflow::Error;
 use countersign_workflow::manage::assignments::{Apply, Report, RowError, Rules};
 use countersign_workflow::manage::{Assignment, Unowned};
 use leptos::prelude::*;
 
+use super::teams::add_one_first;
 use crate::components::{
     Button, Callout, Card, Choices, Field, Filters, Heading, Select, TextArea, Tone, checkbox,
     count, empty, environment_badge, hidden, link, listed, pager, rich, table,
@@ -21,6 +23,7 @@ async fn render(visit: Visit, preview: Option<Report>) -> Reply {
     let total = visit.workflow().count_unowned().await?;
     let teams = if visit.actor.is_superadmin() { Some(visit.team_choices().await?) } else { None };
     let about = match teams {
+        _ if total == 0 => "A topic takes no requests until a team owns it.".to_owned(),
         Some(_) => format!("{total} left. A topic takes no requests until a team owns it."),
         None => {
             format!("{total} left. Claim a topic on its page, or ask a superadmin to assign it.")
@@ -80,11 +83,16 @@ async fn render(visit: Visit, preview: Option<Report>) -> Reply {
 }
 
 fn forms(teams: Choices, is_sheet_open: bool) -> AnyView {
+    if teams.is_empty() {
+        return add_one_first();
+    }
     let hint = "A column `topic` or `subject`, and any of `owner`, `producers`, `consumers` and \
         `environment`. A name that ends in `*` is a prefix. Without an environment, a link is \
         made in all.";
+    let aside =
+        view! { <span class="muted">"An empty prefix stands for every name"</span> }.into_any();
     view! {
-        <Card title="Assign by prefix">
+        <Card title="Assign by prefix" aside>
             <form class="filters" method="post">
                 {hidden("by", "prefix")}
                 <Field name="prefix" label="Names that start with" placeholder="orders." />
@@ -122,14 +130,16 @@ fn previewed(
     Report { changes, namespaces, unchanged, errors, ignored_columns, .. }: &Report,
     form: &Form,
 ) -> AnyView {
-    let is_sheet = form.get("by") == "sheet";
-    let place = |row: u64| is_sheet.then(|| format!("Row {row}: "));
-    let error =
-        |RowError { row, message }: &RowError| view! { <li>{place(*row)}{rich(message)}</li> };
+    let error = |RowError { row, message }: &RowError| view! { <li>{format!("Row {row}: ")}{rich(message)}</li> };
+    let advice = match form.button() {
+        "apply" => "Nothing was applied. Correct these rows, or choose to skip them.",
+        _ => "Correct these rows and preview the sheet again, or choose to skip them.",
+    };
     let shown = errors.iter().take(ROWS_SHOWN).map(error).collect_view();
     let error = (!errors.is_empty()).then(|| {
         view! {
             <Callout tone=Tone::Bad title=count(errors.len(), "error")>
+                <p>{advice}</p>
                 <ul>{shown}</ul>
             </Callout>
         }
@@ -153,7 +163,8 @@ fn previewed(
     };
     let list =
         table(&["Name", "Team", "As", "Environment"], changes.iter().take(ROWS_SHOWN).map(change));
-    let mut words = format!("Nothing has changed yet. Already up to date: {unchanged}.");
+    let mut words = "Nothing has changed yet.".to_owned();
+    words.extend((*unchanged > 0).then(|| format!(" Already up to date: {unchanged}.")));
     words.extend(
         (changes.len() > ROWS_SHOWN).then(|| format!(" The first {ROWS_SHOWN} changes are shown.")),
     );
@@ -188,6 +199,17 @@ fn previewed(
     .into_any()
 }
 
+fn applied(Report { changes, namespaces, errors, .. }: &Report) -> String {
+    let mut news = format!("You made {}", count(changes.len(), "change"));
+    news.extend(
+        (!namespaces.is_empty())
+            .then(|| format!(" and added {}", count(namespaces.len(), "namespace"))),
+    );
+    news.push('.');
+    news.extend((!errors.is_empty()).then_some(" The rows with errors were skipped."));
+    news
+}
+
 pub async fn act(mut visit: Visit) -> Reply {
     let form = &visit.form;
     if form.button() == "archive" {
@@ -205,10 +227,14 @@ pub async fn act(mut visit: Visit) -> Reply {
         ("apply", None) => Apply::AllOrNothing,
         _ => Apply::Preview,
     };
-    match visit.workflow().assign_in_bulk(&visit.actor, rules, apply).await {
-        Ok(report) if report.is_applied => {
-            Ok(visit.done("/unowned", &format!("{} made.", count(report.changes.len(), "change"))))
-        }
+    let outcome = visit.workflow().assign_in_bulk(&visit.actor, rules, apply).await;
+    // A prefix has no rows, so its error belongs to its field.
+    let outcome = outcome.and_then(|report| match (rules, report.errors.first()) {
+        (Rules::Prefix { .. }, Some(error)) => Err(Error::invalid("prefix", &error.message)),
+        _ => Ok(report),
+    });
+    match outcome {
+        Ok(report) if report.is_applied => Ok(visit.done("/unowned", &applied(&report))),
         Ok(report) => {
             visit.form.set("sheet", countersign_schema::intake::text(&file).unwrap_or_default());
             render(visit, Some(report)).await

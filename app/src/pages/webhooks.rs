@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::components::{
-    Button, Callout, Card, Field, Heading, Select, Tone, ago, badge, count, empty, hidden,
+    Button, Callout, Card, Confirm, Field, Heading, Select, Tone, ago, badge, count, empty, hidden,
     labelled, note, pager, rich, table,
 };
 use crate::web::{Reply, Visit, paths};
@@ -30,7 +30,8 @@ async fn render(team: &str, visit: Visit, new_secret: Option<SecretString>) -> R
                     <Callout tone=Tone::Good title="The webhook is added">
                         <p>
                             "Its messages are signed with this secret, as Standard Webhooks \
-                             specifies. It is shown only now."
+                             specifies. It is shown only now, so copy it if your receiver checks \
+                             signatures. A chat does not need it."
                         </p>
                         <p>
                             <code class="prose">{secret.expose_secret().to_owned()}</code>
@@ -43,7 +44,11 @@ async fn render(team: &str, visit: Visit, new_secret: Option<SecretString>) -> R
                 webhooks.iter().map(|each| webhook_row(each, manages)),
             )
             .unwrap_or_else(|| {
-                empty("No webhooks", "A lead can add one, to have the team's news in its chat.")
+                let advice = match manages {
+                    true => "Add one below, to have the team's news in its chat.",
+                    false => "A lead can add one, to have the team's news in its chat.",
+                };
+                empty("No webhooks", advice)
             });
             let deliveries = table(
                 &["Message", "Sent to", "State", "When", "Action"],
@@ -94,24 +99,41 @@ fn add_form() -> AnyView {
     .into_any()
 }
 
+/// Two webhooks often have one host, so the number tells them apart, as in the audit log.
+fn destination(webhook: &Webhook) -> AnyView {
+    view! {
+        <span class="strong">{webhook.host.clone()}</span>
+        <div class="muted">{format!("Webhook {}", webhook.id)}</div>
+    }
+    .into_any()
+}
+
 fn webhook_row(webhook: &Webhook, manages: bool) -> AnyView {
     let kind = match webhook.kind {
         WebhookKind::Slack => "Slack",
         WebhookKind::Teams => "Microsoft Teams",
         WebhookKind::Generic => "Generic",
     };
+    let id = webhook.id;
     let actions = manages.then(|| {
         view! {
-            <form class="actions" method="post">
-                {hidden("id", webhook.id)}
-                <Button label="Send a test" does="test" look="quiet" />
-                <Button label="Remove" does="remove" look="quiet danger" />
-            </form>
+            <div class="actions prose">
+                <form method="post">
+                    {hidden("id", id)} <Button label="Send a test" does="test" />
+                </form>
+                <Confirm
+                    label="Remove"
+                    does="remove"
+                    warning="Its address, its secret and its deliveries are lost."
+                >
+                    {hidden("id", id)}
+                </Confirm>
+            </div>
         }
     });
     view! {
         <tr>
-            <td class="wide strong">{webhook.host.clone()}</td>
+            <td class="wide">{destination(webhook)}</td>
             <td class="fixed">{kind}</td>
             <td class="fixed">{actions}</td>
         </tr>
@@ -121,12 +143,12 @@ fn webhook_row(webhook: &Webhook, manages: bool) -> AnyView {
 
 fn delivery_row(delivery: &Delivery, webhooks: &[Webhook], manages: bool) -> AnyView {
     let state = match delivery.state {
+        DeliveryState::Queued if delivery.answer.is_some() => badge(Tone::Warning, "Retrying"),
         DeliveryState::Queued => badge(Tone::Info, "Queued"),
         DeliveryState::Delivered => badge(Tone::Good, "Delivered"),
         DeliveryState::Failed => badge(Tone::Bad, "Failed"),
     };
-    let host =
-        webhooks.iter().find(|each| each.id == delivery.webhook_id).map(|each| each.host.clone());
+    let host = webhooks.iter().find(|each| each.id == delivery.webhook_id).map(destination);
     let answer = delivery
         .answer
         .as_ref()
@@ -154,13 +176,17 @@ pub async fn act(team: Path<String>, visit: Visit) -> Reply {
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
     let id = form.number("id").unwrap_or_default();
     let outcome = match form.button() {
-        "test" => {
-            workflow.test_webhook(actor, WebhookId(id)).await.map(|()| "A test is on its way.")
-        }
+        "test" => workflow
+            .test_webhook(actor, WebhookId(id))
+            .await
+            .map(|()| "A test is on its way. Reload to see the answer under Deliveries."),
         "remove" => {
             workflow.remove_webhook(actor, WebhookId(id)).await.map(|()| "The webhook is removed.")
         }
-        "again" => workflow.redeliver(actor, id).await.map(|()| "It is sent again."),
+        "again" => workflow
+            .redeliver(actor, id)
+            .await
+            .map(|()| "It is on its way again. Reload to see the answer."),
         _ => match workflow
             .add_webhook(actor, &team, form.choice("kind")?, &form.secret("url"))
             .await

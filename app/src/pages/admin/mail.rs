@@ -98,7 +98,7 @@ pub async fn page(Path(id): Path<i64>, visit: Visit) -> Reply {
             <dt>"Sent"</dt>
             <dd>
                 {mail.sent_at.map_or("No".into_any(), moment)}
-                {format!(", after {}", count(mail.attempts, "attempt"))}
+                {(mail.attempts > 0).then(|| format!(", after {}", count(mail.attempts, "attempt")))}
             </dd>
             {mail
                 .last_error

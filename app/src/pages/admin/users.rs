@@ -1,4 +1,5 @@
 use axum::extract::Path;
+use countersign_workflow::SignOn;
 use countersign_workflow::catalog::{Access, User};
 use countersign_workflow::manage::{NewUser, UserChange};
 use leptos::prelude::*;
@@ -6,12 +7,14 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::{above, header};
 use crate::components::{
-    Button, Callout, Card, Field, Filters, Heading, Select, Tone, badge, empty, labelled, link,
-    pager, table,
+    Button, Callout, Card, Confirm, Field, Filters, Heading, Select, Tone, badge, empty, labelled,
+    link, pager, table,
 };
 use crate::web::{Reply, Visit, paths};
 
 const LIST: &str = "/admin/users";
+const ONE_ADDRESS: &str = "Give each person an address of their own. Accounts that share one count \
+    as one person, and cannot approve each other's requests.";
 
 fn access_field(value: Access) -> AnyView {
     let choices = labelled([
@@ -22,8 +25,8 @@ fn access_field(value: Access) -> AnyView {
     view! { <Select name="access" label="Access" choices value=value.to_string() /> }.into_any()
 }
 
-fn account_status(user: &User) -> AnyView {
-    match (user.active, user.has_password) {
+fn account_status(user: &User, sign_on: &SignOn) -> AnyView {
+    match (user.active, user.has_password || sign_on.is_external()) {
         (false, _) => badge(Tone::Neutral, "Deactivated"),
         (true, false) => badge(Tone::Info, "No password yet"),
         (true, true) => badge(Tone::Good, "Active"),
@@ -32,7 +35,7 @@ fn account_status(user: &User) -> AnyView {
 
 pub async fn list(visit: Visit) -> Reply {
     let users = visit.workflow().users(&visit.actor, visit.form.get("q"), &visit.paging()).await?;
-    let may_change = visit.actor.is_superadmin();
+    let (may_change, sign_on) = (visit.actor.is_superadmin(), visit.workflow().sign_on());
     let row = |user: &User| {
         view! {
             <tr>
@@ -43,7 +46,7 @@ pub async fn list(visit: Visit) -> Reply {
                 </td>
                 <td class="wide muted">{user.email.clone()}</td>
                 <td class="capital">{user.access.to_string()}</td>
-                <td>{account_status(user)}</td>
+                <td>{account_status(user, sign_on)}</td>
             </tr>
         }
     };
@@ -58,24 +61,35 @@ pub async fn list(visit: Visit) -> Reply {
                 </Filters>
                 {list}
                 {pager(&visit, users.next.as_deref())}
-                {may_change
-                    .then(|| {
-                        view! {
-                            <Card title="Invite a user">
-                                <form class="stack narrow" method="post">
-                                    <Field name="name" label="User name" required=true />
-                                    <Field name="email" label="Email" kind="email" required=true />
-                                    {access_field(Access::Member)}
-                                    <div class="actions">
-                                        <Button label="Invite" look="primary" />
-                                    </div>
-                                </form>
-                            </Card>
-                        }
-                    })}
+                {may_change.then(|| invitation(sign_on))}
             }
         })
         .await
+}
+
+fn invitation(sign_on: &SignOn) -> AnyView {
+    if !sign_on.takes_passwords {
+        return view! {
+            <p class="muted">
+                "Passwords are turned off here, so nobody is invited. People get an account when \
+                 they first use single sign-on."
+            </p>
+        }
+        .into_any();
+    }
+    view! {
+        <Card title="Invite a user">
+            <form class="stack narrow" method="post">
+                <Field name="name" label="User name" required=true />
+                <Field name="email" label="Email" kind="email" hint=ONE_ADDRESS required=true />
+                {access_field(Access::Member)}
+                <div class="actions">
+                    <Button label="Invite" look="primary" />
+                </div>
+            </form>
+        </Card>
+    }
+    .into_any()
 }
 
 pub async fn invite(mut visit: Visit) -> Reply {
@@ -94,6 +108,10 @@ pub async fn invite(mut visit: Visit) -> Reply {
     }
 }
 
+fn is_own(visit: &Visit, account: &str) -> bool {
+    visit.actor.name.eq_ignore_ascii_case(account)
+}
+
 /// In the answer itself, not after a redirect: the link is stored only as a hash.
 async fn show_link(visit: &Visit, user: &str, link: &SecretString) -> Reply {
     let advice = match visit.workflow().sends_mail() {
@@ -102,10 +120,14 @@ async fn show_link(visit: &Visit, user: &str, link: &SecretString) -> Reply {
         }
         false => "No SMTP server is set, so pass it on yourself.",
     };
-    let advice = format!(
-        "{advice} It is not shown again. Since you have seen it, once it is used {user} cannot \
-         decide on requests that you write, nor you on theirs."
-    );
+    let mut advice = format!("{advice} It is not shown again.");
+    advice.extend((!is_own(visit, user)).then(|| {
+        format!(
+            " Since you have seen it, once it is used {user} cannot decide on requests that you \
+             write, nor you on theirs."
+        )
+    }));
+    let teams = format!("/teams?user={}", paths::encode(user));
     let (title, link) = (format!("A one-time link for {user}"), link.expose_secret().to_owned());
     visit
         .render("One-time link", || {
@@ -116,7 +138,7 @@ async fn show_link(visit: &Visit, user: &str, link: &SecretString) -> Reply {
                     <input readonly aria-label="One-time link" value=link />
                 </Callout>
                 <div class="actions">
-                    <a class="button primary" href="/teams">
+                    <a class="button primary" href=teams>
                         "Add them to a team"
                     </a>
                     <a class="button" href=LIST>
@@ -131,12 +153,24 @@ async fn show_link(visit: &Visit, user: &str, link: &SecretString) -> Reply {
 pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     visit.actor.must_be_superadmin()?;
     let user = visit.workflow().user(&visit.actor, &name).await?;
+    let sign_on = visit.workflow().sign_on();
+    let link = sign_on.takes_passwords.then(|| {
+        let label = match visit.workflow().sends_mail() {
+            true => "Send a password link",
+            false => "Show a password link",
+        };
+        view! {
+            <form class="actions" method="post">
+                <Button label does="link" />
+            </form>
+        }
+    });
     visit
         .render(&user.name, || {
             view! {
-                <Heading title=user.name.clone() above=above("Users", LIST) about=account_status(&user) />
+                <Heading title=user.name.clone() above=above("Users", LIST) about=account_status(&user, sign_on) />
                 <form class="stack narrow" method="post">
-                    <Field name="email" label="Email" kind="email" value=user.email.clone() />
+                    <Field name="email" label="Email" kind="email" value=user.email.clone() hint=ONE_ADDRESS />
                     {access_field(user.access)}
                     <Select
                         name="active"
@@ -151,10 +185,15 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                     </div>
                 </form>
                 <Card title="Signing in">
-                    <form class="actions" method="post">
-                        <Button label="Send a password link" does="link" />
-                        <Button label="Revoke sessions and tokens" does="revoke" look="danger" />
-                    </form>
+                    <div class="stack">
+                        {link}
+                        <Confirm
+                            label="Revoke sessions and tokens"
+                            does="revoke"
+                            warning="This signs the user out everywhere. Every token that they \
+                            made stops working, also the service tokens that pipelines use."
+                        />
+                    </div>
                 </Card>
             }
         })
@@ -172,14 +211,19 @@ pub async fn act(name: Path<String>, visit: Visit) -> Reply {
         "revoke" => workflow
             .sign_out_everywhere(actor, &name)
             .await
-            .map(|()| "Their sessions and tokens are revoked."),
+            .map(|()| "The user's sessions and tokens are revoked."),
         _ => {
             let change = UserChange {
                 email: form.get("email"),
                 access: form.choice("access")?,
                 active: form.choice("active")?,
             };
-            workflow.change_user(actor, &name, &change).await.map(|()| "The user is saved.")
+            let outcome = workflow.change_user(actor, &name, &change).await;
+            // Whoever steps down can no longer open this page.
+            if outcome.is_ok() && is_own(&visit, &name) && change.access != Access::Superadmin {
+                return Ok(visit.done("/", "You are no longer a superadmin."));
+            }
+            outcome.map(|()| "The user is saved.")
         }
     };
     visit.settle(outcome, |visit| page(name, visit)).await

@@ -3,10 +3,9 @@ use countersign_workflow::Page;
 use countersign_workflow::queries::{CSV, PublishedChange, ReportFilter};
 use leptos::prelude::*;
 
-use super::sections;
+use super::{export_link, sections};
 use crate::components::{
-    Field, Filters, Heading, Select, download_link, empty, environment_badge, link, moment, pager,
-    table, with_any,
+    Field, Filters, Heading, Select, empty, environment_badge, link, moment, pager, table, with_any,
 };
 use crate::web::{Reply, Visit, download};
 
@@ -25,7 +24,7 @@ pub async fn page(mut visit: Visit) -> Reply {
         Err(error) => visit.refuse(error).map(|()| Page { items: Vec::new(), next: None })?,
     };
     let (teams, environments) = (visit.team_choices().await?, visit.environment_choices().await?);
-    let export = download_link(visit.as_file("csv"), "Export CSV");
+    let export = export_link(&visit, "csv", "Export CSV");
     visit
         .render("Published changes", || {
             let columns = ["Change", "Environment", "Authors", "Approvers", "Sign-offs"];

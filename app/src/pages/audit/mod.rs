@@ -24,6 +24,11 @@ fn sections(current: &str) -> AnyView {
     tabs(all.map(|(label, href)| (label, href.to_owned())).into(), current)
 }
 
+/// Nothing while a filter is refused, since the file would be that refusal.
+fn export_link(visit: &Visit, format: &str, label: &'static str) -> Option<AnyView> {
+    visit.form.refusal().is_none().then(|| download_link(visit.as_file(format), label))
+}
+
 pub async fn page(mut visit: Visit) -> Reply {
     visit.actor.must_be_admin_or_auditor()?;
     let log = match visit.workflow().audit_log(&visit.actor, &filter(&visit), &visit.paging()).await
@@ -33,7 +38,7 @@ pub async fn page(mut visit: Visit) -> Reply {
     };
     let (teams, environments) = (visit.team_choices().await?, visit.environment_choices().await?);
     let exports = [("csv", "Export CSV"), ("jsonl", "Export JSON Lines")]
-        .map(|(format, label)| download_link(visit.as_file(format), label));
+        .map(|(format, label)| export_link(&visit, format, label));
     visit
         .render("Audit log", || {
             let list = audit_table(&log.items)

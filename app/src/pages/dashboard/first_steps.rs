@@ -18,6 +18,13 @@ pub async fn first_steps(visit: &Visit) -> Result<Vec<Step>, Error> {
     let workflow = visit.workflow();
     let teams = workflow.teams().await?;
     let topics = workflow.topics(&TopicFilter::default(), &Paging::first(1)).await?;
+    let two_members = match workflow.sends_mail() || workflow.sign_on().is_external() {
+        true => "A team needs two members, since nobody approves their own request.",
+        false => {
+            "Without a mail server you pass on each invitation yourself, so you and those whom you \
+             invite cannot approve each other's requests. Give a team two members besides you."
+        }
+    };
     let step = |done, label, href, why| Step { done, label, href, why };
     Ok(vec![
         step(
@@ -31,7 +38,7 @@ pub async fn first_steps(visit: &Visit) -> Result<Vec<Step>, Error> {
             teams.iter().any(|team| team.member_count > 1),
             "Invite people",
             "/admin/users",
-            "A team needs two members, since nobody approves their own request.",
+            two_members,
         ),
         step(
             !topics.items.is_empty(),

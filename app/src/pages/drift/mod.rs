@@ -122,8 +122,10 @@ fn health(environment: &Environment, sync: &Sync, oversees: bool) -> AnyView {
     };
     view! {
         <li>
-            {environment_badge(&environment.name)} {sync_badge(sync)}
-            <span class="grow muted">{words}</span>
+            <div class="grow">
+                <div class="inline">{environment_badge(&environment.name)} {sync_badge(sync)}</div>
+                <p class="muted">{words}</p>
+            </div>
             {oversees.then(|| link(paths::sync(&environment.name), "Details"))}
         </li>
     }

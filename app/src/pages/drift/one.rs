@@ -11,7 +11,7 @@ use leptos::prelude::*;
 use crate::components::{
     Button, Callout, Card, Heading, TextArea, Tone, ago, button_link, change_list, checkbox, count,
     data_contract_card, diff_against_version, environment_badge, impact_card, impact_row, link,
-    owned_by, summary,
+    owned_by, rich, summary,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -182,7 +182,7 @@ fn answer(
                     {fixed}
                     {fixes}
                 </div>
-                {refusal.map(|why| view! { <p class="muted">{why}</p> })}
+                {refusal.map(|why| view! { <p class="muted">{rich(&why)}</p> })}
             </form>
         </Card>
     }

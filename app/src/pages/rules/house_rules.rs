@@ -80,7 +80,7 @@ fn form(namespaces: Choices) -> AnyView {
             <form class="stack narrow" method="post">
                 <Select name="kind" label="Rule" choices=kinds />
                 <Field name="value" label="Value" hint />
-                <Select name="namespace" label="For" choices=namespaces />
+                <Select name="namespace" label="For" choices=namespaces hint="If this rule is set there already, saving replaces it." />
                 <Select name="enforcement" label="Counts as" choices=enforcements />
                 <div class="actions">
                     <Button label="Save rule" look="primary" />

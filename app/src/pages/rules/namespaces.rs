@@ -1,12 +1,14 @@
+use countersign_workflow::Code;
 use countersign_workflow::catalog::{Namespace, NamespaceMode};
 use countersign_workflow::manage::NewNamespace;
 use leptos::prelude::*;
 
 use super::header;
 use crate::components::{
-    Button, Card, Choices, Confirm, Field, Select, Tone, badge, empty, hidden, labelled, link,
-    table,
+    Button, Card, Choices, Confirm, Field, Select, Tone, badge, button_link, empty, hidden,
+    labelled, link, table,
 };
+use crate::pages::teams::add_one_first;
 use crate::web::{Reply, Visit, paths};
 
 const ABOUT: &str = "A namespace gives every topic and shared subject whose name starts with a \
@@ -57,6 +59,9 @@ fn row(Namespace { prefix, team, mode, .. }: &Namespace, manages: bool) -> AnyVi
 }
 
 fn form(teams: Choices, edited: Option<&Namespace>) -> AnyView {
+    if teams.is_empty() {
+        return add_one_first();
+    }
     let title = edited.map_or("Add a namespace".to_owned(), |it| format!("Change {}*", it.prefix));
     let (team, mode) = edited.map(|it| (it.team.clone(), it.mode.to_string())).unwrap_or_default();
     let prefix = match edited {
@@ -66,6 +71,8 @@ fn form(teams: Choices, edited: Option<&Namespace>) -> AnyView {
                 .into_any()
         }
     };
+    let does = if edited.is_some() { "change" } else { "add" };
+    let cancel = edited.map(|_| button_link("/namespaces", "Cancel"));
     let remove = edited.map(|edited| {
         let prefix = edited.prefix.clone();
         view! {
@@ -101,7 +108,8 @@ fn form(teams: Choices, edited: Option<&Namespace>) -> AnyView {
                         breaks."
                     />
                     <div class="actions">
-                        <Button label="Save namespace" look="primary" />
+                        <Button label="Save namespace" does look="primary" />
+                        {cancel}
                     </div>
                 </form>
                 {remove}
@@ -111,7 +119,24 @@ fn form(teams: Choices, edited: Option<&Namespace>) -> AnyView {
     .into_any()
 }
 
+/// Saving would move a namespace that exists, which whoever meant to add one does not expect.
+async fn offer_to_change(mut visit: Visit, Namespace { prefix, team, .. }: Namespace) -> Reply {
+    let message = format!(
+        "`{prefix}*` is already a namespace of {team}, and nothing was saved. You can change it below."
+    );
+    visit.form.set("prefix", prefix);
+    visit.refuse(Code::Duplicate.because(message).into())?;
+    page(visit).await
+}
+
 pub async fn act(visit: Visit) -> Reply {
+    if visit.form.button() == "add" {
+        let typed = visit.form.get("prefix").trim().trim_end_matches('*');
+        let all = visit.workflow().namespaces().await?;
+        if let Some(existing) = all.into_iter().find(|each| each.prefix == typed) {
+            return offer_to_change(visit, existing).await;
+        }
+    }
     let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
     let prefix = form.get("prefix");
     let outcome = match form.button() {

@@ -105,7 +105,11 @@ pub async fn act(visit: Visit) -> Reply {
     let (tag, team, is_confirmed) =
         (form.get("name"), form.filled("reviewers"), form.edit().is_confirmed);
     let outcome = visit.workflow().set_tag_reviewer(&visit.actor, tag, team, is_confirmed).await;
-    visit.settle(outcome.map(|()| "The tag is saved."), page).await
+    let news = match team {
+        Some(team) => format!("{team} must now approve changes to fields with this tag."),
+        None => "Only the usual reviewers approve changes to fields with this tag.".to_owned(),
+    };
+    visit.settle(outcome.map(|()| news.as_str()), page).await
 }
 
 pub async fn export(visit: Visit) -> Reply {

@@ -3,6 +3,7 @@
 mod reorganise;
 
 use axum::extract::Path;
+use countersign_workflow::Error;
 use countersign_workflow::catalog::{Member, Role, Team};
 use leptos::prelude::*;
 
@@ -27,14 +28,24 @@ pub fn new_team_form() -> AnyView {
     .into_any()
 }
 
+/// Stands in for a form that has to name a team, while there is none.
+pub fn add_one_first() -> AnyView {
+    view! {
+        <p class="muted">"There is no team to be the owners yet. "{link("/teams", "Add a team")}" first."</p>
+    }
+    .into_any()
+}
+
 pub async fn list(visit: Visit) -> Reply {
     let teams = visit.workflow().teams().await?;
     let may_add = visit.actor.is_superadmin();
+    // After an invitation, the team's page is to have the new user chosen.
+    let newcomer = visit.form.filled("user").map(|user| format!("?user={}", paths::encode(user)));
     let row = |team: Team| {
         view! {
             <tr>
                 <td class="wide">
-                    <a class="strong" href=paths::team(&team.name)>
+                    <a class="strong" href=paths::team(&team.name) + newcomer.as_deref().unwrap_or_default()>
                         {team.name.clone()}
                     </a>
                 </td>
@@ -108,7 +119,11 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         .render(&team.name, || {
             let rows = members.into_iter().map(|member| member_row(member, manages));
             let list = table(&["Member", "Role"], rows).unwrap_or_else(|| {
-                empty("No members yet", "A superadmin can add them. It takes two to review.")
+                let advice = match manages {
+                    true => "Add at least two below, since nobody approves their own request.",
+                    false => "Ask a superadmin to add them.",
+                };
+                empty("No members yet", advice)
             });
             view! {
                 <Heading
@@ -180,7 +195,7 @@ fn management(team: &Team, candidates: Choices, others: Choices) -> AnyView {
         .into_any(),
         false => view! {
             <form class="filters" method="post">
-                <Select name="user" label="User" choices=candidates />
+                <Select name="user" label="User" choices=with_any("Choose a user", candidates) />
                 <Select name="role" label="Role" choices=roles />
                 <Button label="Add member" does="member" look="primary" />
             </form>
@@ -229,19 +244,27 @@ pub async fn act(team: Path<String>, visit: Visit) -> Reply {
         "fallback" => workflow
             .set_fallback(actor, &team, form.filled("fallback"))
             .await
-            .map(|_| "The fallback is saved."),
+            .map(|_| "The fallback is saved.".to_owned()),
         "mailbox" => workflow
             .change_team_mailbox(actor, &team, form.get("email"))
             .await
-            .map(|()| "The mailbox is saved."),
-        "remove" => workflow
-            .remove_member(actor, &team, form.get("user"))
-            .await
-            .map(|()| "The member is removed."),
-        _ => workflow
-            .set_member(actor, &team, form.get("user"), form.choice("role")?)
-            .await
-            .map(|()| "The membership is saved."),
+            .map(|()| "The mailbox is saved.".to_owned()),
+        _ => change_member(&team, &visit).await,
     };
-    visit.settle(outcome, |visit| page(team, visit)).await
+    match outcome {
+        Ok(news) => Ok(visit.done(visit.path(), &news)),
+        Err(error) => visit.settle(Err(error), |visit| page(team, visit)).await,
+    }
+}
+
+async fn change_member(team: &str, visit: &Visit) -> Result<String, Error> {
+    let (workflow, actor, form) = (visit.workflow(), &visit.actor, &visit.form);
+    let user = form.filled("user").ok_or_else(|| Error::invalid("user", "Choose a user."))?;
+    if form.button() == "remove" {
+        workflow.remove_member(actor, team, user).await?;
+        return Ok(format!("{user} is no longer in the team."));
+    }
+    let role: Role = form.choice("role")?;
+    workflow.set_member(actor, team, user, role).await?;
+    Ok(format!("{user} is now a {role} of the team."))
 }
