@@ -44,12 +44,18 @@ fn secret(visit: &Visit, name: &str) -> Option<SecretString> {
     visit.form.filled(name).map(SecretString::from).or_else(held)
 }
 
+/// One that was refused is dropped, since an empty field could never take it back.
+fn carried(visit: &Visit, name: &str) -> Option<SecretString> {
+    let is_refused = visit.form.refusal().is_some_and(|refusal| refusal.field == Some(name));
+    secret(visit, name).filter(|_| !is_refused)
+}
+
 fn held(visit: &Visit, name: &str) -> Option<AnyView> {
-    Some(hidden(format!("held_{name}"), visit.workflow().hold_secret(&secret(visit, name)?)?))
+    Some(hidden(format!("held_{name}"), visit.workflow().hold_secret(&carried(visit, name)?)?))
 }
 
 fn hint(visit: &Visit, name: &str, is_stored: bool) -> &'static str {
-    match (secret(visit, name), is_stored) {
+    match (carried(visit, name), is_stored) {
         (Some(_), _) => "Leave it empty to use what you have just entered.",
         (None, false) => "Stored encrypted, and never shown again.",
         (None, true) => "Leave it empty to keep what is stored.",

@@ -1,5 +1,6 @@
 //! An environment's form: where its registry is, and its place in the order of promotion.
 
+use countersign_workflow::Error;
 use countersign_workflow::catalog::{Environment, PUBSUB_ENDPOINT, RegistryKind, project_url};
 use countersign_workflow::manage::EnvironmentInput;
 use leptos::prelude::*;
@@ -73,7 +74,6 @@ pub fn form(
                 <Field
                     name="url"
                     label="Registry URL"
-                    kind="url"
                     value=value(|before| {
                         before.pubsub_project().is_none().then(|| before.registry_url.clone())
                     })
@@ -135,6 +135,16 @@ fn works(found: usize) -> AnyView {
 
 fn kind(form: &Form) -> RegistryKind {
     form.choice("kind").unwrap_or_default()
+}
+
+/// For Pub/Sub the field of the URL is hidden, and so would its error be.
+pub fn at_visible_field(form: &Form, error: Error) -> Error {
+    match (kind(form), error) {
+        (RegistryKind::Pubsub, Error::Refused(refusal)) if refusal.field == Some("url") => {
+            refusal.at("project").into()
+        }
+        (_, error) => error,
+    }
 }
 
 pub fn registry_url(form: &Form) -> String {

@@ -129,6 +129,7 @@ pub async fn save_or_test(
         }
     };
     outcome
+        .map_err(|error| form::at_visible_field(form, error))
         .or_else(|error| visit.refuse(error).map(|()| Outcome::ShowForm { subjects_found: None }))
 }
 

@@ -69,6 +69,8 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                     </div>
                     <div class="actions">
                         <Button label="Save policy" look="primary" disabled=!may_save />
+                        {(!may_save)
+                            .then(|| view! { <span class="muted">"Only a superadmin can change it."</span> })}
                     </div>
                 </form>
             }

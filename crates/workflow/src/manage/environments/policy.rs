@@ -53,7 +53,8 @@ pub async fn update_policy(
     if policy.breaking_approvals.is_some_and(|count| !(least..=MOST_APPROVALS).contains(&count)) {
         refuse!(
             Invalid.at("breaking_approvals"),
-            "A breaking change takes from {least} to {MOST_APPROVALS}."
+            "A breaking change needs at least one approval, and no fewer than any other change. \
+             Choose at least {least}, and at most {MOST_APPROVALS}."
         );
     }
     let before = find(tx, environment).await?;

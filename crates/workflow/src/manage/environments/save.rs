@@ -180,7 +180,6 @@ pub async fn remove_environment(db: &Database, actor: &Actor, name: &str) -> Res
     let mut tx = db.write().await?;
     let environment = find(&mut tx, name).await?;
     let query = "SELECT id FROM requests WHERE environment_id = $1
-        UNION ALL SELECT id FROM environments WHERE parent_id = $1
         UNION ALL SELECT v.id FROM revisions r JOIN versions v ON v.id = r.source_version_id
                   WHERE v.environment_id = $1
         LIMIT 1";
@@ -188,8 +187,16 @@ pub async fn remove_environment(db: &Database, actor: &Actor, name: &str) -> Res
     if used.exists(&mut tx).await? {
         refuse!(
             InUse,
-            "An environment cannot be removed once it has requests, or while \
-            another promotes from it."
+            "{} cannot be removed, since its requests are kept for good.",
+            environment.name
+        );
+    }
+    if let Some(next) = all(&mut tx).await?.iter().find(|each| each.is_next_after(&environment)) {
+        refuse!(
+            InUse,
+            "{} promotes from {}. Change that first, in its own settings.",
+            next.name,
+            environment.name
         );
     }
     sql!("DELETE FROM environments WHERE id = $1", environment.id).run(&mut tx).await?;
