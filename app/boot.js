@@ -1,5 +1,7 @@
-// Sets times in the reader's zone, and wakes the page's islands. It is a file of its own so that the
-// policy needs no inline script.
+// Sets times in the reader's zone, gives keys to links, and wakes the page's islands. It is a file of
+// its own so that the policy needs no inline script.
+
+import "./forms.js";
 const zoned = new Intl.DateTimeFormat("en-GB", {
   day: "numeric",
   month: "short",
@@ -11,6 +13,24 @@ const zoned = new Intl.DateTimeFormat("en-GB", {
 for (const time of document.querySelectorAll("time[datetime]")) {
   // One that says how long ago it was has the moment in its title.
   time[time.title ? "title" : "textContent"] = zoned.format(new Date(time.dateTime));
+}
+
+document.addEventListener("keydown", (event) => {
+  const isTaken = event.ctrlKey || event.metaKey || event.altKey || event.repeat;
+  if (isTaken || event.target.matches("input, textarea, select")) return;
+  for (const link of document.querySelectorAll("a[aria-keyshortcuts]")) {
+    if (link.ariaKeyShortcuts !== event.key) continue;
+    event.preventDefault();
+    link.click();
+  }
+});
+
+// A fragment would outlast the form, and bring the next view back to the same box.
+for (const link of document.querySelectorAll('a[aria-keyshortcuts][href^="#"]')) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    document.querySelector(link.hash)?.focus();
+  });
 }
 
 const found = document.querySelectorAll("leptos-island");

@@ -31,8 +31,9 @@ fn main() -> Result<()> {
         println!("cargo::rerun-if-changed={}", out.join("missing").display());
     }
     fs::write(out.join("app.css"), style_sheet()?)?;
-    fs::copy("../app/boot.js", out.join("boot.js"))?;
-    fs::copy("../app/icon.svg", out.join("icon.svg"))?;
+    for file in ["boot.js", "forms.js", "icon.svg"] {
+        fs::copy(Path::new("../app").join(file), out.join(file))?;
+    }
 
     let wasm_library = wasm_library()?;
     if wasm_library.exists() {
@@ -50,7 +51,7 @@ fn main() -> Result<()> {
     }
 
     // The address changes with the content, so browsers may keep the files for ever.
-    let assets = ["app.css", "boot.js", "icon.svg", "app.js", "app_bg.wasm"];
+    let assets = ["app.css", "boot.js", "forms.js", "icon.svg", "app.js", "app_bg.wasm"];
     let digest = digest_of(assets.map(|asset| out.join(asset)))?;
     println!("cargo::rustc-env=ASSET_FOLDER=/assets/{digest}");
     Ok(())

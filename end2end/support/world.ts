@@ -70,17 +70,21 @@ export class World {
     addUser("admin", "--superadmin");
     addUser("developer");
     addUser("owner");
-    const headers = {
-      Authorization: `Bearer ${runCommand(this.folder, ["admin", "create-token", "admin"])}`,
+    /** Calls the API as that user. */
+    const as = (name: string) => {
+      const token = runCommand(this.folder, ["admin", "create-token", name]);
+      return async (method: string, path: string, body?: unknown) => {
+        const reply = await fetch(`${shop.app.url}/api/v1${path}`, {
+          method,
+          headers: { Authorization: `Bearer ${token}` },
+          body: JSON.stringify(body),
+        });
+        const text = await reply.text();
+        expect(reply.ok, text).toBe(true);
+        return JSON.parse(text || "{}") as { id?: number; state?: string };
+      };
     };
-    const call = async (method: string, path: string, body: unknown) => {
-      const reply = await fetch(`${shop.app.url}/api/v1${path}`, {
-        method,
-        headers,
-        body: JSON.stringify(body),
-      });
-      expect(reply.ok, await reply.text()).toBe(true);
-    };
+    const call = as("admin");
     let parent: string | undefined;
     for (const [name, { url }] of Object.entries(shop.registries)) {
       await call("POST", "/environments", {
@@ -95,8 +99,8 @@ export class World {
     await call("PUT", "/teams/Orders/members/owner", { role: "lead" });
     await call("POST", "/topics", { name: "orders", team: "Orders" });
 
-    const signIn = async (name: string, password = PASSWORD) => {
-      const page = await this.visitor(shop.app);
+    const signIn = async (name: string, password = PASSWORD, options?: BrowserContextOptions) => {
+      const page = await this.visitor(shop.app, options);
       await page.goto("/");
       await page.getByLabel("User name").fill(name);
       await page.getByLabel("Password").fill(password);
@@ -108,7 +112,13 @@ export class World {
       await call("PUT", `/teams/${team}/members/${name}`, { role: "member" });
       return signIn(name);
     };
-    return { ...shop, call, signIn, join };
+    const publish = async (schema: string, remarks = "") => {
+      const request = { subject: "orders-value", environment: "DEV", schema, remarks };
+      const { id } = await as("developer")("POST", "/requests", request);
+      await as("owner")("POST", `/requests/${id}/approve`, { revision: 1 });
+      await expect.poll(async () => (await call("GET", `/requests/${id}`)).state).toBe("published");
+    };
+    return { ...shop, call, as, signIn, join, publish };
   }
 
   /** A browser with cookies of its own. */

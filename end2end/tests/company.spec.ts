@@ -183,7 +183,8 @@ test("a token is shown once, works, and is revoked", async ({ world }) => {
 
   await page.goto(page.url());
   await expect(page.getByText(token)).toHaveCount(0);
-  await press(page, "Revoke");
+  await page.getByText("Revoke", { exact: true }).click();
+  await press(page, "Yes, do it");
   await expect(page.getByText("The token is revoked.")).toBeVisible();
   expect(await me()).toBe(401);
   await follow(page, "API reference");

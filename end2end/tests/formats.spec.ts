@@ -134,7 +134,7 @@ test("a reference is picked from a list, and promoted before what needs it", asy
   await approve(owner, "TST", 1);
 });
 
-test("a topic's key follows a standard, whose version its owners then decide", async ({
+test("a topic's key follows a shared subject, whose version its owners then decide", async ({
   world,
 }) => {
   const shop = await world.openShop();
@@ -148,9 +148,9 @@ test("a topic's key follows a standard, whose version its owners then decide", a
 
   await developer.goto("/topics/orders/schemas");
   await follow(developer, /^key$/i);
-  await developer.getByText("Follow a standard").click();
-  await field(developer, "Standard").selectOption("entity-id");
-  await press(developer, "Save standard");
+  await developer.getByText("Follow a shared subject").click();
+  await field(developer, "Shared subject").selectOption("entity-id");
+  await press(developer, "Save");
   await openReview(owner, "entity-id");
   await press(owner, "Approve");
 

@@ -1,6 +1,7 @@
+use countersign_workflow::catalog::Link;
 use countersign_workflow::mirror::sync::Sync;
 use countersign_workflow::mirror::{Origin, SyncState, Version};
-use countersign_workflow::requests::State;
+use countersign_workflow::requests::{Kind, Request, State};
 use leptos::prelude::*;
 
 use super::{Icon, count};
@@ -50,6 +51,34 @@ pub fn state_badge(state: State) -> AnyView {
         State::Declined => (Tone::Bad, Icon::Cross, "Declined"),
         State::Withdrawn => (Tone::Neutral, Icon::Cross, "Withdrawn"),
     };
+    badge_with_icon(tone, icon, label)
+}
+
+/// Its state. Only a schema is said to be published.
+pub fn request_badge(request: &Request) -> AnyView {
+    match (request.state, request.kind) {
+        (State::Published, Kind::Delete) => badge_with_icon(Tone::Good, Icon::Check, "Deleted"),
+        (State::Published, Kind::ChangeLevel) => {
+            badge_with_icon(Tone::Good, Icon::Check, "Applied")
+        }
+        (State::Publishing, Kind::Delete | Kind::ChangeLevel) => {
+            badge_with_icon(Tone::Info, Icon::Promote, "Applying")
+        }
+        (state, _) => state_badge(state),
+    }
+}
+
+/// What the owners of `link.topic` have answered.
+pub fn link_badge(link: &Link) -> AnyView {
+    match (link.is_accepted, &link.decline_reason) {
+        _ if link.topic.is_none() => badge(Tone::Neutral, "For each topic"),
+        (true, _) => badge(Tone::Good, "Accepted"),
+        (_, Some(_)) => badge(Tone::Warning, "Declined"),
+        _ => badge(Tone::Neutral, "Not accepted"),
+    }
+}
+
+fn badge_with_icon(tone: Tone, icon: Icon, label: &'static str) -> AnyView {
     view! { <span class=format!("badge state {}", tone.class())>{icon.view()}{label}</span> }
         .into_any()
 }

@@ -203,3 +203,23 @@ pub fn download_link(href: String, label: &'static str) -> AnyView {
     }
     .into_any()
 }
+
+/// A row of links of which one is chosen. Each is a label, an address and whether it is that one.
+pub fn switch(
+    label: &'static str,
+    choices: impl Iterator<Item = (String, String, bool)>,
+) -> AnyView {
+    let choice = |(name, href, is_chosen): (String, String, bool)| {
+        view! {
+            <a href=href aria-current=is_chosen.then_some("page")>
+                {name}
+            </a>
+        }
+    };
+    view! {
+        <nav class="switch" aria-label=label>
+            {choices.map(choice).collect_view()}
+        </nav>
+    }
+    .into_any()
+}

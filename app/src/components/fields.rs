@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 
 use super::rich;
-use crate::web::Form;
+use crate::web::{Form, PageId};
 
 /// Values and their labels.
 pub type Choices = Vec<(String, String)>;
@@ -132,6 +132,7 @@ pub fn TextArea(
             class=code.then_some("code")
             rows=rows.unwrap_or(if code { 20 } else { 3 })
             spellcheck=code.then_some("false")
+            data-secret=secret
             autofocus=frame.error.is_some()
             aria-invalid=frame.invalid()
             aria-describedby=frame.note_id()
@@ -175,6 +176,9 @@ pub fn Select(
     choices: Choices,
     #[prop(optional, into)] value: String,
     #[prop(optional)] hint: &'static str,
+    /// Whether the page shows a preview of the choice, which a new choice must renew.
+    #[prop(optional)]
+    previewed: bool,
 ) -> impl IntoView {
     let frame = Frame::new(name, &[], value);
     let option = |(value, label): (String, String)| {
@@ -187,7 +191,13 @@ pub fn Select(
     };
     let options = choices.into_iter().map(option).collect_view();
     let control = view! {
-        <select id=name name=name aria-invalid=frame.invalid() aria-describedby=frame.note_id()>
+        <select
+            id=name
+            name=name
+            data-previewed=previewed
+            aria-invalid=frame.invalid()
+            aria-describedby=frame.note_id()
+        >
             {options}
         </select>
     };
@@ -215,6 +225,7 @@ pub fn Button(
     #[prop(optional)] disabled: bool,
 ) -> impl IntoView {
     view! {
+        {use_context().map(|PageId(id)| hidden(PageId::FIELD, id))}
         <button class=format!("button {look}") name="do" value=does disabled=disabled>
             {label}
         </button>

@@ -21,6 +21,7 @@ pub enum Icon {
     Warning,
     Info,
     Comment,
+    Menu,
 }
 
 impl Icon {
@@ -41,6 +42,7 @@ impl Icon {
             }
             Self::Rules => "M8 2l5 2v4c0 3-2.2 5-5 6-2.8-1-5-3-5-6V4zM6 8l1.5 1.5L10.5 6.5",
             Self::Log => "M2.5 4h11M2.5 8h11M2.5 12h7",
+            Self::Menu => "M2.5 4h11M2.5 8h11M2.5 12h11",
             Self::Admin => "M2 5h12M2 11h12M6 3v4M10.5 9v4",
             Self::Clock => "M8 14A6 6 0 108 2a6 6 0 000 12zM8 5v3l2 1.5",
             Self::Cross => "M4 4l8 8M12 4l-8 8",

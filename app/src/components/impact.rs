@@ -5,8 +5,8 @@ use countersign_workflow::impact::{Impact, Status};
 use countersign_workflow::requests::SignOffAnswer;
 use leptos::prelude::*;
 
-use super::{Button, Card, Tone, count, hidden, link, rich};
-use crate::web::{Form, paths};
+use super::{Button, Card, ReplyBox, Tone, count, link, rich};
+use crate::web::paths;
 
 const BREACHES_SHOWN: usize = 5;
 /// Beyond the teams that break, which are all shown.
@@ -19,7 +19,7 @@ pub fn impact_row(impact: &Impact, more: Option<AnyView>) -> (Status, AnyView) {
         Status::Breaks => {
             (Tone::Bad, "Breaks", "with a contract that the owners have not accepted")
         }
-        Status::Safe => (Tone::Good, "Safe", "whose contract is still satisfied"),
+        Status::Safe => (Tone::Good, "Safe", "whose contract this change does not break"),
         Status::Unknown if impact.is_exposed => {
             (Tone::Neutral, "Unknown", "with no contract for this schema")
         }
@@ -115,20 +115,20 @@ pub fn used_by_card(subjects: &[Subject]) -> Option<AnyView> {
     })
 }
 
-/// With a button for each of `answers`, and nothing without any. `more` goes inside the form.
+/// With a button for each of `answers`, and nothing without any. `about` names what is
+/// answered, and `more` goes inside the form.
 pub fn sign_off_form(
     team: &str,
     answers: &[SignOffAnswer],
     is_awaited: bool,
-    form: &Form,
+    mut about: Vec<(&'static str, String)>,
     more: impl IntoView + 'static,
 ) -> Option<AnyView> {
     let (summary, is_open) = match answers.first()? {
         SignOffAnswer::Overridden => (format!("Override the sign-off of {team}"), false),
         _ => (format!("Sign-off decision for {team}"), is_awaited),
     };
-    let typed = (form.get("team") == team)
-        .then(|| html_escape::encode_text(form.get("reason")).into_owned());
+    about.push(("team", team.to_owned()));
     let button = |&answer: &SignOffAnswer| {
         let (label, look) = match answer {
             SignOffAnswer::SignedOff => ("Sign off", "primary"),
@@ -137,22 +137,14 @@ pub fn sign_off_form(
         };
         view! { <Button label does=answer.into() look /> }
     };
+    let (label, buttons) =
+        (format!("Reason, for {team}"), answers.iter().map(button).collect_view());
+    let placeholder = "A reason, which you need in order to object or override.";
     let form = view! {
-        <details class="reply" open=is_open || typed.is_some()>
-            <summary>{summary}</summary>
-            <form class="stack" method="post">
-                {hidden("team", team)}
-                <textarea
-                    name="reason"
-                    rows="2"
-                    aria-label=format!("Reason, for {team}")
-                    placeholder="A reason, which you need in order to object or override."
-                    inner_html=typed.clone().unwrap_or_default()
-                ></textarea>
-                <div class="actions">{answers.iter().map(button).collect_view()}</div>
-                {more}
-            </form>
-        </details>
+        <ReplyBox summary label about placeholder open=is_open>
+            <div class="actions">{buttons}</div>
+            {more}
+        </ReplyBox>
     };
     Some(form.into_any())
 }

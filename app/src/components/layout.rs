@@ -90,7 +90,7 @@ fn brand() -> AnyView {
     view! {
         <a class="brand" href="/">
             {Icon::Logo.view()}
-            "Countersign"
+            <span>"Countersign"</span>
         </a>
     }
     .into_any()
@@ -106,7 +106,7 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
         {
             "topics"
         }
-        "add-topic" | "unowned" => "topics",
+        "add-topic" | "unowned" | "links" => "topics",
         "namespaces" | "tags" => "rules",
         "subjects" | "add-shared" => "shared",
         section => section,
@@ -115,16 +115,31 @@ fn sidebar(site: &Site, actor: &Actor, counts: Counts, path: &str) -> AnyView {
     let leave = if site.demo_accounts.is_empty() { "Sign out" } else { "Switch role" };
     view! {
         <header class="sidebar">
-            {brand()} <QuickSearch /> {navigation}
-            <form class="account" method="post" action="/sign-out">
-                <a href="/account" title="Your account">
-                    {actor.name.clone()}
-                </a>
-                <button class="button quiet">{leave}</button>
-            </form>
+            {brand()} <QuickSearch />
+            // On a wide screen the menu is always shown, and its button is not.
+            <button class="button menu" popovertarget="menu">
+                {Icon::Menu.view()}
+                "Menu"
+                {count_badge(counts.approvals)}
+            </button>
+            <div id="menu" popover="auto">
+                {navigation}
+                <form class="account" method="post" action="/sign-out">
+                    <a href="/account" title="Your account">
+                        {actor.name.clone()}
+                    </a>
+                    <button class="button quiet">{leave}</button>
+                </form>
+            </div>
         </header>
     }
     .into_any()
+}
+
+fn count_badge(count: i64) -> Option<AnyView> {
+    let shown =
+        if count < Counts::MOST { count.to_string() } else { format!("{}+", Counts::MOST - 1) };
+    (count > 0).then(|| view! { <span class="count">{shown}</span> }.into_any())
 }
 
 fn navigation(section: &str, counts: Counts, oversees: bool) -> AnyView {
@@ -144,13 +159,11 @@ fn navigation(section: &str, counts: Counts, oversees: bool) -> AnyView {
         items.extend([("Audit log", "/audit", Icon::Log, 0), ("Admin", "/admin", Icon::Admin, 0)]);
     }
     let item = |(label, href, icon, count): (&'static str, &'static str, Icon, i64)| {
-        let shown =
-            if count < Counts::MOST { count.to_string() } else { format!("{}+", Counts::MOST - 1) };
         view! {
             <a href=href aria-current=(href.strip_prefix('/') == Some(section)).then_some("page")>
                 {icon.view()}
                 {label}
-                {(count > 0).then(|| view! { <span class="count">{shown}</span> })}
+                {count_badge(count)}
             </a>
         }
     };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use countersign_workflow::requests::{ChangeSet, Kind, Request};
 use leptos::prelude::*;
 
-use super::{Tone, ago, badge, environment_badge, listed, state_badge, table};
+use super::{Tone, ago, badge, environment_badge, listed, request_badge, state_badge, table};
 
 pub fn request_table(requests: &[Request]) -> Option<AnyView> {
     let mut rows: Vec<(&Request, Vec<&Request>)> = Vec::new();
@@ -26,37 +26,48 @@ fn is_member(request: &Request) -> bool {
     !request.is_lone() && !request.is_removed
 }
 
+/// The linked name of a request or of its change set, with a line on what it asks for. `query` is
+/// added to the link.
+pub fn request_title(first: &Request, members: &[&Request], query: &str) -> AnyView {
+    let set_title = first.change_set_title.as_ref().filter(|_| is_member(first));
+    let (path, title, what) = match set_title {
+        Some(title) => {
+            let subjects = listed(members.iter().map(|each| &each.subject.name));
+            let kind = if first.kind == Kind::Promote { "promotion of " } else { "" };
+            (
+                first.change_set_id.path(),
+                title,
+                format!("#{} · {kind}{subjects}", first.change_set_id),
+            )
+        }
+        None => (first.path(), &first.subject.name, format!("#{} · {}", first.id, first.what())),
+    };
+    let is_emergency = members.iter().any(|each| each.emergency_reason.is_some());
+    view! {
+        <a class="strong" href=path + query>
+            {title.clone()}
+        </a>
+        " "
+        {set_title.map(|_| badge(Tone::Neutral, "Change set"))}
+        {is_emergency.then(|| badge(Tone::Bad, "Emergency"))}
+        <div class="muted">{format!("{what} · by {}", first.requester)}</div>
+    }
+    .into_any()
+}
+
 /// For a change set, `requests` are those of its members that belong in this list.
 fn row(first: &Request, mut requests: Vec<&Request>) -> AnyView {
     requests.sort_by_key(|each| each.id);
-    let set_title = first.change_set_title.as_ref().filter(|_| is_member(first));
-    let (path, title, what, state) = match set_title {
-        Some(title) => {
-            let subjects = listed(requests.iter().map(|each| &each.subject.name));
-            let kind = if first.kind == Kind::Promote { "promotion of " } else { "" };
-            let what = format!("#{} · {kind}{subjects}", first.change_set_id);
-            (first.change_set_id.path(), title, what, ChangeSet::state_of(&requests))
-        }
-        None => {
-            let what = format!("#{} · {}", first.id, first.what());
-            (first.path(), &first.subject.name, what, first.state)
-        }
+    let state = match is_member(first) {
+        true => state_badge(ChangeSet::state_of(&requests)),
+        false => request_badge(first),
     };
     let owners = listed(BTreeSet::from_iter(requests.iter().map(|each| &each.subject.team)));
-    let is_emergency = requests.iter().any(|each| each.emergency_reason.is_some());
     view! {
         <tr>
-            <td class="wide">
-                <a class="strong" href=path>
-                    {title.clone()}
-                </a>
-                " "
-                {set_title.map(|_| badge(Tone::Neutral, "Change set"))}
-                {is_emergency.then(|| badge(Tone::Bad, "Emergency"))}
-                <div class="muted">{format!("{what} · by {}", first.requester)}</div>
-            </td>
+            <td class="wide">{request_title(first, &requests, "")}</td>
             <td>{environment_badge(&first.environment)}</td>
-            <td class="fixed">{state_badge(state)}</td>
+            <td class="fixed">{state}</td>
             <td class="fixed">
                 <div class="named">{owners}</div>
             </td>

@@ -42,7 +42,7 @@ fn card(base: Option<&(String, String)>, schema: &str) -> AnyView {
         </span>
     };
     let note = match (diff.rows.is_empty(), diff.is_cut) {
-        (true, _) => Some("Nothing differs but formatting and comments."),
+        (true, _) => Some("The text is the same, apart from any formatting and comments."),
         (_, true) => {
             Some("The diff is too long to show, and stops here. Read the whole schema below.")
         }

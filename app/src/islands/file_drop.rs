@@ -9,7 +9,7 @@ use super::text_area;
 
 /// The form's file field. It takes a dropped file too, and opens the file in the text area.
 #[island]
-pub fn FileDrop(max_bytes: f64) -> impl IntoView {
+pub fn FileDrop(max_bytes: f64, max_text_bytes: usize) -> impl IntoView {
     let input = NodeRef::<Input>::new();
     let hovering = RwSignal::new(false);
     let hint = RwSignal::new("A file is used instead of the text below.".to_owned());
@@ -17,7 +17,8 @@ pub fn FileDrop(max_bytes: f64) -> impl IntoView {
         hint.set("Or drop one here. Choose Avro IDL together with its imports.".to_owned())
     });
 
-    let open_chosen = move || input.get().and_then(|input| open(input, max_bytes, hint));
+    let open_chosen =
+        move || input.get().and_then(|input| open(input, (max_bytes, max_text_bytes), hint));
     let hover = move |event: DragEvent| {
         event.prevent_default();
         hovering.set(true);
@@ -56,9 +57,13 @@ pub fn FileDrop(max_bytes: f64) -> impl IntoView {
     }
 }
 
-/// Moves the chosen file into the text area. One that is not clean text stays in the field, so
-/// that the server says what is wrong with it. So do several, which the server compiles into one.
-fn open(input: HtmlInputElement, max_bytes: f64, hint: RwSignal<String>) -> Option<()> {
+/// Moves the chosen file into the text area. One that is too long or not clean text stays in the
+/// field, so that the server says what is wrong with it. So do several, which the server compiles.
+fn open(
+    input: HtmlInputElement,
+    (max_bytes, max_text_bytes): (f64, usize),
+    hint: RwSignal<String>,
+) -> Option<()> {
     let files = input.files()?;
     if files.length() > 1 {
         hint.set(format!("These {} files are used instead of the text below.", files.length()));
@@ -76,9 +81,10 @@ fn open(input: HtmlInputElement, max_bytes: f64, hint: RwSignal<String>) -> Opti
     let finished = reader.clone();
     let show = Closure::once_into_js(move || {
         let text = finished.result().ok().and_then(|result| result.as_string());
-        if let (Some(text), Some(area)) =
-            (text.filter(|text| !text.contains(['\0', '\u{fffd}'])), text_area("schema"))
-        {
+        if let (Some(text), Some(area)) = (
+            text.filter(|text| text.len() <= max_text_bytes && !text.contains(['\0', '\u{fffd}'])),
+            text_area("schema"),
+        ) {
             area.set_value(&text);
             let _ = Event::new("input").map(|typed| area.dispatch_event(&typed));
             input.set_value("");

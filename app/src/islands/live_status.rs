@@ -1,9 +1,10 @@
 use std::time::Duration;
 
+use leptos::ev::{beforeunload, pageshow};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use super::text_area;
+use super::reload_if_idle;
 
 const POLL: Duration = Duration::from_millis(700);
 
@@ -23,30 +24,31 @@ async fn request_progress(id: i64) -> Result<String, ServerFnError> {
     Ok(change_set_progress_mark(&set.map_err(|_| ServerFnError::new("no answer"))?))
 }
 
-/// Reloads the page of a request that is being published, as soon as there is news. The address of
-/// a request with a change set's number leads to the set.
+/// Reloads the page of a request that is being published, as soon as there is news.
 #[island]
 pub fn LiveStatus(id: i64, progress: String) -> impl IntoView {
     let label = RwSignal::new("Check again");
-    Effect::new(move || watch(id, progress.clone(), label));
+    // A reload would call off the reader's way to the next page.
+    let is_leaving = RwSignal::new(false);
+    Effect::new(move || {
+        window_event_listener(beforeunload, move |_| is_leaving.set(true));
+        window_event_listener(pageshow, move |_| is_leaving.set(false));
+        watch(id, progress.clone(), label, is_leaving);
+    });
     view! {
-        <a class="button" href=format!("/requests/{id}") aria-live="polite">
+        <a class="button" href="" aria-live="polite">
             {label}
         </a>
     }
 }
 
-fn watch(id: i64, shown: String, label: RwSignal<&'static str>) {
+fn watch(id: i64, shown: String, label: RwSignal<&'static str>, is_leaving: RwSignal<bool>) {
     spawn_local(async move {
-        match request_progress(id).await {
-            Ok(now) if now != shown && has_typed_text() => label.set("Reload for the update"),
-            // Not a reload, which would send a refused form again.
-            Ok(now) if now != shown => drop(location().replace(&format!("/requests/{id}"))),
-            _ => set_timeout(move || watch(id, shown, label), POLL),
+        let is_outdated = request_progress(id).await.is_ok_and(|now| now != shown);
+        if !is_outdated || is_leaving.get_untracked() {
+            set_timeout(move || watch(id, shown, label, is_leaving), POLL);
+        } else if !reload_if_idle() {
+            label.set("Reload for the update");
         }
     });
-}
-
-fn has_typed_text() -> bool {
-    text_area("comment").is_some_and(|area| !area.value().is_empty())
 }

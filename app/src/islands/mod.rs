@@ -16,3 +16,18 @@ pub use sync_progress::SyncProgress;
 fn text_area(id: &str) -> Option<web_sys::HtmlTextAreaElement> {
     wasm_bindgen::JsCast::dyn_into(leptos::prelude::document().get_element_by_id(id)?).ok()
 }
+
+/// Loads the page again, unless someone is typing on it. Returns whether it did.
+fn reload_if_idle() -> bool {
+    use leptos::prelude::{document, location};
+
+    let is_typing = document()
+        .query_selector("main :is(textarea, input):focus")
+        .is_ok_and(|box_| box_.is_some());
+    if !is_typing {
+        let address = [location().pathname(), location().search()].map(Result::unwrap_or_default);
+        // Not a reload, which would send a refused form again.
+        let _ = location().replace(&address.concat());
+    }
+    !is_typing
+}

@@ -29,7 +29,12 @@ pub fn SyncProgress(environment: String, done: i64, total: i64) -> impl IntoView
                 max=move || progress.get().1.max(1)
                 value=move || progress.get().0
             ></progress>
-            <span>{move || format!("{} of {} subjects", progress.get().0, progress.get().1)}</span>
+            <span>
+                {move || match progress.get() {
+                    (_, 0) => "Listing the subjects".to_owned(),
+                    (done, total) => format!("{done} of {total} subjects"),
+                }}
+            </span>
             <a href=here>"Check again"</a>
         </div>
     }

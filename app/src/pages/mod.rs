@@ -3,6 +3,7 @@
 mod account;
 mod admin;
 mod api_reference;
+mod approvals;
 mod audit;
 mod change_sets;
 mod dashboard;
@@ -29,19 +30,20 @@ mod version;
 mod versions_by_environment;
 mod webhooks;
 
+use std::sync::Arc;
+
 use axum::response::Redirect;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 
 pub use self::requests::check_as_typed;
 pub use self::search::first_matches;
-use crate::web::{Site, call_server_fn, show_failures};
+use crate::web::{Repeats, Site, answer_once, call_server_fn, show_failures};
 
 pub fn router(site: Site) -> Router {
     let mut pages = Router::new()
         .route("/", get(dashboard::page))
         .route("/api", get(api_reference::page))
-        .route("/fn/{name}", post(call_server_fn))
         .route("/search", get(search::page))
         .merge(accounts())
         .merge(catalogue())
@@ -51,6 +53,11 @@ pub fn router(site: Site) -> Router {
         pages = pages.route("/demo-sign-in", post(sign_in::enter_demo));
     }
     pages
+        .route_layer(middleware::from_fn_with_state(
+            (site.clone(), Arc::<Repeats>::default()),
+            answer_once,
+        ))
+        .route("/fn/{name}", post(call_server_fn))
         .fallback(async || axum::http::StatusCode::NOT_FOUND)
         .layer(middleware::from_fn_with_state(site.clone(), show_failures))
         .with_state(site)
@@ -75,6 +82,8 @@ fn catalogue() -> Router<Site> {
     Router::new()
         .route("/add-shared", get(shared::add::page).post(shared::add::act))
         .route("/add-topic", get(topics::add::page).post(topics::add::act))
+        .route("/links", get(link::list::all))
+        .route("/links/to-accept", get(link::list::to_accept))
         .route("/links/{id}", get(link::page).post(link::act))
         .route("/namespaces", get(rules::namespaces::page).post(rules::namespaces::act))
         .route("/rules", get(rules::house_rules::page).post(rules::house_rules::act))
@@ -101,7 +110,8 @@ fn catalogue() -> Router<Site> {
 
 fn reviews() -> Router<Site> {
     Router::new()
-        .route("/approvals", get(requests::lists::approvals))
+        .route("/approvals", get(approvals::page))
+        .route("/approvals/next", get(approvals::next::open))
         .route("/change-sets/new", get(change_sets::upload::page).post(change_sets::upload::act))
         .route("/change-sets/{id}", get(change_sets::page).post(change_sets::act))
         .route(

@@ -8,8 +8,8 @@ use countersign_workflow::queries::matrix::{Cell, CellState, Row};
 use leptos::prelude::*;
 
 use crate::components::{
-    Button, Field, Filters, Heading, Select, Tone, badge, button_link, empty, environment_badge,
-    link, pager, rich, table, with_any,
+    Button, Field, Filters, Heading, Select, Tone, badge, button_link, environment_badge, link,
+    pager, rich, table, with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -45,15 +45,9 @@ pub async fn page(visit: Visit) -> Reply {
                 .map(|each| view! { <th scope="col">{environment_badge(&each.name)}</th> })
                 .collect_view();
             let list = match matrix.items.is_empty() {
-                true => empty(
+                true => visit.empty_list(
                     "No subject here",
-                    (
-                        "A subject appears once it has a version or a request. ",
-                        ["q", "team", "state"]
-                            .iter()
-                            .any(|name| visit.form.filled(name).is_some())
-                            .then(|| link("/promotions", "Clear the filters")),
-                    ),
+                    "A subject appears once it has a version or a request.",
                 ),
                 false => view! {
                     <div class="table matrix">

@@ -8,8 +8,8 @@ use leptos::prelude::*;
 use secrecy::{ExposeSecret, SecretString};
 
 use crate::components::{
-    Button, Callout, Card, Field, Heading, Select, Tone, badge, button_link, checkbox, empty,
-    hidden, labelled, moment, rich, table,
+    Button, Callout, Card, Confirm, Field, Heading, Select, Tone, badge, button_link, checkbox,
+    empty, hidden, labelled, moment, rich, table,
 };
 use crate::web::{Form, Reply, Visit, paths};
 
@@ -99,11 +99,16 @@ fn row(token: Token, manages: bool) -> AnyView {
         true => badge(Tone::Bad, "Expired"),
         false => moment(token.expires_at),
     };
+    let id = token.id;
     let revoke = manages.then(|| {
         view! {
-            <form method="post">
-                {hidden("id", token.id)}<Button label="Revoke" does="revoke" look="quiet danger" />
-            </form>
+            <Confirm
+                label="Revoke"
+                does="revoke"
+                warning="It stops working at once, and so does any token that was made with it."
+            >
+                {hidden("id", id)}
+            </Confirm>
         }
     });
     view! {

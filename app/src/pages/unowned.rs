@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::teams::add_one_first;
 use crate::components::{
     Button, Callout, Card, Choices, Field, Filters, Heading, Select, TextArea, Tone, checkbox,
-    count, empty, environment_badge, hidden, link, listed, pager, rich, table,
+    count, environment_badge, hidden, link, listed, pager, rich, table,
 };
 use crate::web::{Form, Reply, Visit, paths};
 
@@ -49,10 +49,7 @@ async fn render(visit: Visit, preview: Option<Report>) -> Reply {
         .render("Without owners", || {
             let list =
                 table(&["Name", "Kind", ""], found.items.iter().map(row)).unwrap_or_else(|| {
-                    match total {
-                        0 => empty("Everything has owners", "Imported topics appear here."),
-                        _ => empty("No name matches", link("/unowned", "Clear the search")),
-                    }
+                    visit.empty_list("Everything has owners", "Imported topics appear here.")
                 });
             view! {
                 <Heading

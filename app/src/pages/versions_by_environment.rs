@@ -1,15 +1,17 @@
 //! Each environment's versions, side by side.
 
-use countersign_workflow::Actor;
-use countersign_workflow::catalog::{RegistryKind, Subject};
+use countersign_workflow::catalog::{Environment, RegistryKind, Subject};
 use countersign_workflow::mirror::Version;
-use countersign_workflow::queries::EnvironmentVersions;
-use countersign_workflow::requests::why_not_promotable;
+use countersign_workflow::queries::{EnvironmentVersions, Promotion};
+use countersign_workflow::{Actor, Error};
+
 use leptos::prelude::*;
 
-use crate::components::{Icon, empty, environment_badge, link, origin_badge, rich, state_badge};
-use crate::pages::version::provenance;
-use crate::web::paths;
+use crate::components::{
+    FieldTree, Icon, empty, environment_badge, link, origin_badge, rich, state_badge, switch,
+};
+use crate::pages::version::{how_to_use, provenance};
+use crate::web::{Visit, paths};
 
 const VERSIONS_SHOWN: usize = 6;
 
@@ -21,24 +23,29 @@ pub fn board(
     if versions_by_environment.is_empty() {
         return empty("There are no environments", "A superadmin adds them under Admin.");
     }
-    let board = Board {
-        subject: &subject.name,
-        versions_by_environment,
-        may_propose: actor.must_be_in_a_team().and(subject.must_take_requests()).is_ok(),
-    };
+    let board = Board::new(subject, versions_by_environment, actor);
     view! {
         <div class="by-environment">{versions_by_environment.iter().map(|in_environment| board.column(in_environment)).collect_view()}</div>
     }
     .into_any()
 }
 
-struct Board<'a> {
+pub struct Board<'a> {
     subject: &'a str,
     versions_by_environment: &'a [EnvironmentVersions],
     may_propose: bool,
 }
 
-impl Board<'_> {
+impl<'a> Board<'a> {
+    pub fn new(
+        subject: &'a Subject,
+        versions_by_environment: &'a [EnvironmentVersions],
+        actor: &Actor,
+    ) -> Self {
+        let may_propose = actor.must_be_in_a_team().and(subject.must_take_requests()).is_ok();
+        Self { subject: &subject.name, versions_by_environment, may_propose }
+    }
+
     fn column(&self, in_environment: &EnvironmentVersions) -> AnyView {
         let EnvironmentVersions {
             environment,
@@ -52,7 +59,9 @@ impl Board<'_> {
         let warnings = [
             error.as_ref().map(|error| format!("{error} This list may be out of date.")),
             dispute.as_ref().map(|dispute| format!("{dispute} They can do that in its settings.")),
-            behind.as_ref().map(|why| format!("This subject is behind its standard. {why}")),
+            behind
+                .as_ref()
+                .map(|why| format!("It is behind the shared subject that it follows. {why}")),
         ];
         let warning = |text: String| view! { <p class="strip warning">{Icon::Warning.view()}<span class="grow">{rich(&text)}</span></p> };
         let mut rows: Vec<AnyView> =
@@ -112,10 +121,6 @@ impl Board<'_> {
     }
 
     fn row(&self, in_environment: &EnvironmentVersions, version: &Version) -> AnyView {
-        let next = self
-            .versions_by_environment
-            .iter()
-            .filter(|next| next.environment.is_next_after(&in_environment.environment));
         view! {
             <li>
                 <div class="grow">
@@ -130,7 +135,7 @@ impl Board<'_> {
                     </div>
                     <p class="muted">{provenance(version)}</p>
                     <div class="actions onwards">
-                        {next.map(|next| self.onwards(in_environment, version, next)).collect_view()}
+                        {self.promotions(in_environment, version, "button small")}
                     </div>
                 </div>
             </li>
@@ -138,38 +143,62 @@ impl Board<'_> {
         .into_any()
     }
 
-    /// Where `version` stands in the next environment, or the way to get it there.
-    fn onwards(
+    /// Where `version` stands in each next environment, or a button of `class` to get it there.
+    pub fn promotions(
         &self,
-        in_environment: &EnvironmentVersions,
+        here: &EnvironmentVersions,
         version: &Version,
-        next: &EnvironmentVersions,
+        class: &'static str,
     ) -> AnyView {
-        let to = &next.environment.name;
         let note = |text: String| view! { <span class="muted">{text}</span> }.into_any();
-        if let Some(there) = next.holding(version) {
-            return note(format!("In {to} as version {}", there.number));
-        }
-        let mut later =
-            in_environment.versions.iter().filter(|other| other.number > version.number);
-        if later.any(|later| next.holding(later).is_some()) {
-            return note(format!("Skipped: {to} has a later version"));
-        }
-        if let Some(why) = why_not_promotable(version) {
-            return note(why);
-        }
-        match &next.open_request {
-            Some(open) if open.source_version == Some(version.number) => {
-                note(format!("On its way to {to}"))
+        let step = |next: &EnvironmentVersions| {
+            let to = &next.environment.name;
+            match next.promotion_of(version, here) {
+                Promotion::Held(there) => note(format!("In {to} as version {}", there.number)),
+                Promotion::Skipped => note(format!("Skipped: {to} has a later version")),
+                Promotion::Barred(why) => note(why),
+                Promotion::Requested(open) => link(open.path(), format!("On its way to {to}")),
+                Promotion::Behind(open) => {
+                    note(format!("Can be promoted once #{} is closed", open.id))
+                }
+                Promotion::Possible if self.may_propose => view! {
+                    <a class=class href=paths::promote(self.subject, to, version.number)>
+                        {format!("Promote to {to}")}
+                    </a>
+                }
+                .into_any(),
+                Promotion::Possible => note(format!("Not in {to}")),
             }
-            Some(open) => note(format!("Can be promoted once #{} is closed", open.id)),
-            None if self.may_propose => view! {
-                <a class="button small" href=paths::promote(self.subject, to, version.number)>
-                    {format!("Promote to {to}")}
-                </a>
-            }
-            .into_any(),
-            None => note(format!("Not in {to}")),
-        }
+        };
+        let all = self.versions_by_environment.iter();
+        all.filter(|next| next.environment.is_next_after(&here.environment))
+            .map(step)
+            .collect_view()
+            .into_any()
     }
+}
+
+/// The fields of the latest version and how to use it, by default in the last environment to have one.
+pub async fn latest(
+    visit: &Visit,
+    subject: &Subject,
+    all: &[EnvironmentVersions],
+) -> Result<Option<AnyView>, Error> {
+    let held = Vec::from_iter(
+        all.iter().filter_map(|each| Some((&each.environment, each.versions.last()?))),
+    );
+    let chosen =
+        held.iter().find(|(each, _)| each.name == visit.form.get("environment")).or(held.last());
+    let Some(&(environment, version)) = chosen else { return Ok(None) };
+    let tree = FieldTree::of(version.source(), version.data_contract.masked()).await?;
+    let path = subject.path();
+    let choice = |(each, _): &(&Environment, _)| {
+        let joint = if path.contains('?') { '&' } else { '?' };
+        let href = format!("{path}{joint}environment={}", paths::encode(&each.name));
+        (each.name.clone(), href, each.id == environment.id)
+    };
+    let choices = switch("Environment of the latest version", held.iter().map(choice));
+    let about = format!("The latest in {} is version {}.", environment.name, version.number);
+    let top = view! { <div class="inline">{choices}<p class="muted">{about}</p></div> };
+    Ok(Some((top, tree.view(), how_to_use::card(visit, subject, environment, version)).into_any()))
 }

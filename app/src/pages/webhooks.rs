@@ -117,7 +117,7 @@ fn webhook_row(webhook: &Webhook, manages: bool) -> AnyView {
     let id = webhook.id;
     let actions = manages.then(|| {
         view! {
-            <div class="actions prose">
+            <div class="actions">
                 <form method="post">
                     {hidden("id", id)} <Button label="Send a test" does="test" />
                 </form>

@@ -1,4 +1,5 @@
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -13,12 +14,18 @@ use secrecy::SecretString;
 /// What was sent, and what was wrong with it. Fields read it from the context to fill themselves.
 #[derive(Clone, Default)]
 pub struct Form {
-    values: HashMap<String, String>,
+    values: BTreeMap<String, String>,
     /// Each under its name.
     files: Vec<(String, Bytes)>,
     refusal: Option<Refusal>,
     /// Whether a part of the page has shown the refusal. If none has, it goes at the top.
     shown: Arc<AtomicBool>,
+}
+
+impl Hash for Form {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.values, &self.files).hash(state);
+    }
 }
 
 impl Form {
@@ -73,13 +80,7 @@ impl Form {
 
     /// What follows `prefix` in the names of the boxes that were ticked, in order.
     pub fn ticked(&self, prefix: &str) -> Vec<String> {
-        let mut names: Vec<String> = self
-            .values
-            .keys()
-            .filter_map(|name| name.strip_prefix(prefix).map(str::to_owned))
-            .collect();
-        names.sort_unstable();
-        names
+        self.values.keys().filter_map(|name| name.strip_prefix(prefix).map(str::to_owned)).collect()
     }
 
     /// To send the same form again.
@@ -124,6 +125,8 @@ impl Form {
         let files = self.take_files();
         let read = move || match &files[..] {
             [] => None,
+            // One that is too large must not take the place of what was typed.
+            [(_, only)] if only.len() > intake::MAX_SCHEMA_BYTES => Some(intake::read(only)),
             [(_, only)] => Some(intake::text(only)),
             several => Some(intake::read_together(several)),
         };

@@ -9,6 +9,7 @@ mod download;
 mod failure;
 mod form;
 pub mod paths;
+mod repeats;
 mod server_fns;
 mod visit;
 
@@ -17,6 +18,7 @@ use countersign_workflow::Workflow;
 pub use download::download;
 pub use failure::{Failure, REQUEST_ID, Reply, log_fault, show_failures};
 pub use form::Form;
+pub use repeats::{PageId, Repeats, answer_once};
 pub use server_fns::{call_server_fn, workflow_of_caller};
 pub use visit::{Guest, Visit};
 

@@ -11,14 +11,15 @@ use axum::http::{Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
 use countersign_workflow::manage::{Caller, SESSION_LIFE};
-use countersign_workflow::{Actor, Error, Oidc, Paging, Workflow};
+use countersign_workflow::{Actor, Code, Error, Oidc, Paging, Workflow};
 use leptos::prelude::*;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::cookies::{FLASH, SESSION, SIGN_ON, cookie};
 use super::failure::Failure;
-use super::{Form, Reply, Site, paths};
-use crate::components::{Choices, Chrome, choices, document};
+use super::repeats::Posted;
+use super::{Form, PageId, Reply, Site, paths};
+use crate::components::{Choices, Chrome, choices, document, empty, link};
 
 /// A guest sends no more than a name and a password.
 const MAX_GUEST_BYTES: usize = 32 * 1024;
@@ -59,8 +60,20 @@ impl Guest {
         Ok(actor.map(|actor| Visit { guest: self, actor }))
     }
 
-    async fn read_body(&mut self, request: Request) -> Result<(), Error> {
-        if request.method() == Method::POST { self.form.read_body(request).await } else { Ok(()) }
+    /// The fields of the address, and those of the posted body.
+    pub(super) async fn read_form(&self, mut request: Request) -> Result<Form, Error> {
+        if self.workflow().actor_of_session(self.session()).await?.is_none() {
+            DefaultBodyLimit::max(MAX_GUEST_BYTES).apply(&mut request);
+        }
+        let mut form = self.form.clone();
+        form.read_body(request).await.map(|()| form)
+    }
+
+    fn take_form(&mut self, mut request: Request) -> Result<(), Failure> {
+        if let Some(Posted(form)) = request.extensions_mut().remove() {
+            self.form = form?;
+        }
+        Ok(())
     }
 
     pub fn workflow(&self) -> &Workflow {
@@ -85,13 +98,31 @@ impl Guest {
         self.uri.path()
     }
 
+    /// The path with its query.
+    pub fn address(&self) -> &str {
+        self.uri.path_and_query().map_or("/", |address| address.as_str())
+    }
+
+    pub fn query(&self) -> &str {
+        self.uri.query().unwrap_or_default()
+    }
+
+    /// Stands in for an empty list. If its filters left nothing, it offers to clear them.
+    pub fn empty_list(&self, title: &'static str, advice: impl IntoView + 'static) -> AnyView {
+        let mut filters = url::form_urlencoded::parse(self.query().as_bytes());
+        match filters.any(|(name, value)| name != "sort" && !value.is_empty()) {
+            true => empty("Nothing matches", link(self.path(), "Clear the filters")),
+            false => empty(title, advice),
+        }
+    }
+
     pub fn paging(&self) -> Paging {
         Paging { cursor: self.form.filled("cursor").map(str::to_owned), limit: None }
     }
 
     /// This page, with its filters, at another place in its list.
     pub fn at_cursor(&self, cursor: Option<&str>) -> String {
-        let query = url::form_urlencoded::parse(self.uri.query().unwrap_or_default().as_bytes());
+        let query = url::form_urlencoded::parse(self.query().as_bytes());
         let query = url::form_urlencoded::Serializer::new(String::new())
             .extend_pairs(query.filter(|(name, _)| name != "cursor"))
             .extend_pairs(cursor.map(|cursor| ("cursor", cursor)))
@@ -147,6 +178,7 @@ impl Guest {
             self.cookies.get(FLASH).map(|cookie| cookie.value()).filter(|news| !news.is_empty());
         let html = Owner::new().with(|| {
             provide_context(Arc::new(self.form.clone()));
+            provide_context(PageId::new());
             let body = body().to_html();
             document(&self.site, chrome, title, news, self.form.claim_refusal(|_| true), body)
         });
@@ -167,10 +199,14 @@ impl Visit {
         title: &str,
         body: impl FnOnce() -> V,
     ) -> Reply {
-        let counts = self.workflow().counts(&self.actor).await?;
+        let counts = self.workflow().open_page(&self.actor, self.address()).await?;
         let pause = self.workflow().pause().await?;
         let chrome = Chrome::SignedIn { actor: &self.actor, counts, path: self.path(), pause };
-        Ok(self.render_in(chrome, title, || body().into_any()))
+        Ok(self.render_in(chrome, title, || {
+            provide_context(counts);
+            provide_context(pause);
+            body().into_any()
+        }))
     }
 
     pub async fn environment_choices(&self) -> Result<Choices, Error> {
@@ -190,8 +226,15 @@ impl Visit {
         page: impl FnOnce(Self) -> F,
     ) -> Reply {
         match outcome {
-            Ok(news) => Ok(self.done(self.path(), news)),
-            Err(error) => {
+            Ok(news) => Ok(self.done(self.address(), news)),
+            Err(mut error) => {
+                // The page is there, so what it offered has gone since.
+                if let Error::Refused(refusal) = &mut error
+                    && refusal.code == Code::NotFound
+                {
+                    refusal.code = Code::StaleRevision;
+                    refusal.message += " This page now shows how things stand.";
+                }
                 self.refuse(error)?;
                 page(self).await
             }
@@ -216,10 +259,9 @@ impl DerefMut for Visit {
 impl FromRequest<Site> for Guest {
     type Rejection = Failure;
 
-    async fn from_request(mut request: Request, site: &Site) -> Result<Self, Failure> {
-        DefaultBodyLimit::max(MAX_GUEST_BYTES).apply(&mut request);
+    async fn from_request(request: Request, site: &Site) -> Result<Self, Failure> {
         let mut guest = Self::arriving(site, &request);
-        guest.read_body(request).await?;
+        guest.take_form(request)?;
         Ok(guest)
     }
 }
@@ -233,13 +275,13 @@ impl FromRequest<Site> for Visit {
         let Some(mut visit) = guest.clone().identify().await.map_err(fail)? else {
             return Err(Ok(ask_to_sign_in(&guest, request.method())));
         };
-        visit.read_body(request).await.map_err(fail)?;
+        visit.take_form(request).map_err(Err)?;
         Ok(visit)
     }
 }
 
 fn ask_to_sign_in(guest: &Guest, method: &Method) -> Response {
-    let here = guest.uri.path_and_query().map_or("/", |path| path.as_str());
+    let here = guest.address();
     if here == "/sign-out" || (here == "/" && method == Method::GET) {
         return Redirect::to("/sign-in").into_response();
     }

@@ -46,6 +46,7 @@ impl Direction {
     Ord,
     Serialize,
     Deserialize,
+    strum::EnumString,
     strum::Display,
     schemars::JsonSchema,
 )]

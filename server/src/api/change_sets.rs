@@ -55,6 +55,8 @@ pub struct SetApprovalIn {
 #[serde(deny_unknown_fields)]
 pub struct SetCommentIn {
     body: String,
+    /// The one that you read.
+    revision: Option<i64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -167,7 +169,7 @@ pub async fn comment(
     Path(id): Path<ChangeSetId>,
     Body(comment): Body<SetCommentIn>,
 ) -> Answer<ChangeSetOut> {
-    call.workflow.comment_on_change_set(&call.actor, id, &comment.body).await?;
+    call.workflow.comment_on_change_set(&call.actor, id, &comment.body, comment.revision).await?;
     out(&call, id).await.map(Json)
 }
 

@@ -36,6 +36,8 @@ pub struct ReasonIn {
 pub struct CommentIn {
     body: String,
     path: Option<String>,
+    /// The one that you read. By default, the current one.
+    revision: Option<i64>,
 }
 
 pub async fn approve(
@@ -74,6 +76,10 @@ pub async fn withdraw(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOu
     Ok(Json(call.workflow.withdraw(&call.actor, id).await?.into()))
 }
 
+pub async fn reopen(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOut> {
+    Ok(Json(call.workflow.reopen(&call.actor, id).await?.into()))
+}
+
 pub async fn retry(call: Call, Path(id): Path<RequestId>) -> Answer<RequestOut> {
     Ok(Json(call.workflow.retry(&call.actor, id).await?.into()))
 }
@@ -85,7 +91,7 @@ pub async fn comment(
 ) -> Answer<RequestOut> {
     Ok(Json(
         call.workflow
-            .comment(&call.actor, id, comment.path.as_deref(), &comment.body)
+            .comment(&call.actor, id, comment.path.as_deref(), &comment.body, comment.revision)
             .await?
             .into(),
     ))

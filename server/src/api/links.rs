@@ -20,6 +20,8 @@ pub struct LinkOut {
     role: LinkRole,
     contract: Option<ContractParts>,
     accepted: bool,
+    /// Why the owners have declined it, if they have.
+    declined: Option<String>,
     /// Of the contract. Send it with the next one.
     revision: i64,
 }
@@ -120,7 +122,17 @@ impl From<Contract> for ContractParts {
 impl From<Link> for LinkOut {
     fn from(
         Link {
-            id, topic, prefix, environment, team, role, contract, is_accepted, revision, ..
+            id,
+            topic,
+            prefix,
+            environment,
+            team,
+            role,
+            contract,
+            is_accepted,
+            decline_reason,
+            revision,
+            ..
         }: Link,
     ) -> Self {
         Self {
@@ -132,6 +144,7 @@ impl From<Link> for LinkOut {
             role,
             contract: contract.map(Into::into),
             accepted: is_accepted,
+            declined: decline_reason,
             revision,
         }
     }
@@ -180,7 +193,7 @@ pub async fn read(call: Call, Path(id): Path<LinkId>) -> Answer<CheckedLinkOut> 
     let link = call.workflow.link(id).await?;
     Ok(Json(CheckedLinkOut {
         breaches: call.workflow.contract_breaches(&link).await?,
-        effect: call.workflow.link_promise(&link).await?,
+        effect: call.workflow.link_effect(&link).await?,
         link: link.into(),
     }))
 }
@@ -237,6 +250,31 @@ pub async fn accept(
     Ok(Json(call.workflow.accept_link(&call.actor, id, body.topic.as_deref()).await?.into()))
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LinkDeclineIn {
+    /// For a link by prefix, the topic that you answer for.
+    topic: Option<String>,
+    reason: String,
+}
+
+pub async fn decline(
+    call: Call,
+    Path(id): Path<LinkId>,
+    Body(body): Body<LinkDeclineIn>,
+) -> Answer<LinkOut> {
+    Ok(Json(
+        call.workflow
+            .decline_link(&call.actor, id, body.topic.as_deref(), &body.reason)
+            .await?
+            .into(),
+    ))
+}
+
+pub async fn list_all(call: Call) -> Answer<Page<LinkOut>> {
+    Ok(Json(call.workflow.all_links(&call.filter("team"), &call.paging()?).await?.map(Into::into)))
+}
+
 pub async fn copy(
     call: Call,
     Path(id): Path<LinkId>,
@@ -250,7 +288,5 @@ pub async fn remove(call: Call, Path(id): Path<LinkId>) -> Done {
 }
 
 pub async fn to_accept(call: Call) -> Answer<Page<LinkOut>> {
-    Ok(Json(
-        call.paging()?.slice(call.workflow.links_to_accept(&call.actor).await?)?.map(Into::into),
-    ))
+    Ok(Json(call.workflow.links_to_accept(&call.actor, &call.paging()?).await?.map(Into::into)))
 }

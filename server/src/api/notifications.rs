@@ -95,7 +95,7 @@ pub async fn inbox(call: Call) -> Answer<Page<Notification>> {
 }
 
 pub async fn mark_read(call: Call) -> Done {
-    done(call.workflow.mark_read(&call.actor, None).await)
+    done(call.workflow.mark_read(&call.actor, None).await.map(drop))
 }
 
 pub async fn mails(call: Call) -> Answer<Page<Mail>> {

@@ -1,7 +1,8 @@
 //! What the dashboard and quick search show.
 
 use axum::Json;
-use countersign_workflow::queries::search::{Match, Matches};
+use axum::extract::Path;
+use countersign_workflow::queries::search::{Match, Matches, SearchKind};
 use countersign_workflow::queries::{Queue, Week};
 use countersign_workflow::{Page, Timestamp};
 use schemars::JsonSchema;
@@ -61,13 +62,29 @@ pub struct MatchesOut {
     /// The fields that have the text as a tag.
     tagged: Vec<Match>,
     requests: Vec<RequestOut>,
+    remarks: Vec<Match>,
+    teams: Vec<Match>,
+    people: Vec<Match>,
     /// False while subjects wait to be indexed, as just after an import.
     complete: bool,
 }
 
 pub async fn search(call: Call) -> Answer<MatchesOut> {
-    let Matches { names, fields, tagged, requests, is_complete } =
+    let Matches { names, fields, tagged, requests, remarks, teams, people, is_complete } =
         call.workflow.search(&call.filter("q"), 25).await?;
     let requests = requests.into_iter().map(Into::into).collect();
-    Ok(Json(MatchesOut { names, fields, tagged, requests, complete: is_complete }))
+    Ok(Json(MatchesOut {
+        names,
+        fields,
+        tagged,
+        requests,
+        remarks,
+        teams,
+        people,
+        complete: is_complete,
+    }))
+}
+
+pub async fn search_in(call: Call, Path(kind): Path<SearchKind>) -> Answer<Page<Match>> {
+    Ok(Json(call.workflow.search_in(kind, &call.filter("q"), &call.paging()?).await?))
 }

@@ -247,8 +247,9 @@ pub async fn list_promotions(call: Call) -> Answer<Page<RequestOut>> {
 }
 
 async fn list_kind(call: Call, kind: Option<Kind>) -> Answer<Page<RequestOut>> {
-    let [state, topic, subject, environment, team] =
-        ["state", "topic", "subject", "environment", "team"].map(|name| call.filter(name));
+    let [state, topic, subject, environment, team, author_name] =
+        ["state", "topic", "subject", "environment", "team", "author"]
+            .map(|name| call.filter(name));
     let filter = RequestFilter {
         state: StateFilter::named(&state)?,
         kind,
@@ -257,6 +258,7 @@ async fn list_kind(call: Call, kind: Option<Kind>) -> Answer<Page<RequestOut>> {
         subject,
         environment,
         team,
+        author_name,
     };
     Ok(Json(call.workflow.requests(&filter, &call.paging()?).await?.map(Into::into)))
 }

@@ -40,7 +40,7 @@ fn requests_routes(api: &mut Table) {
         "File or revise a request as needed, so that it is safe to repeat").proposes();
     api.add("POST /requests", requests::submit, "Request a schema").proposes();
     api.add("GET /requests", requests::list, "List requests, newest first")
-        .filters(&["state", "topic", "subject", "environment", "team", "mine"]);
+        .filters(&["state", "topic", "subject", "environment", "team", "author", "mine"]);
     api.add("GET /requests/{id}", requests::read, "Read a request with all that a reviewer sees");
     api.add("POST /requests/{id}/revisions", requests::revise, "Revise a request").proposes();
     api.add("GET /requests/{id}/revisions/{number}", requests::revision, "Read one revision");
@@ -48,6 +48,7 @@ fn requests_routes(api: &mut Table) {
         .proposes();
     api.add("POST /requests/{id}/comments", decisions::comment,
         "Comment on a request, or on one of its changes");
+    api.add("POST /requests/{id}/reopen", decisions::reopen, "Take back a request for changes");
     api.add("POST /requests/{id}/retry", decisions::retry, "Try a failed push again");
     api.add("POST /requests/{id}/rebase", decisions::rebase,
         "Compare a request with the subject as it is now");
@@ -126,7 +127,9 @@ fn topics_routes(api: &mut Table) {
     api.add("GET /topics", topics::list, "List topics")
         .filters(&["q", "team", "environment", "lifecycle"]);
     api.add("GET /search", overview::search,
-        "Find the first 25 topics, fields and requests by name or number").filters(&["q"]);
+        "Find the first 25 matches of each kind").filters(&["q"]);
+    api.add("GET /search/{kind}", overview::search_in, "List all matches of one kind")
+        .filters(&["q"]);
     api.add("POST /topics", topics::add, "Add a topic");
     api.add("GET /topics/{topic}", topics::read, "Read a topic");
     api.add("DELETE /topics/{topic}", topics::remove, "Remove a topic that has no history");
@@ -176,8 +179,8 @@ fn subjects_and_versions_routes(api: &mut Table) {
     api.add("PUT /shared-subjects/{subject}/owner", shared::assign,
         "Assign a shared subject to a team");
     api.add("GET /subjects/{subject}/standard", shared::standard,
-        "Read which standard a subject follows");
-    api.add("PUT /subjects/{subject}/standard", shared::follow, "Follow a standard, or none");
+        "Read which shared subject a subject follows");
+    api.add("PUT /subjects/{subject}/standard", shared::follow, "Follow a shared subject, or none");
     api.add("GET /subjects/{subject}/history", audit::of_subject, "List a subject's audit entries");
     api.add("GET /subjects/{subject}/clients", clients::of_subject,
         "List whose clients fetched a subject's versions").filters(&["environment"]);
@@ -208,13 +211,15 @@ fn links_and_contracts_routes(api: &mut Table) {
     api.add("POST /prefixes/{prefix}/links", links::add_for_prefix,
         "Link a team to every topic under a prefix");
     api.add("GET /links-to-accept", links::to_accept,
-        "List the first links that wait for your teams");
+        "List the links that wait for your teams");
+    api.add("GET /links", links::list_all, "List links").filters(&["team"]);
     api.add("GET /links/{id}", links::read, "Read a link");
     api.add("DELETE /links/{id}", links::remove, "Remove a link").filters(&["confirm"]);
     api.add("PUT /links/{id}/contract", links::set_contract, "State a link's contract").proposes();
     api.add("DELETE /links/{id}/contract", links::remove_contract, "Remove a link's contract")
         .filters(&["revision", "confirm"]);
-    api.add("POST /links/{id}/accept", links::accept, "Accept a link, so that its contract binds");
+    api.add("POST /links/{id}/accept", links::accept, "Accept a link, so that changes wait for its team");
+    api.add("POST /links/{id}/decline", links::decline, "Decline a link that is not accepted");
     api.add("POST /links/{id}/copy", links::copy, "Copy a link to the next environment");
 }
 

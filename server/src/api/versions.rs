@@ -2,7 +2,7 @@ use axum::Json;
 use axum::extract::Path;
 use countersign_schema::Field;
 use countersign_workflow::mirror::{Origin, Reference, Version, fields_with_tags};
-use countersign_workflow::queries::lineage::{Onward, Step, Vote};
+use countersign_workflow::queries::lineage::{Decision, Onward, Step};
 use countersign_workflow::{Code, Error, Page, RequestId, VersionId};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -140,11 +140,13 @@ struct StepOut {
     version: Option<i64>,
     fingerprint: Option<String>,
     request: Option<RequestOut>,
-    votes: Vec<Vote>,
+    /// All who wrote the request that published it.
+    authors: Vec<String>,
+    votes: Vec<Decision>,
 }
 
 impl From<Step> for StepOut {
-    fn from(Step { version, request, votes }: Step) -> Self {
+    fn from(Step { version, request, authors, decisions }: Step) -> Self {
         let Version { id, environment, number, fingerprint, .. } = version;
         Self {
             id: Some(id),
@@ -152,7 +154,8 @@ impl From<Step> for StepOut {
             version: Some(number),
             fingerprint: Some(fingerprint),
             request: request.map(Into::into),
-            votes,
+            authors,
+            votes: decisions,
         }
     }
 }
@@ -169,6 +172,7 @@ pub async fn chain(call: Call, Path(id): Path<VersionId>) -> Answer<ChainOut> {
             version: None,
             fingerprint: None,
             request: Some((*request).into()),
+            authors: Vec::new(),
             votes: Vec::new(),
         },
     };

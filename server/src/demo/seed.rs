@@ -234,7 +234,7 @@ impl Shop<'_> {
         let id = self.clock.hours_ago(2 * DAY, removal).await?.id;
         let worry = "Our revenue report still reads this. We can switch this week.";
         self.clock
-            .hours_ago(40, workflow.comment(&consumer, id, Some("coupon_code"), worry))
+            .hours_ago(40, workflow.comment(&consumer, id, Some("coupon_code"), worry, None))
             .await?;
 
         let schema = payment(3);

@@ -10,10 +10,11 @@ macro_rules! built {
     };
 }
 
-const FILES: [(&str, &str, &[u8]); 5] = [
+const FILES: [(&str, &str, &[u8]); 6] = [
     ("app.css", "text/css; charset=utf-8", built!("app.css")),
     ("icon.svg", "image/svg+xml", built!("icon.svg")),
     ("boot.js", "text/javascript", built!("boot.js")),
+    ("forms.js", "text/javascript", built!("forms.js")),
     ("app.js", "text/javascript", built!("app.js")),
     ("app_bg.wasm", "application/wasm", built!("app_bg.wasm")),
 ];

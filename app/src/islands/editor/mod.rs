@@ -79,6 +79,9 @@ impl Parts {
 
     fn wake(self: Rc<Self>, fault_line: Option<usize>) {
         self.paint(fault_line);
+        // After Back the browser puts the typed text into a page that has the first text's verdict.
+        self.on(&window(), "pageshow", |parts, _| parts.catch_up());
+        Rc::clone(&self).catch_up();
         self.on(&self.area, "scroll", |parts, _| parts.follow_scroll());
         self.on(&self.area, "input", |parts, _| parts.edited());
         self.on(&self.form, "change", |parts, event| {
@@ -95,7 +98,7 @@ impl Parts {
                 .and_then(|button| button.get_attribute("value"))
             {
                 event.prevent_default();
-                parts.turn.update(|turn| turn + 1);
+                parts.outdate();
                 spawn_local(parts.check(does));
             }
         });
@@ -135,10 +138,22 @@ impl Parts {
         self.backdrop.set_scroll_left(self.area.scroll_left());
     }
 
+    fn catch_up(self: Rc<Self>) {
+        if self.area.default_value().is_ok_and(|first| first != self.area.value()) {
+            self.edited();
+        }
+    }
+
+    /// From now on, answers about the text as it was are dropped, and so is what Validate said.
+    fn outdate(&self) -> u32 {
+        document().get_element_by_id("outcome").inspect(|outcome| outcome.remove());
+        self.turn.update(|turn| turn + 1);
+        self.turn.get()
+    }
+
     fn edited(self: Rc<Self>) {
         self.paint(None);
-        let turn = self.turn.get() + 1;
-        self.turn.set(turn);
+        let turn = self.outdate();
         let _ = self.analysis.set_attribute("aria-busy", "true");
         set_timeout(
             move || {
@@ -166,7 +181,7 @@ impl Parts {
             Ok(Checked { html, fault_line, schema }) => {
                 if let Some(schema) = schema {
                     self.replace_text(&schema);
-                    self.turn.update(|turn| turn + 1);
+                    self.outdate();
                 }
                 self.analysis.set_inner_html(&html);
                 self.paint(fault_line);

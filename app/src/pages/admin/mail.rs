@@ -4,8 +4,8 @@ use leptos::prelude::*;
 
 use super::{above, header};
 use crate::components::{
-    Button, Callout, Card, Filters, Heading, Select, Tone, ago, badge, count, empty, labelled,
-    moment, pager, rich, table,
+    Button, Callout, Card, Filters, Heading, Select, Tone, ago, badge, count, labelled, moment,
+    pager, rich, table,
 };
 use crate::web::{Reply, Visit};
 
@@ -45,7 +45,10 @@ pub async fn list(visit: Visit) -> Reply {
         .render("Mail", || {
             let list = table(&["Subject", "To", "State", "Written"], mails.items.iter().map(row))
                 .unwrap_or_else(|| {
-                    empty("No mail here", "Invitations, reviews and new versions each write one.")
+                    visit.empty_list(
+                        "No mail here",
+                        "Invitations, reviews and new versions each write one.",
+                    )
                 });
             let states = labelled([
                 ("", "Any"),

@@ -7,8 +7,8 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::{above, header};
 use crate::components::{
-    Button, Callout, Card, Confirm, Field, Filters, Heading, Select, Tone, badge, empty, labelled,
-    link, pager, table,
+    Button, Callout, Card, Confirm, Field, Filters, Heading, Select, Tone, badge, labelled, pager,
+    table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -53,7 +53,7 @@ pub async fn list(visit: Visit) -> Reply {
     visit
         .render("Users", || {
             let list = table(&["User", "Email", "Access", "State"], users.items.iter().map(row))
-                .unwrap_or_else(|| empty("No user matches", link(LIST, "Clear the search")));
+                .unwrap_or_else(|| visit.empty_list("No users", "Invite one below."));
             view! {
                 {header("Users")}
                 <Filters>

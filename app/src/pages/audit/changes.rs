@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::{export_link, sections};
 use crate::components::{
-    Field, Filters, Heading, Select, empty, environment_badge, link, moment, pager, table, with_any,
+    Field, Filters, Heading, Select, environment_badge, link, moment, pager, table, with_any,
 };
 use crate::web::{Reply, Visit, download};
 
@@ -29,7 +29,7 @@ pub async fn page(mut visit: Visit) -> Reply {
         .render("Published changes", || {
             let columns = ["Change", "Environment", "Authors", "Approvers", "Sign-offs"];
             let list = table(&columns, found.items.iter().map(row))
-                .unwrap_or_else(|| empty("No published change matches", link("/audit/changes", "Clear the filters")));
+                .unwrap_or_else(|| visit.empty_list("Nothing is published yet", "Each change appears here once a request has published it."));
             view! {
                 <Heading
                     title="Audit log"

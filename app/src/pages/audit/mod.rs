@@ -10,8 +10,7 @@ use countersign_workflow::queries::{AREAS, AuditFilter, ExportFormat};
 use leptos::prelude::*;
 
 use crate::components::{
-    Field, Filters, Heading, Select, audit_table, choices, download_link, empty, link, pager, tabs,
-    with_any,
+    Field, Filters, Heading, Select, audit_table, choices, download_link, pager, tabs, with_any,
 };
 use crate::web::{Reply, Visit, download};
 
@@ -42,7 +41,7 @@ pub async fn page(mut visit: Visit) -> Reply {
     visit
         .render("Audit log", || {
             let list = audit_table(&log.items)
-                .unwrap_or_else(|| empty("No entry matches", link("/audit", "Clear the filters")));
+                .unwrap_or_else(|| visit.empty_list("No entries", "Each change adds one."));
             view! {
                 <Heading
                     title="Audit log"

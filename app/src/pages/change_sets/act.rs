@@ -57,7 +57,7 @@ async fn on_whole(id: ChangeSetId, visit: &Visit) -> Result<&'static str, Error>
             "The change set is renamed."
         }
         _ => {
-            workflow.comment_on_change_set(actor, id, comment).await?;
+            workflow.comment_on_change_set(actor, id, comment, read).await?;
             "Your comment is added."
         }
     })

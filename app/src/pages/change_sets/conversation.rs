@@ -17,5 +17,5 @@ pub fn card(ChangeSetReview { events, reviews, .. }: &ChangeSetReview) -> AnyVie
             _ => listed(subjects),
         }
     };
-    timeline(events.iter().map(|each| (&each.event, object(each).into_any())))
+    timeline(events.iter().map(|each| (&each.event, object(each).into_any())), true)
 }

@@ -23,7 +23,7 @@ pub fn author_actions(whole: &ChangeSetReview, actor: &Actor) -> AnyView {
     .into_any()
 }
 
-pub fn form(whole: &ChangeSetReview, actor: &Actor, sent: &Form) -> Option<AnyView> {
+pub fn form(whole: &ChangeSetReview, actor: &Actor) -> Option<AnyView> {
     actor.must_not_be_auditor().ok()?;
     let may = |action| whole.check(actor, action).is_ok();
     let is_pending = whole.set.members().any(|each| each.state == State::Pending);
@@ -51,7 +51,6 @@ pub fn form(whole: &ChangeSetReview, actor: &Actor, sent: &Form) -> Option<AnyVi
         to_acknowledge: Vec::from_iter(BTreeSet::from_iter(unheard.cloned())),
         hint: "Needed to decline or to ask for changes. Declining closes the whole change set.",
         notes: Vec::from_iter(note),
-        has_own_reason: sent.sent("reason").is_some(),
     };
     Some(form.view())
 }

@@ -12,7 +12,7 @@ use crate::components::{
 };
 use crate::pages::review::{affected, conversation, decision, policy, validation, waiver};
 use crate::pages::topics::clients;
-use crate::web::{Form, Visit, paths};
+use crate::web::{Visit, paths};
 
 pub fn overview(whole: &ChangeSetReview) -> AnyView {
     let row = |Review { request, approval_status, .. }: &Review| {
@@ -69,16 +69,12 @@ impl<'a> Member<'a> {
         let Review { request, revision, base, approval_status, .. } = review;
         let actor = &visit.actor;
         let discussion = |change: &Change| Some(conversation::on_change(review, change, actor));
-        // Several subjects can have a form for the same team, and only one of them was sent.
-        let unsent = Form::default();
-        let is_sent = visit.form.number("request") == Some(request.id.0);
+
         let affected = (!approval_status.affected.is_empty()).then(|| {
             let all = &approval_status.affected;
             nobody_breaks(all.iter().map(|each| &each.impact))
                 .filter(|_| all.iter().all(|each| each.last_answer().is_none()))
-                .unwrap_or_else(|| {
-                    affected::card(review, actor, if is_sent { &visit.form } else { &unsent })
-                })
+                .unwrap_or_else(|| affected::card(review, actor))
         });
         let file = revision.file.as_ref().map_or(String::new(), |file| format!("{file} · "));
         let section = Section {
@@ -95,7 +91,7 @@ impl<'a> Member<'a> {
         section.around(view! {
             {policy::exceptions(review)}
             {validation(review, &comparison, actor)}
-            {waiver::cards(review, actor, &visit.form)}
+            {waiver::cards(review, actor)}
             {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
             {affected}
             {clients::in_review(review, actor)}
@@ -126,6 +122,7 @@ fn footer(review: &Review, visit: &Visit) -> AnyView {
             {link(&path, format!("Request #{}", request.id))}
             {since_before}
             {revise}
+            {may(Action::Reopen).then(|| decision::reopen_button(request))}
             {may(Action::Withdraw).then(|| decision::remove_button(request))}
         </footer>
     }

@@ -19,7 +19,7 @@ use countersign_workflow::{ChangeSetId, Error, RequestId};
 use leptos::prelude::*;
 
 use self::members::Member;
-use super::review;
+use super::{approvals, review};
 use crate::components::{Card, Heading, ago, count, environment_badge, link, state_badge, summary};
 use crate::web::{Reply, Visit};
 
@@ -29,7 +29,7 @@ pub async fn page(Path(id): Path<ChangeSetId>, visit: Visit) -> Reply {
     }
     let (workflow, actor) = (visit.workflow(), &visit.actor);
     let whole = workflow.fresh_change_set_review(id).await?;
-    workflow.note_change_set_visit(actor, id).await?;
+
     let mut members = Vec::new();
     for review in &whole.reviews {
         members.push(Member::of(workflow, review).await?);
@@ -45,7 +45,11 @@ pub async fn page(Path(id): Path<ChangeSetId>, visit: Visit) -> Reply {
     let latest = whole.reviews.iter().max_by_key(|each| each.revision.created_at);
     visit
         .render(&title, || {
-            let actions = decision::author_actions(&whole, actor);
+            let is_waiting = whole.reviews.iter().any(|each| each.waits_for(actor));
+            let actions = (
+                decision::author_actions(&whole, actor),
+                approvals::next::buttons(&visit.form, id, is_waiting),
+            );
             let sections = members.into_iter().map(|member| member.view(&whole, &visit));
             view! {
                 <Heading title=title.clone() above about=who_and_where(&whole)>
@@ -60,7 +64,7 @@ pub async fn page(Path(id): Path<ChangeSetId>, visit: Visit) -> Reply {
                 {sections.collect_view()}
                 {conversation::card(&whole)}
                 {status::needs(&whole)}
-                {decision::form(&whole, actor, &visit.form)}
+                {decision::form(&whole, actor)}
                 {decision::rename_form(&whole.set, actor, &visit.form)}
             }
         })

@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use crate::components::{Callout, Card, Tone, button_link, change_set_progress_mark, listed, rich};
 use crate::islands::LiveStatus;
 use crate::pages::review::policy::requirement_row;
+use crate::pages::review::status::{awaited_sign_offs, publishing};
 use crate::web::paths;
 
 fn ours(text: &str) -> AnyView {
@@ -47,10 +48,8 @@ pub fn callout(
             (Tone::Bad, "Publishing failed".to_owned(), (causes(), progress).into_any())
         }
         State::Publishing => {
-            let (tone, title) = match in_state().any(|each| each.state_reason.is_some()) {
-                true => (Tone::Warning, "Approved, and publishing is delayed".to_owned()),
-                false => (Tone::Info, format!("Approved, and being published to {environment}")),
-            };
+            let (tone, title) =
+                publishing(environment, in_state().any(|each| each.state_reason.is_some()));
             let live = view! {
                 <div class="actions">
                     <LiveStatus id=set.id.0 progress=change_set_progress_mark(set) />
@@ -79,16 +78,17 @@ fn hold_up(whole: &ChangeSetReview, has_landed: bool) -> Option<(String, Option<
         Some(format!("`{}`: {why}", each.request.subject.name))
     });
     let affected = pending().flat_map(|each| &each.approval_status.affected);
-    let awaited =
-        BTreeSet::from_iter(affected.filter(|it| it.is_awaited()).map(|it| &it.impact.team));
+
     let title = match shortage {
-        Some(_) => "Nobody can approve all of this change set".to_owned(),
+        Some(_) if pending().any(|each| each.approval_status.lacks_approvers) => {
+            "Nobody can approve all of this change set".to_owned()
+        }
+        Some(_) => "Nobody can give a sign-off that it needs".to_owned(),
         None if has_landed => "Published in part: the rest needs a new review".to_owned(),
-        None if pending().any(|each| each.request.state_reason.is_some()) => {
+        None if pending().any(|each| each.why_sent_back().is_some()) => {
             "Not published: it needs a new review".to_owned()
         }
-        None if awaited.is_empty() => return None,
-        None => format!("Waits for sign-off from {}", listed(awaited)),
+        None => awaited_sign_offs(affected)?,
     };
     Some((title, shortage))
 }
@@ -122,7 +122,9 @@ fn onwards(set: &ChangeSet, next_environments: &[Environment], promotions: &[Req
 /// What the policy asks, with one row for all the subjects that wait for the same.
 pub fn needs(ChangeSetReview { set, reviews, .. }: &ChangeSetReview) -> Option<AnyView> {
     let mut alike: BTreeMap<_, (&Requirement, Vec<&str>)> = BTreeMap::new();
-    for review in reviews.iter().filter(|each| each.request.state == State::Pending) {
+    for review in
+        reviews.iter().filter(|each| matches!(each.request.state, State::Pending | State::Failed))
+    {
         for each @ Requirement { what, is_met, detail } in &review.approval_status.requirements {
             let (_, subjects) = alike.entry((is_met, what, detail)).or_insert((each, Vec::new()));
             subjects.push(&review.request.subject.name);

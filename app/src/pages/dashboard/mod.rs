@@ -3,12 +3,12 @@
 mod charts;
 mod first_steps;
 
-use countersign_workflow::Paging;
 use countersign_workflow::catalog::Link;
 use countersign_workflow::manage::Claim;
 use countersign_workflow::mirror::DriftFilter;
 use countersign_workflow::queries::{Queue, RequestFilter, StateFilter};
 use countersign_workflow::requests::{Request, State};
+use countersign_workflow::{Page, Paging};
 use leptos::prelude::*;
 
 use self::first_steps::{checklist, first_steps};
@@ -25,7 +25,7 @@ pub async fn page(visit: Visit) -> Reply {
     let failed = workflow.queue_by_change_set(actor, Queue::FailedPushes, &few).await?.items;
     let drift = DriftFilter { owner: Some(actor.id), ..DriftFilter::default() };
     let drift = workflow.drifts(&drift, &few).await?.items;
-    let links = workflow.links_to_accept(actor).await?;
+    let links = workflow.links_to_accept(actor, &few).await?;
     let mut claims = workflow.claims(None).await?;
     claims.retain(|claim| claim.check(actor).is_ok());
     let mut open = workflow.open_emergencies(None).await?;
@@ -130,8 +130,9 @@ fn panel(
     .into_any()
 }
 
-fn other_decisions(links: Vec<Link>, claims: Vec<Claim>) -> Option<AnyView> {
-    let links = links.into_iter().map(|each| {
+fn other_decisions(links: Page<Link>, claims: Vec<Claim>) -> Option<AnyView> {
+    let aside = links.next.map(|_| link("/links/to-accept", "See all links")).into_any();
+    let links = links.items.into_iter().map(|each| {
         let text = format!(
             "Accept {} as a {} of {}",
             each.team,
@@ -156,7 +157,7 @@ fn other_decisions(links: Vec<Link>, claims: Vec<Claim>) -> Option<AnyView> {
         .collect();
     (!rows.is_empty()).then(|| {
         view! {
-            <Card title="Also for you to decide" flush=true>
+            <Card title="Also for you to decide" aside flush=true>
                 <ul class="rows">{rows}</ul>
             </Card>
         }

@@ -10,7 +10,7 @@ use countersign_workflow::{DriftId, Error};
 use leptos::prelude::*;
 
 use crate::components::{
-    Button, Card, Field, Filters, Fold, Heading, Select, TextArea, ago, count, drift_table, empty,
+    Button, Card, Field, Filters, Fold, Heading, Select, TextArea, ago, count, drift_table,
     environment_badge, hidden, labelled, link, note, pager, sync_badge, with_any,
 };
 use crate::web::{Reply, Visit, paths};
@@ -44,8 +44,7 @@ pub async fn list(visit: Visit) -> Reply {
     visit
         .render("Drift", || {
             let list = drift_table(&found.items).unwrap_or_else(|| {
-                empty(
-                    "No drift here",
+                visit.empty_list( "No drift here",
                     "Versions and compatibility levels that change in a registry without a \
                      request appear here.",
                 )

@@ -1,24 +1,26 @@
 //! One team's link: its contract, whether the owners have accepted it, and the next environment.
 
+mod acceptance;
 mod contract;
+pub mod list;
 
 use axum::extract::Path;
 use countersign_schema::contract::Breach;
-use countersign_workflow::catalog::Link;
+use countersign_workflow::catalog::{Contract, Link};
 use countersign_workflow::{Error, LinkId};
 use leptos::prelude::*;
 
 use self::contract::ContractForm;
 use crate::components::{
-    Button, Callout, Card, Confirm, FieldTree, Heading, Tone, badge, environment_badge, hidden,
-    link, note, rich, table,
+    Button, Callout, Card, Confirm, FieldTree, Heading, REPLY, Tone, environment_badge, hidden,
+    rich,
 };
 use crate::web::{Reply, Visit, paths};
 
 fn home(link: &Link) -> (String, String) {
     match &link.topic {
         Some(topic) => (topic.clone(), format!("{}/links", paths::topic(topic))),
-        None => ("Topics".to_owned(), "/topics".to_owned()),
+        None => ("Links".to_owned(), format!("/links?team={}", paths::encode(&link.team))),
     }
 }
 
@@ -29,11 +31,7 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
     let mut covered = Vec::new();
     for each in workflow.link_by_topic(id).await? {
         let topic = workflow.topic(each.topic.as_deref().unwrap_or_default()).await?;
-        covered.push((
-            each.is_accepted,
-            actor.must_act_for(topic.team_id, &topic.team).is_ok(),
-            topic,
-        ));
+        covered.push((each, topic));
     }
     let form = match is_theirs {
         true => Some(ContractForm::of(&visit, &this).await?),
@@ -45,7 +43,7 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
     )
     .await?;
     let contract_breaches = workflow.contract_breaches(&this).await?;
-    let promise = workflow.link_promise(&this).await?;
+    let effect = workflow.link_effect(&this).await?;
     let mut next = workflow.environments().await?;
     next.retain(|each| is_theirs && each.promotes_from.as_ref() == Some(&this.environment));
     let title = format!("{} as {} of {}", this.team, this.role, this.scope());
@@ -61,38 +59,13 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
 
     visit
         .render(&title, || {
-            let rows = covered.into_iter().map(|(is_accepted, may_accept, topic)| {
-                let state = match (is_accepted, may_accept) {
-                    (true, _) => badge(Tone::Good, "Accepted"),
-                    (_, false) => badge(Tone::Neutral, "Not accepted"),
-                    _ => view! {
-                        <form method="post">
-                            {hidden("topic", &topic.name)}
-                            <Button label="Accept link" does="accept" look="primary" />
-                        </form>
-                    }
-                    .into_any(),
-                };
-                view! {
-                    <tr>
-                        <td class="wide">{link(paths::topic(&topic.name), topic.name)}</td>
-                        <td class="fixed">
-                            <div class="named">{topic.team}</div>
-                        </td>
-                        <td class="fixed">{state}</td>
-                    </tr>
-                }
-            });
-            let topics = table(&["Topic", "Owners", "State"], rows)
-                .unwrap_or_else(|| note("No topic has this prefix yet."));
             let copy = next
                 .into_iter()
                 .map(|each| {
                     view! {
                         <form method="post">
-                            {hidden("to", &each.name)}<button class="button" name="do" value="copy">
-                                {format!("Copy to {}", each.name)}
-                            </button>
+                            {hidden("to", &each.name)}
+                            <Button label=format!("Copy to {}", each.name) does="copy" />
                         </form>
                     }
                 })
@@ -113,15 +86,32 @@ pub async fn page(Path(id): Path<LinkId>, visit: Visit) -> Reply {
                         })}
                 </Heading>
                 {breaches_callout(&contract_breaches)}
-                <Card title="Acceptance" flush=true>
-                    <p class="body muted">{promise}</p>
-                    {topics}
-                </Card>
+                {acceptance::card(effect, &covered, actor)}
+                {ticked_fields(&this).filter(|_| form.is_none())}
                 {form.map(ContractForm::view)}
                 {tree.view()}
             }
         })
         .await
+}
+
+/// For those who have no form that shows them.
+fn ticked_fields(link: &Link) -> Option<AnyView> {
+    let Some(Contract::Fields { paths }) = &link.contract else { return None };
+    let row = |path: &String| {
+        view! {
+            <li>
+                <span class="path grow">{path.clone()}</span>
+            </li>
+        }
+    };
+    let rows = paths.iter().map(row).collect_view();
+    let card = view! {
+        <Card title=format!("The fields that {} reads", link.team) flush=true>
+            <ul class="rows changes">{rows}</ul>
+        </Card>
+    };
+    Some(card.into_any())
 }
 
 fn breaches_callout(breaches: &[Breach]) -> Option<AnyView> {
@@ -136,7 +126,10 @@ fn breaches_callout(breaches: &[Breach]) -> Option<AnyView> {
                 tone=Tone::Warning
                 title="The contract does not hold against the latest version"
             >
-                <p>"Until it does, every request on the topic counts as breaking it."</p>
+                <p>
+                    "Until it does, every request on the topic counts as breaking it, apart from \
+                    what the team has signed off on before."
+                </p>
                 <ul>{shown}</ul>
             </Callout>
         }
@@ -155,6 +148,10 @@ pub async fn act(id: Path<LinkId>, mut visit: Visit) -> Reply {
             .accept_link(actor, *id, form.filled("topic"))
             .await
             .map(|_| "The link is accepted."),
+        "decline" => workflow
+            .decline_link(actor, *id, form.filled("topic"), form.get(REPLY))
+            .await
+            .map(|_| "The link is declined, and the team is told."),
         "copy" => match workflow.copy_link(actor, *id, form.get("to"), edit.is_confirmed).await {
             Ok(copy) => {
                 return Ok(visit.done(&copy.path(), "The link is copied."));

@@ -1,53 +1,14 @@
 //! Lists of requests. None has a button to decide: that takes reading the change.
 
-use countersign_workflow::Paging;
-use countersign_workflow::queries::{Queue, RequestFilter, StateFilter};
+use countersign_workflow::queries::{RequestFilter, StateFilter};
 use countersign_workflow::requests::Kind;
 use leptos::prelude::*;
 
 use crate::components::{
-    Card, Filters, Heading, Select, button_link, empty, hidden, labelled, link, pager,
-    request_table, with_any,
+    Field, Filters, Heading, Select, button_link, hidden, labelled, link, pager, request_table,
+    with_any,
 };
 use crate::web::{Reply, Visit};
-
-pub async fn approvals(visit: Visit) -> Reply {
-    let (workflow, actor) = (visit.workflow(), &visit.actor);
-    let queue = workflow.queue_by_change_set(actor, Queue::Reviews, &visit.paging()).await?;
-    let sign_offs =
-        workflow.queue_by_change_set(actor, Queue::SignOffs, &Paging::first(100)).await?;
-    visit
-        .render("Approvals", || {
-            let sign_offs = request_table(&sign_offs.items).map(|list| {
-                view! {
-                    <Card title="Waiting for your sign-off" flush=true>
-                        {list}
-                    </Card>
-                }
-            });
-            let list = request_table(&queue.items).unwrap_or_else(|| {
-                let advice = "Other people's requests on your teams' topics appear here. ";
-                empty(
-                    if sign_offs.is_some() {
-                        "No review waits for you"
-                    } else {
-                        "Nothing waits for you"
-                    },
-                    (advice, link("/requests?state=open", "See all open ones")),
-                )
-            });
-            view! {
-                <Heading
-                    title="Approvals"
-                    about="Requests that you can decide, in the order of filing.".into_any()
-                />
-                {sign_offs}
-                {list}
-                {pager(&visit, queue.next.as_deref())}
-            }
-        })
-        .await
-}
 
 pub async fn mine(visit: Visit) -> Reply {
     let filter = RequestFilter { author: Some(visit.actor.id), ..RequestFilter::default() };
@@ -76,13 +37,15 @@ async fn list(
     base: RequestFilter,
     how_to_start: &'static str,
 ) -> Reply {
-    let [topic, environment, team] =
-        ["topic", "environment", "team"].map(|name| visit.form.get(name).to_owned());
+    let [topic, environment, team, author_name] =
+        ["topic", "environment", "team", "author"].map(|name| visit.form.get(name).to_owned());
+    let is_by_anyone = base.author.is_none();
     let filter = RequestFilter {
         state: StateFilter::named(visit.form.get("state"))?,
         topic,
         environment,
         team,
+        author_name,
         ..base
     };
     let requests = visit.workflow().requests_by_change_set(&filter, &visit.paging()).await?;
@@ -104,7 +67,10 @@ async fn list(
     visit
         .render(title, || {
             let list = request_table(&requests.items).unwrap_or_else(|| {
-                empty("No requests here", (how_to_start, " ", link("/topics", "Go to the topics")))
+                visit.empty_list(
+                    "No requests here",
+                    (how_to_start, " ", link("/topics", "Go to the topics")),
+                )
             });
             view! {
                 <Heading title=heading>
@@ -118,6 +84,7 @@ async fn list(
                         label="Environment"
                         choices=with_any("Any", environments)
                     /> <Select name="team" label="Owners" choices=with_any("Any team", teams) />
+                    {is_by_anyone.then(|| view! { <Field name="author" label="Author" /> })}
                 </Filters>
                 {list}
                 {pager(&visit, requests.next.as_deref())}

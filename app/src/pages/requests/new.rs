@@ -1,5 +1,7 @@
 //! Request schema.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use axum::extract::Path;
 use countersign_workflow::catalog::{Environment, Subject};
 use countersign_workflow::mirror::{DataContract, References};
@@ -9,8 +11,10 @@ use countersign_workflow::{Error, VersionId};
 use leptos::prelude::*;
 
 use super::editor::{self, Preview, SchemaFields, Upload};
-use crate::components::{Button, Callout, Choices, Heading, Select, Tone, button_link, empty};
-use crate::web::{Reply, Visit};
+use crate::components::{
+    Button, Callout, Choices, Heading, Select, Tone, button_link, empty, hidden,
+};
+use crate::web::{Form, Reply, Visit};
 
 pub async fn page(Path(subject): Path<String>, visit: Visit) -> Reply {
     render(&subject, visit, None).await
@@ -33,8 +37,13 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
         return visit.render("Request schema", nowhere).await;
     };
 
-    let mut open_request = None;
-    if visit.form.sent("schema").is_none() || visit.form.button() == "load" {
+    let (mut open_request, button) = (None, visit.form.button().to_owned());
+    let would_lose_text = button == "load"
+        && !visit.form.get("schema").trim().is_empty()
+        && mark_of(&visit.form) != visit.form.get("loaded");
+    if visit.form.sent("schema").is_none()
+        || (matches!(&*button, "load" | "replace") && !would_lose_text)
+    {
         let in_environment = visit.workflow().versions_in(&subject, chosen.clone()).await?;
         let (schema, references, data_contract) =
             match starting_point(&visit, &subject, &in_environment).await {
@@ -42,13 +51,15 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
                 Err(error) => visit.refuse(error).map(|()| Default::default())?,
             };
         editor::start_from(&mut visit.form, schema, &references, &data_contract);
+        let mark = mark_of(&visit.form);
+        visit.form.set("loaded", mark);
         open_request = in_environment.open_request;
     }
     let shortage = visit.workflow().reviewer_shortage(&visit.actor, &subject, &chosen).await?;
     let fields = SchemaFields::of(&mut visit, &subject, &chosen).await?;
     let by_promotion: Vec<String> = by_promotion.into_iter().map(|each| each.name).collect();
     let takes_emergencies = direct.iter().any(|each| !each.takes_direct_requests());
-    let may_force = direct.iter().any(Environment::allows_force);
+    let may_force = chosen.allows_force();
     let choice = |each: Environment| {
         let remark = if each.takes_direct_requests() { "" } else { " (emergency)" };
         (each.name.clone(), format!("{}{remark}", each.name))
@@ -88,6 +99,8 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
                 {editor::outcome(preview)}
                 <form class="stack" method="post" enctype="multipart/form-data">
                     {editor::default_button()}
+                    {hidden("loaded", visit.form.get("loaded"))}
+                    {would_lose_text.then(|| ask_before_loading(&chosen.name))}
                     <div class="filters">
                         <Select name="environment" label="Environment" choices=direct />
                         {several
@@ -112,6 +125,31 @@ async fn render(subject: &str, mut visit: Visit, preview: Option<Preview>) -> Re
             }
         })
         .await
+}
+
+/// Tells a text that was only loaded from one that has been edited.
+fn mark_of(form: &Form) -> String {
+    let lines = form.get("schema").lines().chain(form.get("data_contract").lines());
+    let mut hasher = DefaultHasher::new();
+    lines
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty())
+        .for_each(|line| line.hash(&mut hasher));
+    hasher.finish().to_string()
+}
+
+fn ask_before_loading(environment: &str) -> AnyView {
+    let question = format!("Replace your text with the current version of {environment}?");
+    view! {
+        <Callout tone=Tone::Warning title=question>
+            <p>"What you have typed into the editor would be lost."</p>
+            <div class="actions">
+                <Button label="Replace my text" does="replace" look="danger" />
+                <Button label="Keep my text" does="keep" />
+            </div>
+        </Callout>
+    }
+    .into_any()
 }
 
 /// The latest version, unless the address names one to restore, an emergency to catch up with, or
@@ -167,7 +205,7 @@ pub async fn act(Path(subject): Path<String>, mut visit: Visit) -> Reply {
         commit_url: None,
     };
     let outcome = match form.button() {
-        button if button == "load" || editor::edits(button) => {
+        button if matches!(button, "load" | "replace" | "keep") || editor::edits(button) => {
             return render(&subject, visit, None).await;
         }
         "submit" => match workflow.submit(actor, &new).await {

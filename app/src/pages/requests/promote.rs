@@ -8,7 +8,8 @@ use leptos::prelude::*;
 
 use super::editor::{self, Preview};
 use crate::components::{
-    Callout, Choices, Heading, Icon, Select, Tone, checkbox, environment_badge, link, listed,
+    Callout, Choices, Heading, Icon, Select, Tone, checkbox, environment_badge, hidden, link,
+    listed,
 };
 use crate::web::{Form, Reply, Visit, paths};
 
@@ -92,9 +93,11 @@ pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit)
     let new = promotion(&subject.name, &to, &visit.form);
     let from = new.from.to_owned();
     let versions = version_choices(&visit, &subject, &from).await?;
+    let latest = versions.first().map(|(number, _)| number.as_str());
+    let previewed = visit.form.filled("version").or(latest).unwrap_or_default().to_owned();
     let (set, is_alone) = (its_change_set(&visit, &subject, &new).await?, new.alone);
     let mut preview = None;
-    if visit.form.refusal().is_none() {
+    if visit.form.refusal().is_none() || visit.form.get("previewed") != previewed {
         let outcome = visit.workflow().validate_promotion(&visit.actor, &new).await;
         preview = Preview::of(&mut visit, outcome).await?;
     }
@@ -120,7 +123,8 @@ pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit)
                 {editor::outcome(preview)}
                 {promote_first(&visit.form, &to.name)}
                 <form class="stack narrow" method="post">
-                    <Select name="version" label="Version" choices=versions />
+                    {hidden("previewed", &previewed)}
+                    <Select name="version" label="Version" choices=versions previewed=true />
                     {set
                         .is_some()
                         .then(|| {
@@ -136,7 +140,13 @@ pub async fn page(Path((subject, to)): Path<(String, String)>, mut visit: Visit)
 }
 
 pub async fn act(path: Path<(String, String)>, mut visit: Visit) -> Reply {
-    if visit.form.button() == "submit" {
+    let is_previewed = visit.form.sent("previewed") == visit.form.sent("version");
+    if visit.form.button() == "submit" && !is_previewed {
+        visit.refuse(Error::invalid(
+            "version",
+            "Read what this version changes, and then submit again.",
+        ))?;
+    } else if visit.form.button() == "submit" {
         let to = visit.workflow().environment(&path.0.1).await?;
         match visit.workflow().promote(&visit.actor, &promotion(&path.0.0, &to, &visit.form)).await
         {

@@ -25,11 +25,14 @@ async fn render(id: RequestId, mut visit: Visit, preview: Option<Preview>) -> Re
         _ => {}
     }
     let Review { request, revision, approval_status, base, .. } = review;
-    if let (None, Some(reason)) = (visit.form.sent("force"), &request.force_reason) {
-        visit.form.set("force", reason.clone());
-    }
+
     let is_last_reviewer = approval_status.reviewers == [visit.actor.name.as_str()];
     let environment = visit.workflow().environment(&request.environment).await?;
+    // A promotion is revised to another version, for which the old reason was not given.
+    let force = request.force_reason.clone().filter(|_| request.kind != Kind::Promote);
+    if let (None, Some(reason)) = (visit.form.sent("force"), force) {
+        visit.form.set("force", reason);
+    }
     let (mut versions, mut fields) = (None, None);
     match &environment.promotes_from {
         Some(from) if request.kind == Kind::Promote => {
@@ -61,7 +64,7 @@ async fn render(id: RequestId, mut visit: Visit, preview: Option<Preview>) -> Re
     visit
         .render("Revise", || {
             let value = request.source_version.unwrap_or_default().to_string();
-let versions = versions.map(|choices| view! { <Select name="version" label="Version" choices value /> });
+let versions = versions.map(|choices| view! { <Select name="version" label="Version" choices value previewed=true /> });
 view! {
     <Heading
         title=format!("Revise request #{id}")
@@ -95,7 +98,7 @@ view! {
         {versions}
         {fields.map(SchemaFields::view)}
         {editor::remarks_field()}
-        {editor::force_field()}
+        {environment.allows_force().then(editor::force_field)}
         {editor::buttons("Submit revision")}
     </form>
 }

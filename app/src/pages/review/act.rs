@@ -5,6 +5,7 @@ use countersign_workflow::requests::{Seen, SignOffAnswer, SignOffDecision};
 use countersign_workflow::{ChangeSetId, Error, RequestId};
 
 use super::page;
+use crate::components::REPLY;
 use crate::web::{Reply, Visit};
 
 pub async fn act(id: Path<RequestId>, visit: Visit) -> Reply {
@@ -27,7 +28,7 @@ pub async fn act_on(id: RequestId, visit: &Visit) -> Result<&'static str, Error>
             team: form.get("team"),
             answer,
             revision: seen.revision,
-            reason: form.get("reason"),
+            reason: form.get(REPLY),
         };
         workflow.decide_sign_off(actor, id, decide_sign_off).await
     };
@@ -50,10 +51,11 @@ pub async fn act_on(id: RequestId, visit: &Visit) -> Result<&'static str, Error>
             .await
             .map(|_| "You overrode the sign-off, and the team is told."),
         "waive" => workflow
-            .waive(actor, id, seen, form.choice("rule")?, form.get("reason"))
+            .waive(actor, id, seen, form.choice("rule")?, form.get(REPLY))
             .await
             .map(|_| "You waived the rule."),
         "rebase" => workflow.rebase(actor, id).await.map(|_| "This is the up-to-date comparison."),
+        "reopen" => workflow.reopen(actor, id).await.map(|_| "It is back in review."),
         "withdraw" => workflow.withdraw(actor, id).await.map(|_| "You withdrew the request."),
         "retry" => workflow.retry(actor, id).await.map(|_| "Publishing is tried again."),
         "join" => {
@@ -68,7 +70,7 @@ pub async fn act_on(id: RequestId, visit: &Visit) -> Result<&'static str, Error>
             .await
             .map(|_| "The subject is removed from the change set."),
         _ => workflow
-            .comment(actor, id, form.sent("path"), comment)
+            .comment(actor, id, form.sent("path"), form.sent(REPLY).unwrap_or(comment), read)
             .await
             .map(|_| "Your comment is added."),
     }

@@ -6,15 +6,14 @@ use countersign_workflow::requests::{Affected, Review, SignOffAnswer};
 use leptos::prelude::*;
 
 use crate::components::{Card, hidden, impact_card, impact_row, sign_off_form};
-use crate::web::Form;
 
-pub fn card(review: &Review, actor: &Actor, form: &Form) -> AnyView {
+pub fn card(review: &Review, actor: &Actor) -> AnyView {
     let (subject, environment) = (&review.request.subject, &review.request.environment);
     let rows = review
         .approval_status
         .affected
         .iter()
-        .map(|each| impact_row(&each.impact, Some(decision(review, each, actor, form))));
+        .map(|each| impact_row(&each.impact, Some(decision(review, each, actor))));
     impact_card(rows).unwrap_or_else(|| {
         let text = match subject.topic {
             Some(_) => format!("No producer or consumer is linked in {environment}.").into_any(),
@@ -34,7 +33,7 @@ pub fn card(review: &Review, actor: &Actor, form: &Form) -> AnyView {
     })
 }
 
-fn decision(review: &Review, affected: &Affected, actor: &Actor, form: &Form) -> AnyView {
+fn decision(review: &Review, affected: &Affected, actor: &Actor) -> AnyView {
     let team = &affected.impact.team;
     let said = affected.last_answer().map(|answer| {
         view! {
@@ -56,6 +55,10 @@ fn decision(review: &Review, affected: &Affected, actor: &Actor, form: &Form) ->
         .filter(|_| answers.first() == Some(&SignOffAnswer::Objected) && affected.is_awaited())
         .map(|why| view! { <p class="muted">{format!("You cannot sign off. {why}")}</p> });
     let request = &review.request;
-    let more = (hidden("request", request.id), hidden("revision", request.revision), why_not);
-    (said, sign_off_form(team, &answers, breaks && !affected.has_released(), form, more)).into_any()
+    let (about, more) = (
+        vec![("request", request.id.to_string())],
+        (hidden("revision", request.revision), why_not),
+    );
+    (said, sign_off_form(team, &answers, breaks && !affected.has_released(), about, more))
+        .into_any()
 }

@@ -3,19 +3,25 @@ use countersign_workflow::Actor;
 use countersign_workflow::requests::{Event, EventKind, Review};
 use leptos::prelude::*;
 
-use crate::components::{Button, Card, Icon, Tone, ago, hidden, link, rich};
+use crate::components::{Button, Card, Icon, ReplyBox, Tone, ago, hidden, link, rich};
 
 pub fn card(review: &Review) -> AnyView {
     let revision = |event: &Event| {
         let path = format!("{}/revisions/{}", review.request.path(), event.revision);
         link(path, format!("revision {}", event.revision))
     };
-    timeline(review.events.iter().map(|event| (event, revision(event))))
+    timeline(
+        review.events.iter().map(|event| (event, revision(event))),
+        review.request.adds_a_schema(),
+    )
 }
 
 /// Each event comes with what it happened to.
-pub fn timeline<'a>(events: impl Iterator<Item = (&'a Event, AnyView)>) -> AnyView {
-    let entries = events.map(|(event, object)| entry(event, object)).collect_view();
+pub fn timeline<'a>(
+    events: impl Iterator<Item = (&'a Event, AnyView)>,
+    is_schema: bool,
+) -> AnyView {
+    let entries = events.map(|(event, object)| entry(event, object, is_schema)).collect_view();
     view! {
         <Card title="Conversation">
             <ol class="timeline">{entries}</ol>
@@ -51,18 +57,15 @@ pub fn on_change(review: &Review, change: &Change, actor: &Actor) -> AnyView {
     let label =
         format!("Comment on {}", if change.path.is_empty() { "the schema" } else { &change.path });
     let reply = actor.must_not_be_auditor().is_ok().then(|| {
+        let about = vec![("request", review.request.id.to_string()), ("path", change.path.clone())];
+        let seen = hidden("revision", review.request.revision);
         view! {
-            <details class="reply">
-                <summary>"Comment"</summary>
-                <form class="stack" method="post">
-                    {hidden("request", review.request.id)}
-                    {hidden("path", &change.path)}
-                    <textarea name="comment" rows="2" aria-label=label required></textarea>
-                    <div class="actions">
-                        <Button label="Comment on this change" does="comment" />
-                    </div>
-                </form>
-            </details>
+            <ReplyBox summary="Comment" label about>
+                {seen}
+                <div class="actions">
+                    <Button label="Comment on this change" does="comment" />
+                </div>
+            </ReplyBox>
         }
     });
     view! {
@@ -72,13 +75,14 @@ pub fn on_change(review: &Review, change: &Change, actor: &Actor) -> AnyView {
     .into_any()
 }
 
-fn entry(event: &Event, object: AnyView) -> AnyView {
+fn entry(event: &Event, object: AnyView, is_schema: bool) -> AnyView {
     let (tone, icon, phrase) = match event.kind {
         EventKind::Submitted | EventKind::Revised => (Tone::Neutral, Icon::Request, "submitted"),
         EventKind::AddedToChangeSet => (Tone::Neutral, Icon::Request, "added"),
         EventKind::RemovedFromChangeSet => (Tone::Neutral, Icon::Cross, "removed"),
         EventKind::Commented => (Tone::Neutral, Icon::Comment, "commented on"),
         EventKind::ChangesRequested => (Tone::Warning, Icon::Comment, "asked for changes to"),
+        EventKind::Reopened => (Tone::Neutral, Icon::Comment, "no longer asks for changes to"),
         EventKind::Approved => (Tone::Good, Icon::Check, "approved"),
         EventKind::SignedOff => (Tone::Good, Icon::Check, "signed off on"),
         EventKind::Objected => (Tone::Bad, Icon::Cross, "objected to"),
@@ -93,6 +97,7 @@ fn entry(event: &Event, object: AnyView) -> AnyView {
         EventKind::Rebased => (Tone::Neutral, Icon::Clock, "refreshed the comparison of"),
         EventKind::Failed => (Tone::Bad, Icon::Warning, "failed to publish"),
         EventKind::Retried => (Tone::Neutral, Icon::Promote, "retried publishing"),
+        EventKind::Published if !is_schema => (Tone::Good, Icon::Check, "applied"),
         EventKind::Published => (Tone::Good, Icon::Check, "published"),
     };
     let ending = match event.kind {

@@ -18,6 +18,7 @@ pub fn author_actions(review: &Review, actor: &Actor) -> AnyView {
     };
     view! {
         {may(Action::Retry).then(retry_button)}
+        {may(Action::Reopen).then(|| reopen_button(&review.request))}
         {(may(Action::Revise) && !review.is_tied)
             .then(|| {
                 view! {
@@ -41,6 +42,16 @@ pub fn retry_button() -> AnyView {
     .into_any()
 }
 
+pub fn reopen_button(request: &Request) -> AnyView {
+    view! {
+        <form method="post">
+            {hidden("request", request.id)}
+            <Button label="Review it as it is" does="reopen" />
+        </form>
+    }
+    .into_any()
+}
+
 pub fn remove_button(request: &Request) -> AnyView {
     let id = request.id;
     let warning = "This withdraws only this subject. The rest of the change set goes on, and is \
@@ -53,8 +64,7 @@ pub fn remove_button(request: &Request) -> AnyView {
     .into_any()
 }
 
-/// `has_own_reason` is whether what was sent came from a sign-off's or a waiver's form, and not this one.
-pub fn form(review: &Review, actor: &Actor, has_own_reason: bool) -> Option<AnyView> {
+pub fn form(review: &Review, actor: &Actor) -> Option<AnyView> {
     actor.must_not_be_auditor().ok()?;
     let request = &review.request;
     let may = |action| review.check(actor, action).is_ok();
@@ -72,7 +82,6 @@ pub fn form(review: &Review, actor: &Actor, has_own_reason: bool) -> Option<AnyV
         to_acknowledge: review.approval_status.to_acknowledge.clone(),
         hint: "Needed to decline or to ask for changes. It is kept with the request.",
         notes: why_not.map(|why| why.to_string()).into_iter().chain(closes_the_set).collect(),
-        has_own_reason,
     };
     Some(form.view())
 }
@@ -91,8 +100,6 @@ pub struct DecisionForm {
     /// About the comment, for someone who may decline.
     pub hint: &'static str,
     pub notes: Vec<String>,
-    /// Whether another form was sent, which has a reason of its own.
-    pub has_own_reason: bool,
 }
 
 impl DecisionForm {
@@ -107,13 +114,13 @@ impl DecisionForm {
         });
         let (title, hint) =
             if may_decline { ("Your decision", self.hint) } else { ("Add a comment", "") };
-        let blamed: &[&str] = if self.has_own_reason { &[] } else { &["reason", "body"] };
+
         let notes = self.notes.into_iter().map(|note| view! { <p class="muted">{note}</p> });
         view! {
             <Card title>
                 <form class="stack" method="post">
                     {seen}
-                    <TextArea name="comment" label="Comment" hint also_blamed_as=blamed />
+                    <TextArea name="comment" label="Comment" hint also_blamed_as=&["reason", "body"] />
                     {acknowledge}
                     <div class="actions">
                         {approve}

@@ -8,7 +8,7 @@ pub mod decision;
 mod deprecations;
 pub mod policy;
 pub mod revision;
-mod status;
+pub mod status;
 pub mod waiver;
 
 pub use act::{act, act_on};
@@ -16,15 +16,16 @@ pub use act::{act, act_on};
 use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect};
 use countersign_schema::Change;
-use countersign_workflow::queries::{RequestFilter, StateFilter};
+
 use countersign_workflow::requests::{Action, Comparison, Request, Review, State};
-use countersign_workflow::{Actor, ChangeSetId, Code, Error, Paging, Refusal, RequestId};
+use countersign_workflow::{Actor, ChangeSetId, Code, Error, Refusal, RequestId};
 use leptos::prelude::*;
 
+use super::approvals;
 use crate::components::{
     Button, Callout, Card, FieldTree, Heading, Tone, ago, change_list, data_contract_card,
     diff_against_version, environment_badge, hidden, link, reference_list, refusal_callout,
-    state_badge, used_by_card, verdict,
+    request_badge, used_by_card, verdict,
 };
 use crate::pages::topics::clients;
 use crate::web::{Reply, Visit, paths};
@@ -55,14 +56,6 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     let readers = deprecations::readers(workflow, &review).await?;
     let last_read =
         workflow.note_visit(actor, request).await?.filter(|_| revision.author != actor.name);
-    let mut next_environments = workflow.environments().await?;
-    let is_pubsub = next_environments
-        .iter()
-        .any(|each| each.id == request.environment_id && each.pubsub_project().is_some());
-    next_environments.retain(|each| {
-        each.promotes_from.as_ref() == Some(&request.environment)
-            && actor.must_be_in_a_team().is_ok()
-    });
 
     let set = match request.is_lone() {
         true => None,
@@ -70,12 +63,10 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     };
     let sets_to_join = workflow.change_sets_to_join(actor, request).await?;
 
-    let mut onwards = Vec::new();
-    if request.state == State::Published {
-        let subject = request.subject.name.clone();
-        let open = RequestFilter { state: StateFilter::Open, subject, ..RequestFilter::default() };
-        onwards = workflow.requests(&open, &Paging::default()).await?.items;
-    }
+    let by_environment = match request.version {
+        Some(_) => workflow.stored_versions_by_environment(&request.subject).await?,
+        None => Vec::new(),
+    };
     let title = format!("{} #{id}", request.subject.name);
     let above = (
         request.subject.topic.as_ref().unwrap_or(&request.subject.name).clone(),
@@ -93,7 +84,12 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 )
             };
             let test = request.adds_a_schema().then(|| format!("{}/test", request.path()));
-            let actions = decision::author_actions(&review, actor);
+            let next = approvals::next::buttons(
+                &visit.form,
+                request.change_set_id,
+                review.waits_for(actor),
+            );
+            let actions = (decision::author_actions(&review, actor), next);
             view! {
                 <Heading title=title.clone() above about=summary(request)>
                     {test
@@ -107,15 +103,15 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                     {actions}
                 </Heading>
                 {set.as_ref().map(|set| change_set::banner(request, set))}
-                {status::callout(&review, &next_environments, &onwards, is_pubsub)}
+                {status::callout(&review, &by_environment, actor)}
                 {policy::exceptions(&review)}
                 {validation(&review, &comparison, actor)}
                 {last_read.map(|read| since_last_read(request, read))}
                 {source(&review)}
                 {remarks(&review)}
-                {waiver::cards(&review, actor, &visit.form)}
+                {waiver::cards(&review, actor)}
                 {review.explanation.as_ref().and_then(|found| change_list(found, discussion))}
-                {request.imported_as.is_none().then(|| affected::card(&review, actor, &visit.form))}
+                {request.imported_as.is_none().then(|| affected::card(&review, actor))}
                 {clients::in_review(&review, actor)}
                 {used_by_card(&review.used_by)}
                 {reference_list(
@@ -128,7 +124,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 {data_contract_card(&review.data_contract.masked())}
                 {conversation::card(&review)}
                 {request.imported_as.is_none().then(|| policy::needs(&review))}
-                {decision::form(&review, actor, visit.form.sent("reason").is_some())}
+                {decision::form(&review, actor)}
                 {change_set::join_form(&sets_to_join, &visit.form)}
             }
         })
@@ -150,7 +146,7 @@ fn summary(request: &Request) -> AnyView {
         _ => format!(" requested a {} in", request.what()).into_any(),
     };
     view! {
-        {state_badge(request.state)}
+        {request_badge(request)}
         <span>
             <strong>{request.requester.clone()}</strong>
             {what}

@@ -3,10 +3,12 @@
 
 use axum::extract::Path;
 use countersign_workflow::RequestId;
+use countersign_workflow::requests::Revision;
 use leptos::prelude::*;
 
 use crate::components::{
-    FieldTree, Heading, ago, change_card, data_contract_card, diff_against, reference_list,
+    Callout, FieldTree, Heading, Tone, ago, change_card, data_contract_card, diff_against,
+    reference_list,
 };
 use crate::web::{Reply, Visit};
 
@@ -37,6 +39,7 @@ pub async fn page(Path((id, number)): Path<(RequestId, i64)>, visit: Visit) -> R
                     above=(format!("Request #{id}"), format!("/requests/{id}"))
                     about=about.into_any()
                 />
+                {before.as_ref().and_then(|before| force_change(before, &revision))}
                 {change_card(&changes)}
                 {reference_list(
                     &environment,
@@ -49,4 +52,16 @@ pub async fn page(Path((id, number)): Path<(RequestId, i64)>, visit: Visit) -> R
             }
         })
         .await
+}
+
+fn force_change(before: &Revision, now: &Revision) -> Option<AnyView> {
+    let (tone, title) = match (&before.force_reason, &now.force_reason) {
+        (before, now) if before == now => return None,
+        (None, _) => (Tone::Bad, "This revision is forced"),
+        (_, None) => (Tone::Info, "This revision is no longer forced"),
+        _ => (Tone::Info, "The reason to force it has changed"),
+    };
+    let reason =
+        now.force_reason.clone().map(|reason| view! { <p class="prose quote">{reason}</p> });
+    Some(view! { <Callout tone title>{reason}</Callout> }.into_any())
 }

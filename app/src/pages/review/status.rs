@@ -1,18 +1,21 @@
 //! Where a request stands, and what comes next.
 
-use countersign_workflow::catalog::Environment;
-use countersign_workflow::requests::{Request, Review, State};
+use std::collections::BTreeSet;
+
+use countersign_workflow::queries::EnvironmentVersions;
+use countersign_workflow::requests::{Affected, Review, SignOffAnswer, State};
+use countersign_workflow::{Actor, Pause};
 use leptos::prelude::*;
 
-use crate::components::{Callout, Tone, button_link, progress_mark, rich};
+use crate::components::{Callout, Tone, listed, progress_mark, rich};
 use crate::islands::LiveStatus;
+use crate::pages::versions_by_environment::Board;
 use crate::web::paths;
 
 pub fn callout(
     review: &Review,
-    next_environments: &[Environment],
-    open: &[Request],
-    is_pubsub: bool,
+    by_environment: &[EnvironmentVersions],
+    actor: &Actor,
 ) -> Option<AnyView> {
     let request = &review.request;
     let (subject, environment) = (&request.subject, &request.environment);
@@ -26,16 +29,13 @@ pub fn callout(
     };
     let (tone, title, body) = match request.state {
         State::Pending => {
-            let approval_status = &review.approval_status;
-            let awaited: Vec<&str> = approval_status
-                .affected
-                .iter()
-                .filter(|each| each.is_awaited())
-                .map(|each| each.impact.team.as_str())
-                .collect();
-            match (&approval_status.shortage, reason) {
-                (Some(why), _) => {
+            let status = &review.approval_status;
+            match (&status.shortage, review.why_sent_back()) {
+                (Some(why), _) if status.lacks_approvers => {
                     (Tone::Warning, "Nobody can approve this request".to_owned(), ours(why))
+                }
+                (Some(why), _) => {
+                    (Tone::Warning, "Nobody can give the sign-off".to_owned(), ours(why))
                 }
                 (_, Some(why)) => {
                     (Tone::Warning, "Not published: it needs a new review".to_owned(), ours(why))
@@ -43,15 +43,15 @@ pub fn callout(
                 _ if request.is_ready && !request.is_lone() => {
                     (Tone::Info, "Waits for the rest of its change set".to_owned(), ours(&approved))
                 }
-                _ if awaited.is_empty() => return None,
-                _ => (
-                    Tone::Warning,
-                    format!("Waits for sign-off from {}", awaited.join(", ")),
-                    ours(
-                        "It breaks a team whose link the owners have accepted, so approval \
-                        alone does not publish it.",
-                    ),
-                ),
+                _ => {
+                    let about = match status.lacks_approvals() {
+                        true => {
+                            "It breaks a team whose link the owners have accepted, so approval alone does not publish it."
+                        }
+                        false => &approved,
+                    };
+                    (Tone::Warning, awaited_sign_offs(&status.affected)?, ours(about))
+                }
             }
         }
         State::Published if !request.adds_a_schema() => {
@@ -62,45 +62,23 @@ pub fn callout(
         State::Withdrawn => return None,
         State::Failed => (Tone::Bad, "Publishing failed".to_owned(), ours(reason?)),
         State::Publishing => {
-            let (tone, title, text) = match reason {
-                Some(reason) => (
-                    Tone::Warning,
-                    "Approved, and publishing is delayed".to_owned(),
-                    format!("{reason} Countersign keeps trying."),
-                ),
-                None => (
-                    Tone::Info,
-                    format!("Approved, and being published to {environment}"),
-                    "This usually takes a moment.".to_owned(),
-                ),
-            };
+            let (tone, title) = publishing(environment, reason.is_some());
+            let text = reason.map(|reason| ours(&format!("{reason} Countersign keeps trying.")));
             let live = view! {
                 <div class="actions">
                     <LiveStatus id=request.id.0 progress=progress_mark(request) />
                 </div>
             };
-            (
-                tone,
-                title,
-                view! {
-                    {ours(&text)}
-                    {live}
-                }
-                .into_any(),
-            )
+            (tone, title, (text, live).into_any())
         }
         State::Published => {
             let version = request.version?;
-            let promote = |next: &Environment| {
-                match open.iter().find(|open| open.environment_id == next.id) {
-Some(open) => button_link(open.path(), format!("Request #{} is open in {}", open.id, next.name)),
-None => view! {
-    <a class="button primary" href=paths::promote(&subject.name, &next.name, version)>
-        {format!("Promote to {}", next.name)}
-    </a>
-}.into_any(),
-}
-            };
+            let here =
+                by_environment.iter().find(|each| each.environment.id == request.environment_id)?;
+            let is_pubsub = here.environment.pubsub_project().is_some();
+            let live = here.versions.iter().find(|each| each.request_id == Some(request.id));
+            let board = Board::new(subject, by_environment, actor);
+            let promote = live.map(|live| board.promotions(here, live, "button primary"));
             let body = view! {
                 <p>{approved}</p>
                 {is_pubsub
@@ -113,7 +91,7 @@ None => view! {
                         },
                     )}
                 <div class="actions">
-                    {next_environments.iter().map(promote).collect_view()}
+                    {promote}
                     <a class="button" href=paths::version(&subject.name, environment, version)>
                         "See the version"
                     </a>
@@ -134,4 +112,31 @@ None => view! {
         }
         .into_any(),
     )
+}
+
+/// The title for a request or a change set that waits for these teams. `None` if it waits for none.
+pub fn awaited_sign_offs<'a>(affected: impl IntoIterator<Item = &'a Affected>) -> Option<String> {
+    let awaited = Vec::from_iter(affected.into_iter().filter(|each| each.is_awaited()));
+    let has_objected = |each: &Affected| each.answer == Some(SignOffAnswer::Objected);
+    let teams = |test: &dyn Fn(&Affected) -> bool| {
+        listed(BTreeSet::from_iter(
+            awaited.iter().filter(|each| test(each)).map(|each| &each.impact.team),
+        ))
+    };
+    let title = format!("Waits for sign-off from {}", teams(&|_| true));
+    (!awaited.is_empty()).then(|| match teams(&has_objected).as_str() {
+        "" => title,
+        objectors => format!("{title}, after an objection from {objectors}"),
+    })
+}
+
+/// The look and the title for a request or a change set that is approved and not yet published.
+pub fn publishing(environment: &str, is_delayed: bool) -> (Tone, String) {
+    match (use_context::<Option<Pause>>().flatten(), is_delayed) {
+        (Some(_), _) => {
+            (Tone::Warning, "Approved, and waits until publishing is resumed".to_owned())
+        }
+        (_, true) => (Tone::Warning, "Approved, and publishing is delayed".to_owned()),
+        (_, false) => (Tone::Info, format!("Approved, and being published to {environment}")),
+    }
 }

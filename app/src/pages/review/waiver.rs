@@ -5,37 +5,26 @@ use countersign_workflow::catalog::RuleKind;
 use countersign_workflow::requests::{Action, Review};
 use leptos::prelude::*;
 
-use crate::components::{Button, findings_cards, hidden};
-use crate::web::Form;
+use crate::components::{Button, ReplyBox, findings_cards, hidden};
 
-pub fn cards(review: &Review, actor: &Actor, form: &Form) -> AnyView {
+pub fn cards(review: &Review, actor: &Actor) -> AnyView {
     let request = &review.request;
     let waiver_form = |rule: RuleKind| {
         review.check(actor, Action::Waive).ok()?;
-        let is_sent =
-            form.number("request") == Some(request.id.0) && form.choice("rule").ok() == Some(rule);
-        let typed =
-            html_escape::encode_text(if is_sent { form.get("reason") } else { "" }).into_owned();
+        let about = vec![("request", request.id.to_string()), ("rule", rule.to_string())];
+        let seen = (hidden("revision", request.revision), hidden("round", request.round));
         let form = view! {
-            <details class="reply" open=is_sent>
-                <summary>"Waive this rule"</summary>
-                <form class="stack" method="post">
-                    {hidden("request", request.id)}
-                    {hidden("revision", request.revision)}
-                    {hidden("round", request.round)}
-                    {hidden("rule", rule)}
-                    <textarea
-                        name="reason"
-                        rows="2"
-                        aria-label=format!("Reason to waive the rule: {}", rule.title())
-                        placeholder="Why the rule does not fit here. The reason is kept."
-                        inner_html=typed
-                    ></textarea>
-                    <div class="actions">
-                        <Button label="Waive" does="waive" look="danger" />
-                    </div>
-                </form>
-            </details>
+            <ReplyBox
+                summary="Waive this rule"
+                label=format!("Reason to waive the rule: {}", rule.title())
+                about
+                placeholder="Why the rule does not fit here. The reason is kept."
+            >
+                {seen}
+                <div class="actions">
+                    <Button label="Waive" does="waive" look="danger" />
+                </div>
+            </ReplyBox>
         };
         Some(form.into_any())
     };

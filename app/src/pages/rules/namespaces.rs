@@ -149,5 +149,9 @@ pub async fn act(visit: Visit) -> Reply {
             workflow.set_namespace(actor, &new).await.map(|_| "The namespace is saved.")
         }
     };
-    visit.settle(outcome, page).await
+    match outcome {
+        // The address names the namespace that was being changed, which is over.
+        Ok(news) => Ok(visit.done(visit.path(), news)),
+        refused => visit.settle(refused, page).await,
+    }
 }

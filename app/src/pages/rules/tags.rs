@@ -4,8 +4,8 @@ use leptos::prelude::*;
 
 use super::header;
 use crate::components::{
-    Button, Card, Choices, Field, Filters, Select, choices, count, download_link, empty,
-    environment_badge, link, listed, pager, table, tag_badge, with_any,
+    Button, Card, Choices, Field, Filters, Select, choices, count, download_link,
+    environment_badge, listed, pager, table, tag_badge, with_any,
 };
 use crate::web::{Reply, Visit, download};
 
@@ -29,9 +29,8 @@ pub async fn page(mut visit: Visit) -> Reply {
         .render("Tags", || {
             let summary = table(&["Tag", "Must be approved by", "Used in"], tags.iter().map(tag_row));
             let columns = ["Subject and fields", "Tag", "Environment", "Owners", "Consumers"];
-            let list = table(&columns, found.items.iter().map(row)).unwrap_or_else(|| match tags.iter().all(|each| each.subjects == 0) {
-                true => empty("No field has a tag", "Tag one as Confluent does, such as with \"confluent:tags\": [\"PII\"] in Avro."),
-                false => empty("No tagged field matches", link("/tags", "Clear the filters")),
+            let list = table(&columns, found.items.iter().map(row)).unwrap_or_else(|| {
+                visit.empty_list("No field has a tag", "Tag one as Confluent does, such as with \"confluent:tags\": [\"PII\"] in Avro.")
             });
             let behind = (!complete).then_some("Some subjects are still being indexed. Reload in a moment.");
             view! {

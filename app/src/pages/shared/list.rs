@@ -3,7 +3,7 @@ use countersign_workflow::catalog::SharedSubject;
 use leptos::prelude::*;
 
 use crate::components::{
-    Field, Filters, Heading, Select, action_link, count, empty, labelled, link, pager, table,
+    Field, Filters, Heading, Select, action_link, count, labelled, pager, table,
 };
 use crate::pages::topics;
 use crate::web::{Reply, Visit};
@@ -46,20 +46,14 @@ pub async fn page(visit: Visit) -> Reply {
                     }
                 };
             let list = table(
-                &["Subject", "Owners", "Format", "Standard for"],
+                &["Subject", "Owners", "Format", "Followed by"],
                 shared.items.iter().map(row),
             )
-            .unwrap_or_else(|| match search {
-                "" if !is_archive => empty(
-                    "No shared subjects yet",
-                    "Add one for a type that several schemas need, such as an amount of money.",
-                ),
-                _ => empty("No shared subject matches", link("/shared", "Clear the filters")),
-            });
+            .unwrap_or_else(|| visit.empty_list("No shared subjects yet", "Add one for a type that several schemas need, such as an amount of money."));
             view! {
                 <Heading
                     title="Shared subjects"
-                    about="Types that other schemas refer to, and standards that topics follow."
+                    about="Subjects without a topic. Other schemas refer to them, or topics follow them."
                         .into_any()
                 >
                     {add}

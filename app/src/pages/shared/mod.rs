@@ -20,6 +20,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let shared = workflow.shared_subject(&name).await?;
     let subject = &shared.subject;
     let all = workflow.versions_by_environment(subject).await?;
+    let latest = versions_by_environment::latest(&visit, subject, &all).await?;
     let used = workflow.usage(subject).await?;
     let seen = workflow.usage_of_subject(subject, None).await?;
     let history = workflow.subject_history(subject, &visit.paging()).await?;
@@ -53,6 +54,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                 <Card title="Who uses which version" flush=true>
                     {users}
                 </Card>
+                {latest}
                 {clients::card(&seen, actor)}
                 <details class="card" open=is_paged>
                     <summary>"History"</summary>

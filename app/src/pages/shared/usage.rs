@@ -2,7 +2,7 @@ use countersign_workflow::Actor;
 use countersign_workflow::queries::{Usage, UsageIn};
 use leptos::prelude::*;
 
-use crate::components::{Tone, badge, environment_badge, hidden, link, note, rich};
+use crate::components::{Button, Tone, badge, environment_badge, hidden, link, note, rich};
 
 pub fn table(all: &[Usage], actor: &Actor) -> AnyView {
     let Some(first) = all.first() else {
@@ -23,9 +23,7 @@ pub fn table(all: &[Usage], actor: &Actor) -> AnyView {
                     view! {
                         <form method="post">
                             {hidden("follower", &subject.name)}
-                            <button class="button small" name="do" value="follow">
-                                "Request the latest"
-                            </button>
+                            <Button label="Request the latest" does="follow" look="small" />
                         </form>
                     }
                 });

@@ -111,6 +111,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let inside = [("webhooks", "Webhooks"), ("tokens", "Service tokens")].map(|(page, label)| {
         is_insider.then(|| button_link(format!("{}/{page}", paths::team(&team.name)), label))
     });
+    let links = button_link(format!("/links?team={}", paths::encode(&team.name)), "Links");
     let topics = link(
         format!("/topics?team={}", paths::encode(&team.name)),
         format!("Owns {}", count(team.topic_count, "topic")),
@@ -143,6 +144,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                         .into_any()
                 >
                     {inside}
+                    {links}
                 </Heading>
                 {list}
                 {candidates.map(|candidates| management(&team, choices(candidates), others.clone()))}

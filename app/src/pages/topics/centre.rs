@@ -7,7 +7,6 @@ use countersign_workflow::requests::SignOffAnswer;
 use leptos::prelude::*;
 
 use crate::components::{Button, Callout, Select, Tone, hidden, labelled, sign_off_form};
-use crate::web::Form;
 
 pub fn kind(centre: LinkRole) -> &'static str {
     match centre {
@@ -40,7 +39,7 @@ pub fn form(topic: &Topic) -> AnyView {
     .into_any()
 }
 
-pub fn waiting(change: &CentreChange, topic: &Topic, actor: &Actor, form: &Form) -> AnyView {
+pub fn waiting(change: &CentreChange, topic: &Topic, actor: &Actor) -> AnyView {
     let CentreChange { centre, requester, teams, .. } = change;
     let team = |on: &CentreSignOff| {
         let said = on.answer.zip(on.user.as_deref()).map(|(answer, user)| answer.by(user));
@@ -55,7 +54,7 @@ pub fn waiting(change: &CentreChange, topic: &Topic, actor: &Actor, form: &Form)
                 <strong>{on.team.clone()}</strong>
                 {format!(": {said} {}", on.reason.as_deref().unwrap_or_default())}
             </p>
-            {sign_off_form(&on.team, &answers, on.is_awaited(), form, ())}
+            {sign_off_form(&on.team, &answers, on.is_awaited(), Vec::new(), ())}
         }
     };
     let (teams, unchanged) = (teams.iter().map(team).collect_view(), topic.centre);

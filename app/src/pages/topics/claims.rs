@@ -4,32 +4,39 @@ use countersign_workflow::Actor;
 use countersign_workflow::manage::Claim;
 use leptos::prelude::*;
 
-use crate::components::{Button, Callout, Choices, Select, TextArea, Tone, hidden};
+use crate::components::{Button, Callout, Choices, ReplyBox, Select, TextArea, Tone, hidden};
 
 pub fn open(claim: &Claim, actor: &Actor) -> AnyView {
-    let (may_grant, id, reason) =
-        (claim.check(actor).is_ok(), claim.id, format!("{}: {}", claim.user, claim.reason));
-    let form = claim.check_decline(actor).is_ok().then(|| view! {
-        <form class="stack narrow" method="post">
-            {hidden("claim", id)}
-            <textarea
-                name="why_not"
-                rows="2"
-                aria-label="Reason to decline"
-                placeholder="A reason. It is needed to decline."
-            ></textarea>
-            <div class="actions">
-                {may_grant
-                    .then(|| {
-                        view! { <Button label="Hand the topic over" does="grant" look="primary" /> }
-                    })} <Button label="Decline the claim" does="decline" look="danger" />
-            </div>
-        </form>
+    let (id, reason) = (claim.id, format!("{}: {}", claim.user, claim.reason));
+    let button = |label, does, look| {
+        view! {
+            <form class="actions" method="post">
+                {hidden("claim", id)}
+                <Button label does look />
+            </form>
+        }
+    };
+    let withdraw = claim.is_own(actor).then(|| button("Withdraw the claim", "withdraw", ""));
+    let decide = claim.check(actor).is_ok().then(|| {
+        view! {
+            {button("Hand the topic over", "grant", "primary")}
+            <ReplyBox
+                summary="Decline"
+                label="Reason to decline"
+                about=vec![("claim", id.to_string())]
+                placeholder="Why not. The team is sent the reason."
+            >
+                <div class="actions">
+                    <Button label="Decline the claim" does="decline" look="danger" />
+                </div>
+            </ReplyBox>
+        }
     });
     view! {
         <Callout tone=Tone::Info title=format!("{} claims this topic", claim.team)>
             <p class="prose">{reason}</p>
-            {form}
+            {decide}
+            {withdraw}
         </Callout>
     }
     .into_any()

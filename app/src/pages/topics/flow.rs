@@ -4,7 +4,7 @@ use countersign_workflow::catalog::{Link, LinkRole, Topic};
 use countersign_workflow::impact::FieldUse;
 use leptos::prelude::*;
 
-use crate::components::{Card, Choices, Tone, badge, field_marks, indent, listed, table};
+use crate::components::{Card, Choices, Tone, badge, field_marks, indent, listed, switch, table};
 use crate::web::paths;
 
 pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &str) -> AnyView {
@@ -13,6 +13,7 @@ pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &s
             let (tone, state) = match &link.contract {
                 _ if role == topic.centre => (Tone::Info, "sets the schema"),
                 Some(_) if link.is_accepted => (Tone::Good, "accepted contract"),
+                Some(_) if link.decline_reason.is_some() => (Tone::Neutral, "declined contract"),
                 Some(_) => (Tone::Warning, "contract to accept"),
                 None => (Tone::Neutral, "no contract"),
             };
@@ -47,21 +48,10 @@ pub fn diagram(topic: &Topic, links: &[Link], environments: &Choices, chosen: &s
         .find(|(environment, _)| environment == chosen)
         .map_or("no schema".to_owned(), |(_, number)| format!("version {number}"));
     let tab = |(name, _): &(String, String)| {
-        view! {
-            <a
-                href=format!("{}?environment={}", paths::topic(&topic.name), paths::encode(name))
-                aria-current=(name == chosen).then_some("true")
-            >
-                {name.clone()}
-            </a>
-        }
+        let href = format!("{}?environment={}", paths::topic(&topic.name), paths::encode(name));
+        (name.clone(), href, name == chosen)
     };
-    let aside = view! {
-        <nav class="switch" aria-label="Environment">
-            {environments.iter().map(tab).collect_view()}
-        </nav>
-    }
-    .into_any();
+    let aside = switch("Environment", environments.iter().map(tab));
     let (producers, consumers, name) =
         (side(LinkRole::Producer), side(LinkRole::Consumer), topic.name.clone());
     view! {

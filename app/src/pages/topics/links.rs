@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use super::{clients, render_tab};
 use crate::components::{
-    Button, Card, Field, Select, Tone, badge, choices, empty, environment_badge, labelled, table,
+    Button, Card, Field, Select, choices, empty, environment_badge, labelled, link_badge, table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -58,11 +58,7 @@ fn row(link: &Link, actor: &Actor) -> AnyView {
         None if actor.must_act_for(*team_id, team).is_ok() => "none: add one".to_owned(),
         None => "none".to_owned(),
     };
-    let state = if link.is_accepted {
-        badge(Tone::Good, "Accepted")
-    } else {
-        badge(Tone::Neutral, "Not accepted")
-    };
+
     view! {
         <tr>
             <td class="fixed">
@@ -80,7 +76,7 @@ fn row(link: &Link, actor: &Actor) -> AnyView {
                     {label}
                 </a>
             </td>
-            <td class="fixed">{state}</td>
+            <td class="fixed">{link_badge(link)}</td>
         </tr>
     }
     .into_any()

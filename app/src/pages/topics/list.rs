@@ -1,10 +1,10 @@
-use countersign_workflow::catalog::{Lifecycle, Topic, TopicFilter};
+use countersign_workflow::catalog::{Topic, TopicFilter};
 use leptos::prelude::*;
 
 use super::{add, latest_versions, lifecycle};
 use crate::components::{
-    Choices, Field, Filters, Heading, Select, action_link, button_link, empty, labelled, link,
-    pager, table, with_any,
+    Choices, Field, Filters, Heading, Select, action_link, button_link, labelled, pager, table,
+    with_any,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -12,8 +12,7 @@ pub async fn page(visit: Visit) -> Reply {
     let [search, team, environment] =
         ["q", "team", "environment"].map(|name| visit.form.get(name).to_owned());
     let lifecycle = visit.form.choice("lifecycle").unwrap_or_default();
-    let filtered = lifecycle != Lifecycle::Active
-        || [&search, &team, &environment].iter().any(|filter| !filter.is_empty());
+
     let topics = visit
         .workflow()
         .topics(&TopicFilter { search, team, environment, lifecycle }, &visit.paging())
@@ -26,16 +25,13 @@ pub async fn page(visit: Visit) -> Reply {
         .render("Topics", || {
             let row = |topic| row(topic, &environments);
             let list = table(&["Topic", "Owners", "Latest versions"], topics.items.iter().map(row))
-                .unwrap_or_else(|| match filtered {
-                    true => empty("No topic matches", link("/topics", "Clear the filters")),
-                    false => {
-                        empty("No topics yet", "Add one for your team, then request its schema.")
-                    }
-                });
+                .unwrap_or_else(|| visit.empty_list("No topics yet", "Add one for your team, then request its schema."));
             view! {
                 <Heading title="Topics">
                     {(unowned > 0)
-                        .then(|| button_link("/unowned", format!("{unowned} without owners")))}{add}
+                        .then(|| button_link("/unowned", format!("{unowned} without owners")))}
+                    {button_link("/links", "Links")}
+                    {add}
                 </Heading>
                 <Filters>
                     <Field

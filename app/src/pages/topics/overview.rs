@@ -7,7 +7,9 @@ use countersign_workflow::{ClaimId, Paging};
 use leptos::prelude::*;
 
 use super::{centre, claims, clients, flow, latest_versions, lifecycle, render_tab};
-use crate::components::{Button, Card, Choices, Confirm, choices, link, note, request_table};
+use crate::components::{
+    Button, Card, Choices, Confirm, REPLY, choices, link, note, request_table,
+};
 use crate::pages::settings;
 use crate::web::{Reply, Visit, paths};
 
@@ -85,11 +87,17 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
             .unwrap_or_else(|| note("None yet. Choose Request schema to propose one."));
         let all = link(format!("/requests?topic={}", paths::encode(&topic.name)), "See all");
         let unused = requests.is_empty() && topic.latest.is_empty();
-        let settings =
-            may_edit.then(|| settings(&topic, new_owners, unused, matches!(visit.form.button(), "describe" | "centre" | "assign" | "remove")));
+        let settings = may_edit.then(|| {
+            settings(
+                &topic,
+                new_owners,
+                unused,
+                matches!(visit.form.button(), "describe" | "centre" | "assign" | "remove"),
+            )
+        });
         view! {
             {open_claims.iter().map(|claim| claims::open(claim, &visit.actor)).collect_view()}
-            {centre_change.map(|change| centre::waiting(&change, &topic, &visit.actor, &visit.form))}
+            {centre_change.map(|change| centre::waiting(&change, &topic, &visit.actor))}
             {clients::unlinked(&topic, &seen)}
             <Card title="About">{facts}</Card>
             {diagram}
@@ -150,7 +158,7 @@ pub async fn act(topic: Path<String>, visit: Visit) -> Reply {
         "signed_off" | "objected" | "overridden" => {
             let (team, answer) = (form.get("team"), form.choice("do")?);
             let answered =
-                workflow.answer_centre_change(actor, &topic, team, answer, form.get("reason"));
+                workflow.answer_centre_change(actor, &topic, team, answer, form.get(REPLY));
             answered.await.map(|()| "Your answer is recorded.")
         }
         "claim" => workflow
@@ -159,9 +167,12 @@ pub async fn act(topic: Path<String>, visit: Visit) -> Reply {
             .map(|_| "Your claim is sent to the owners."),
         "grant" => workflow.grant_claim(actor, claim).await.map(|()| "The topic is handed over."),
         "decline" => workflow
-            .decline_claim(actor, claim, form.get("why_not"))
+            .decline_claim(actor, claim, form.get(REPLY))
             .await
             .map(|()| "The claim is declined."),
+        "withdraw" => {
+            workflow.decline_claim(actor, claim, "").await.map(|()| "The claim is withdrawn.")
+        }
         "deprecate" => {
             let deprecation =
                 Deprecation { sunset: form.get("sunset"), successor: form.filled("successor") };

@@ -7,7 +7,7 @@ use countersign_workflow::catalog::{Part, Subject};
 use leptos::prelude::*;
 
 use super::render_tab;
-use crate::components::{Button, Choices, Field, Fold, Select, choices, link, with_any};
+use crate::components::{Button, Choices, Field, Fold, Select, choices, link, switch, with_any};
 use crate::pages::{emergencies, versions_by_environment};
 use crate::web::{Form, Reply, Visit, paths};
 
@@ -26,6 +26,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     };
     let may_edit = visit.actor.must_act_for(topic.team_id, &topic.team).is_ok();
     let all = workflow.versions_by_environment(&subject).await?;
+    let latest = versions_by_environment::latest(&visit, &subject, &all).await?;
     let open = workflow.open_emergencies(Some(&subject.name)).await?;
     let standard = workflow.standard_of(&subject).await?;
     let mut standards = Vec::new();
@@ -34,26 +35,20 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         standards = choices(shared.into_iter().map(|each| each.subject.name));
     }
     render_tab(&visit, &topic, "Schemas", || {
-        let switch = |each: &Subject| {
+        let part = |each: &Subject| {
             let label = each.record().unwrap_or(if each.is_key() { "Key" } else { "Value" });
-            view! {
-                <a href=each.path() aria-current=(each.name == shown).then_some("page")>
-                    {label.to_owned()}
-                </a>
-            }
+            (label.to_owned(), each.path(), each.name == shown)
         };
         let follows = standard.as_deref().map(|name| {
             view! {
-                " It follows the standard "
+                " It follows the shared subject "
                 {link(paths::shared(name), name)}
                 "."
             }
         });
         view! {
             <div class="inline">
-                <nav class="switch" aria-label="Part of the message">
-                    {subjects.iter().map(switch).collect_view()}
-                </nav>
+                {switch("Part of the message", subjects.iter().map(part))}
                 <p class="muted">
                     "Versions of "<code>{subject.name.clone()}</code>
                     ". Each registry has its own numbers."{follows}
@@ -61,6 +56,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
             </div>
             {emergencies::flags(open)}
             {versions_by_environment::board(&subject, &all, &visit.actor)}
+            {latest}
             {(!standards.is_empty()).then(|| standard_form(&subject, standards, standard.clone()))}
             {may_edit.then(|| record_form(visit.form.button() == "record"))}
         }
@@ -86,23 +82,23 @@ fn record_form(open: bool) -> AnyView {
 
 fn standard_form(subject: &Subject, standards: Choices, standard: Option<String>) -> AnyView {
     let about = format!(
-        "A standard is a shared subject that several topics use as it is. Each version of it is \
+        "Several topics can follow one shared subject, and so have the same schema. Each version is \
          filed as a request on {}, which {} still decides.",
         subject.name, subject.team
     );
     view! {
         <details class="card">
-            <summary>"Follow a standard"</summary>
+            <summary>"Follow a shared subject"</summary>
             <form class="body stack narrow" method="post">
                 <p class="muted">{about}</p>
                 <Select
                     name="standard"
-                    label="Standard"
+                    label="Shared subject"
                     choices=with_any("None", standards)
                     value=standard.unwrap_or_default()
                 />
                 <div class="actions">
-                    <Button label="Save standard" />
+                    <Button label="Save" />
                 </div>
             </form>
         </details>
@@ -124,10 +120,12 @@ pub async fn act(topic: Path<String>, mut visit: Visit) -> Reply {
     let subject = visit.workflow().subject(&subject_shown(&visit.form, &topic)).await?;
     let standard = visit.form.filled("standard");
     match visit.workflow().follow_standard(&visit.actor, &subject.name, standard).await {
-        Ok(()) if standard.is_none() => Ok(visit.done(&subject.path(), "It follows no standard.")),
+        Ok(()) if standard.is_none() => {
+            Ok(visit.done(&subject.path(), "It follows no shared subject."))
+        }
         Ok(()) => Ok(visit.done(
             &subject.path(),
-            "It follows the standard. A request is filed where it lacks the latest version.",
+            "It follows the shared subject. A request is filed where it lacks the latest version.",
         )),
         Err(error) => {
             visit.refuse(error)?;

@@ -2,7 +2,7 @@
 
 use countersign_workflow::mirror::{Origin, Version};
 use countersign_workflow::queries::Chain;
-use countersign_workflow::queries::lineage::{Onward, Step, Vote};
+use countersign_workflow::queries::lineage::{Decision, Onward, Step};
 use leptos::prelude::*;
 
 use crate::components::{Card, Icon, Tone, ago, badge, environment_badge, link, state_badge};
@@ -33,7 +33,7 @@ fn title(version: &Version, shown: &Version) -> AnyView {
     .into_any()
 }
 
-fn vote(Vote { user, team, answer, at }: &Vote) -> AnyView {
+fn decision(Decision { user, team, answer, at }: &Decision) -> AnyView {
     let team = team.as_deref().unwrap_or_default();
     let did = match answer.as_str() {
         "approved" => format!("approved it for {team}"),
@@ -44,7 +44,7 @@ fn vote(Vote { user, team, answer, at }: &Vote) -> AnyView {
     (format!("{user} {did} "), at.map(ago)).into_any()
 }
 
-fn step(Step { version, request, votes }: &Step, shown: &Version) -> AnyView {
+fn step(Step { version, request, authors, decisions }: &Step, shown: &Version) -> AnyView {
     let (tone, icon, first) = match (request, version.origin) {
         (Some(request), _) => {
             let revision = format!("{}/revisions/{}", request.path(), request.revision);
@@ -76,8 +76,19 @@ fn step(Step { version, request, votes }: &Step, shown: &Version) -> AnyView {
             ("Already in the registry when it was read ", ago(version.seen_at)).into_any(),
         ),
     };
-    let mut lines: Vec<AnyView> = [first].into_iter().chain(votes.iter().map(vote)).collect();
-    if request.is_some() && votes.is_empty() {
+    let mut lines = vec![first];
+    if let Some(request) = request {
+        let others =
+            Vec::from_iter(authors.iter().filter(|name| **name != request.requester).cloned());
+        let others =
+            (!others.is_empty()).then(|| format!("It was also written by {}.", others.join(", ")));
+        let emergency =
+            request.emergency_reason.as_ref().map(|why| format!("It was an emergency: {why}"));
+        let force = request.force_reason.as_ref().map(|why| format!("It was forced: {why}"));
+        lines.extend([others, emergency, force].into_iter().flatten().map(IntoAny::into_any));
+    }
+    lines.extend(decisions.iter().map(decision));
+    if request.is_some() && decisions.is_empty() {
         lines.push("The policy asked for no approval.".into_any());
     }
     entry(tone, icon, title(version, shown), lines)

@@ -11,7 +11,7 @@ pub async fn file(
     visit: Visit,
 ) -> Reply {
     let subject = visit.workflow().subject(&subject).await?;
-    let version = visit.workflow().version(&subject, &environment, number).await?;
+    let version = visit.workflow().version_even_if_deleted(&subject, &environment, number).await?;
     let extension = version.format.parse().map_or("txt", Format::extension);
     let name =
         format!("{}-{}-v{number}.{extension}", subject.name.replace('/', "-"), version.environment);

@@ -2,6 +2,7 @@
 
 mod chain;
 pub mod download;
+pub mod how_to_use;
 
 use axum::extract::Path;
 use countersign_schema::Format;
@@ -27,7 +28,7 @@ pub async fn page(
     visit: Visit,
 ) -> Reply {
     let subject = visit.workflow().subject(&subject).await?;
-    let version = visit.workflow().version(&subject, &environment, number).await?;
+    let version = visit.workflow().version_even_if_deleted(&subject, &environment, number).await?;
     render(visit, subject, version).await
 }
 
@@ -158,6 +159,7 @@ async fn render(visit: Visit, subject: Subject, version: Version) -> Reply {
                 {explained}
                 {impact_card(impact.iter().map(|each| impact_row(each, None)))}
                 {tree.view()}
+                {how_to_use::card(&visit, &subject, &here, &version)}
                 {reference_list(
                     &version.environment,
                     &version.references,

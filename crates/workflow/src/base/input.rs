@@ -21,7 +21,10 @@ pub fn name<'a>(
     let allowed = |c: char| c.is_ascii_alphanumeric() || others.contains(c);
     if name.len() > longest || !name.chars().all(allowed) {
         let others: Vec<String> = others.chars().map(|mark| format!("`{mark}`")).collect();
-        let message = format!("Use up to {longest} of A-Z, a-z, 0-9 and {}.", others.join(" "));
+        let message = format!(
+            "Use up to {longest} characters: the letters A to Z, digits and {}.",
+            others.join(" ")
+        );
         return Err(Error::invalid(field, message));
     }
     Ok(name)

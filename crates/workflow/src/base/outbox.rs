@@ -28,6 +28,8 @@ string_enum! {
         Bypass,
         /// Tells the teams that an observed version breaks, and those that read a field it deprecates.
         NewVersion,
+        /// Stores the verdict on a request that has none.
+        Verdict,
         Mail,
         Webhook,
     }
@@ -44,7 +46,8 @@ impl JobKind {
             | Self::Sync
             | Self::Drift
             | Self::Bypass
-            | Self::NewVersion => false,
+            | Self::NewVersion
+            | Self::Verdict => false,
         }
     }
 }

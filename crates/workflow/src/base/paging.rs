@@ -52,6 +52,11 @@ impl Paging {
         Page { next: items.last().filter(|_| more).map(cursor), items }
     }
 
+    /// How much of a list [`Self::slice`] needs.
+    pub(crate) fn rows_to_slice(&self) -> Result<usize> {
+        Ok(usize::try_from(self.id_or(0)?).unwrap_or(0).saturating_add(self.size() + 1))
+    }
+
     /// A page of a short list that was read whole.
     pub fn slice<T>(&self, mut all: Vec<T>) -> Result<Page<T>> {
         let skipped = usize::try_from(self.id_or(0)?).unwrap_or(0).min(all.len());

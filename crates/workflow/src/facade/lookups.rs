@@ -25,7 +25,8 @@ delegate! { [catalog::environments]
 delegate! { [catalog::links]
     links(topic: &Topic) -> Vec<Link>;
     link(id: LinkId) -> Link;
-    link_promise(link: &Link) -> String;
+    all_links(team: &str, paging: &Paging) -> Page<Link>;
+    link_effect(link: &Link) -> String;
 }
 
 delegate! { [catalog::subjects]
@@ -48,6 +49,11 @@ delegate! { [catalog::teams]
 delegate! { [catalog::topics]
     topic(name: &str) -> Topic;
     topics(filter: &TopicFilter, paging: &Paging) -> Page<Topic>;
+}
+
+delegate! { [queries::approvals]
+    approvals(actor: &Actor, filter: &ApprovalsFilter, paging: &Paging) -> Page<Waiting>;
+    next_approval(actor: &Actor, filter: &ApprovalsFilter, after: ChangeSetId) -> Option<Waiting>;
 }
 
 delegate! { [queries::audit_log]
@@ -82,6 +88,7 @@ delegate! { [queries::metrics]
 delegate! { [queries::queues]
     queue(actor: &Actor, queue: Queue, paging: &Paging) -> Page<Request>;
     counts(actor: &Actor) -> Counts;
+    open_page(actor: &Actor, address: &str) -> Counts;
 }
 
 delegate! { [queries::request_list]
@@ -90,6 +97,7 @@ delegate! { [queries::request_list]
 
 delegate! { [queries::search]
     search(text: &str, most: usize) -> Matches;
+    search_in(kind: SearchKind, text: &str, paging: &Paging) -> Page<Match>;
 }
 
 delegate! { [queries::usage]
@@ -98,6 +106,7 @@ delegate! { [queries::usage]
 
 delegate! { [queries::versions_by_environment]
     versions_by_environment(subject: &Subject) -> Vec<EnvironmentVersions>;
+    stored_versions_by_environment(subject: &Subject) -> Vec<EnvironmentVersions>;
     versions_in(subject: &Subject, environment: Environment) -> EnvironmentVersions;
 }
 

@@ -64,7 +64,8 @@ delegate! { [manage::klaw]
 
 delegate! { [manage::links]
     link_by_topic(id: LinkId) -> Vec<Link>;
-    links_to_accept(actor: &Actor) -> Vec<Link>;
+    links_to_accept(actor: &Actor, paging: &Paging) -> Page<Link>;
+    decline_link(actor: &Actor, id: LinkId, topic: Option<&str>, reason: &str) -> Link;
     accept_link(actor: &Actor, id: LinkId, topic: Option<&str>) -> Link;
     add_link(actor: &Actor, new: &NewLink<'_>) -> Link;
     set_contract(actor: &Actor, id: LinkId, contract: Option<&NewContract<'_>>, edit: Edit)

@@ -28,6 +28,7 @@ delegate! { [mirror::sync]
 delegate! { [mirror::versions]
     compare_versions(subject: &Subject, old: &Version, new: &Version) -> Option<Explanation>;
     known_versions(subject: &Subject) -> Vec<(String, i64)>;
+    version_even_if_deleted(subject: &Subject, environment: &str, number: i64) -> Version;
     version_by_id(id: VersionId) -> Version;
     version(subject: &Subject, environment: &str, number: i64) -> Version;
 }

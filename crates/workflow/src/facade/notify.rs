@@ -4,7 +4,7 @@ use super::*;
 
 delegate! { [notify]
     inbox(actor: &Actor, paging: &Paging) -> Page<Notification>;
-    mark_read(actor: &Actor, path: Option<&str>);
+    mark_read(actor: &Actor, address: Option<&str>) -> bool;
     mails(actor: &Actor, state: Option<MailState>, paging: &Paging) -> Page<Mail>;
     mail(actor: &Actor, id: i64) -> Mail;
     send_mail_again(actor: &Actor, id: i64);

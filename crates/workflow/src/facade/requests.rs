@@ -56,7 +56,8 @@ delegate! { [requests::review]
     approve(actor: &Actor, id: RequestId, seen: Seen, comment: &str) -> Request;
     rebase(actor: &Actor, id: RequestId) -> Request;
     waive(actor: &Actor, id: RequestId, seen: Seen, rule: RuleKind, reason: &str) -> Request;
-    comment(actor: &Actor, id: RequestId, path: Option<&str>, body: &str) -> Request;
+    comment(actor: &Actor, id: RequestId, path: Option<&str>, body: &str, read: Option<i64>) -> Request;
+    reopen(actor: &Actor, id: RequestId) -> Request;
     comparison_in(review: &Review) -> Comparison;
     decline(actor: &Actor, id: RequestId, reason: &str, read: Option<i64>) -> Request;
     ask_for_changes(actor: &Actor, id: RequestId, reason: &str, read: Option<i64>) -> Request;
@@ -68,14 +69,13 @@ delegate! { [requests::review]
     note_visit(actor: &Actor, request: &Request) -> Option<i64>;
     change_set_review(id: ChangeSetId) -> ChangeSetReview;
     fresh_change_set_review(id: ChangeSetId) -> ChangeSetReview;
-    note_change_set_visit(actor: &Actor, id: ChangeSetId);
     approve_change_set(actor: &Actor, id: ChangeSetId, revision: i64, acknowledges: bool,
         comment: &str);
     ask_for_changes_to_change_set(actor: &Actor, id: ChangeSetId, reason: &str, read: Option<i64>);
     decline_change_set(actor: &Actor, id: ChangeSetId, reason: &str, read: Option<i64>);
     withdraw_change_set(actor: &Actor, id: ChangeSetId);
     retry_change_set(actor: &Actor, id: ChangeSetId);
-    comment_on_change_set(actor: &Actor, id: ChangeSetId, body: &str);
+    comment_on_change_set(actor: &Actor, id: ChangeSetId, body: &str, read: Option<i64>);
 }
 
 delegate! { [repository]

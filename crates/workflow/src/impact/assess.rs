@@ -40,6 +40,17 @@ pub struct Impact {
 }
 
 impl Impact {
+    /// A contract that the topic breaks `already` is not the doing of this change.
+    pub(super) fn without(mut self, already: &[Self]) -> Self {
+        if let Some(known) = already.iter().find(|each| each.team_id == self.team_id) {
+            self.breaches.retain(|it| is_unassessed(it) || !known.breaches.contains(it));
+        }
+        if self.status == Status::Breaks && self.breaches.is_empty() {
+            (self.status, self.binds) = (Status::Safe, false);
+        }
+        self
+    }
+
     /// The first breaches, as a list for a message.
     pub(crate) fn breach_list(&self) -> String {
         const SHOWN: usize = 10;
@@ -83,7 +94,7 @@ const UNREADABLE_CONTRACT: &str = "Their contract cannot be read, so nobody can 
     change does to them. They can save it again, or sign off.";
 
 /// Whether it says only that the change could not be judged.
-pub(super) fn is_unassessed(breach: &Breach) -> bool {
+fn is_unassessed(breach: &Breach) -> bool {
     [UNREADABLE_SCHEMA, UNREADABLE_BASE, UNREADABLE_CONTRACT].contains(&breach.why.as_str())
 }
 
@@ -148,6 +159,20 @@ pub(super) async fn with_contracts_for(
     Ok(links)
 }
 
+/// What each team has signed off on, or been overridden for, in the published requests on `subject`.
+/// While the latest version still breaks them in that way, it is no doing of the next change.
+async fn released_breaches(
+    conn: &mut Conn,
+    subject: &Subject,
+    environment: EnvironmentId,
+) -> Result<Vec<(TeamId, Json<Vec<Breach>>)>> {
+    let query = "SELECT i.team_id, i.breaches_json FROM requests r
+        JOIN sign_offs w ON w.request_id = r.id AND w.revision = r.revision AND w.word <> 'objected'
+        JOIN impacts i ON i.request_id = r.id AND i.team_id = w.team_id
+        WHERE r.subject_id = $1 AND r.environment_id = $2 AND r.published_version_id IS NOT NULL";
+    sql!(query, subject.id, environment).all(conn).await
+}
+
 /// One entry for each team, the worst first.
 pub async fn assess(
     conn: &mut Conn,
@@ -162,18 +187,40 @@ pub async fn assess(
     let is_key = subject.is_key();
     let is_of_interest = |link: &Link| link.contract.is_some() || link.is_accepted;
     let after = if links.iter().any(is_of_interest) { after } else { After::Unchanged };
+    let released = match links.iter().any(|link| link.is_accepted) {
+        true => released_breaches(conn, subject, environment).await?,
+        false => Vec::new(),
+    };
     let before = before.map(Version::source);
     compute(move || {
         // Consumers rely on keys and on there being a schema, whichever side defines it.
         let hits_all = is_key || matches!(after, After::NoVersion);
         let is_exposed = |role| Some(role) != centre || (hits_all && role == LinkRole::Consumer);
-        by_team(&links, is_exposed, &Check::of(before, after, is_key))
+        let mut impacts = by_team(&links, is_exposed, &Check::of(before.clone(), after, is_key));
+        let is_released = |team, path: &str| {
+            released.iter().any(|(id, all)| *id == team && all.0.iter().any(|it| it.path == path))
+        };
+        let may_be_old =
+            |each: &Impact| each.breaches.iter().any(|it| is_released(each.team_id, &it.path));
+        if !hits_all && impacts.iter().any(may_be_old) {
+            let mut old = by_team(
+                &links,
+                is_exposed,
+                &Check::of(None, After::Schema(before.flatten()), false),
+            );
+            old.iter_mut()
+                .for_each(|each| each.breaches.retain(|it| is_released(each.team_id, &it.path)));
+            impacts = impacts.into_iter().map(|each| each.without(&old)).collect();
+            impacts.sort_by_key(|each| each.status);
+        }
+        impacts
     })
     .await
 }
 
 /// How the latest version breaks a link's contract. That is allowed, since the contract may be
-/// written for the next version, but until then every change counts as breaking it.
+/// written for the next version, but until then every change counts as breaking it, unless the team
+/// has signed off on that.
 pub async fn contract_breaches(db: &Database, link: &Link) -> Result<Vec<Breach>> {
     let (Some(topic), Some(contract)) = (&link.topic, link.contract.clone()) else {
         return Ok(Vec::new());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use countersign_schema::{Import, Source};
 
-use super::assess::{After, Impact, Status, assess, is_unassessed};
+use super::assess::{After, Impact, Status, assess};
 use crate::base::Conn;
 use crate::catalog::{Subject, subjects};
 use crate::mirror::references::{ImportGraph, Importer};
@@ -121,17 +121,6 @@ fn replace_import(source: &mut Source, name: &str, new: &Source) {
 }
 
 impl Impact {
-    /// A contract that the topic breaks `already` is not the shared subject's doing.
-    fn without(mut self, already: &[Self]) -> Self {
-        if let Some(known) = already.iter().find(|each| each.team_id == self.team_id) {
-            self.breaches.retain(|it| is_unassessed(it) || !known.breaches.contains(it));
-        }
-        if self.status == Status::Breaks && self.breaches.is_empty() {
-            (self.status, self.binds) = (Status::Safe, false);
-        }
-        self
-    }
-
     fn on_topic(mut self, topic: &str) -> Self {
         for breach in &mut self.breaches {
             breach.why += &format!(" This is on the topic `{topic}`.");

@@ -1,7 +1,7 @@
 //! Each user's notifications in the app.
 
 use super::Notice;
-use crate::base::Tx;
+use crate::base::{Sql, Tx};
 use crate::{Actor, Database, Page, Paging, Result, Timestamp, UserId};
 
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema, sqlx::FromRow)]
@@ -33,19 +33,25 @@ pub async fn inbox(db: &Database, actor: &Actor, paging: &Paging) -> Result<Page
     Ok(paging.page(notifications, |notification: &Notification| notification.id.to_string()))
 }
 
-/// Marks as read what points at one page, or with `None` everything.
-pub async fn mark_read(db: &Database, actor: &Actor, path: Option<&str>) -> Result<()> {
+/// Marks as read what points at an address or at its path, or with `None` everything. Returns
+/// whether there was anything.
+pub async fn mark_read(db: &Database, actor: &Actor, address: Option<&str>) -> Result<bool> {
+    let path = address.and_then(|address| address.split('?').next());
+    let only = |query: Sql| match path.zip(address) {
+        Some((path, address)) => query.and("path IN ($?, $*)", Some(path)).among([address]),
+        None => query,
+    };
     // Most visits have nothing to mark, and should not wait for the write lock. This uses `COUNT`,
     // since with `LIMIT 1` PostgreSQL may scan the whole table in the hope of an early match.
     let unread =
         "SELECT COUNT(*) FROM notifications WHERE user_id = $1 AND read_at IS NULL /* and */";
-    let unread = sql!(unread, actor.id).and("path = $?", path);
+    let unread = only(sql!(unread, actor.id));
     if unread.value::<i64>(&mut db.read()).await? == 0 {
-        return Ok(());
+        return Ok(false);
     }
     let mut tx = db.write().await?;
     let mark =
         "UPDATE notifications SET read_at = $2 WHERE user_id = $1 AND read_at IS NULL /* and */";
-    sql!(mark, actor.id, tx.now()).and("path = $?", path).run(&mut tx).await?;
-    tx.commit_bookkeeping().await
+    only(sql!(mark, actor.id, tx.now())).run(&mut tx).await?;
+    tx.commit_bookkeeping().await.map(|()| true)
 }

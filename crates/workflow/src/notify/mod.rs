@@ -45,6 +45,8 @@ pub(crate) struct Audience {
     /// These teams get it only through their webhooks, unless they are also among `teams`.
     pub owners: Vec<TeamId>,
     pub category: Category,
+    /// For these people it is news of another category, and follows that preference.
+    pub own_categories: Vec<(UserId, Category)>,
     /// A webhook's `type`, such as `request.published`.
     pub event: String,
 }
@@ -58,6 +60,7 @@ impl Audience {
             watchers: Vec::new(),
             owners: Vec::new(),
             category,
+            own_categories: Vec::new(),
             event: event.into(),
         }
     }
@@ -76,6 +79,7 @@ impl Audience {
         self.teams.extend(other.teams);
         self.watchers.extend(other.watchers);
         self.owners.extend(other.owners);
+        self.own_categories.extend(other.own_categories);
     }
 
     pub fn except(self, actor: &Actor) -> Self {
@@ -107,6 +111,9 @@ pub(crate) async fn notify(
         );
     }
     users.extend(direct.into_iter().map(|user| (user, audience.category)));
+    if audience.category != Category::Alerts {
+        users.extend(audience.own_categories.iter().copied());
+    }
     users.retain(|id, _| Some(*id) != audience.except);
 
     let mut addresses = Vec::new();

@@ -9,7 +9,8 @@ use crate::requests::{Request, is_open};
 use crate::{Database, RequestId, Result, Timestamp, VersionId, requests};
 
 #[derive(Clone, Debug, Serialize, sqlx::FromRow, schemars::JsonSchema)]
-pub struct Vote {
+#[schemars(rename = "Vote")]
+pub struct Decision {
     #[sqlx(rename = "user_name")]
     pub user: String,
     /// The team that they spoke for.
@@ -25,9 +26,11 @@ pub struct Vote {
 #[derive(Clone, Debug)]
 pub struct Step {
     pub version: Version,
-    /// The request that published it. The votes are those on its last revision.
+    /// The request that published it. The decisions are those on its last revision.
     pub request: Option<Request>,
-    pub votes: Vec<Vote>,
+    /// All who wrote that request.
+    pub authors: Vec<String>,
+    pub decisions: Vec<Decision>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,9 +56,10 @@ async fn step(conn: &mut Conn, version: Version) -> Result<Step> {
             FROM drift d JOIN users u ON u.id = d.closed_by
             WHERE d.version_id = $1 AND d.kind = 'added' AND d.state = 'acknowledged'";
         return Ok(Step {
-            votes: sql!(query, version.id).all(conn).await?,
+            decisions: sql!(query, version.id).all(conn).await?,
             version,
             request: None,
+            authors: Vec::new(),
         });
     };
     let request = requests::find(conn, id).await?;
@@ -67,8 +71,11 @@ async fn step(conn: &mut Conn, version: Version) -> Result<Step> {
          FROM sign_offs s JOIN users u ON u.id = s.user_id JOIN teams t ON t.id = s.team_id
          WHERE s.request_id = $1 AND s.revision = $3 AND s.word <> 'objected'
          ORDER BY word, given_at";
-    let votes = sql!(query, id, request.round, request.revision);
-    Ok(Step { version, votes: votes.all(conn).await?, request: Some(request) })
+    let decisions = sql!(query, id, request.round, request.revision);
+    let query = "SELECT u.name FROM authors a JOIN users u ON u.id = a.user_id
+        WHERE a.request_id = $1 AND a.made_token = 0 ORDER BY u.name";
+    let authors = sql!(query, id).values(conn).await?;
+    Ok(Step { version, decisions: decisions.all(conn).await?, request: Some(request), authors })
 }
 
 async fn source_of(conn: &mut Conn, version: &Version) -> Result<Option<Version>> {

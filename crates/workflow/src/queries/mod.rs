@@ -1,5 +1,6 @@
 //! What pages read across the other layers. Nothing here changes a request or the catalog.
 
+pub(crate) mod approvals;
 pub(crate) mod audit_log;
 pub(crate) mod by_change_set;
 pub(crate) mod dashboard;
@@ -16,6 +17,7 @@ pub(crate) mod tagged_fields;
 pub(crate) mod usage;
 pub(crate) mod versions_by_environment;
 
+pub use approvals::{ApprovalsFilter, Waiting};
 pub use audit_log::{AREAS, AuditFilter, ExportFormat};
 pub use dashboard::Week;
 pub use export::CSV;
@@ -26,4 +28,4 @@ pub use queues::{Counts, Queue};
 pub use request_list::{RequestFilter, StateFilter};
 pub use tagged_fields::{Tag, TagFilter, TaggedFields, Tags};
 pub use usage::{Usage, UsageIn};
-pub use versions_by_environment::EnvironmentVersions;
+pub use versions_by_environment::{EnvironmentVersions, Promotion};

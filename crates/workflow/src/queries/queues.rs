@@ -2,7 +2,7 @@
 
 use crate::catalog::join_owner;
 use crate::requests::{Request, select_requests};
-use crate::{Actor, Database, Page, Paging, Result};
+use crate::{Actor, Database, Page, Paging, Result, notify};
 
 /// The badges in the navigation. None counts past [`Counts::MOST`].
 #[derive(Clone, Copy, Debug, Default, sqlx::FromRow)]
@@ -108,6 +108,8 @@ macro_rules! sign_offs {
     };
 }
 
+pub(super) use {not_yet_approved, one_page, pending, reviews, sign_offs};
+
 /// Up to a badge's worth of what waits for an approval or a sign-off, among the requests `$which`.
 macro_rules! asked {
     ($id:literal, $which:literal) => {
@@ -175,4 +177,13 @@ pub async fn counts(db: &Database, actor: &Actor) -> Result<Counts> {
         ") AS news) AS unread"
     );
     sql!(query, actor.reviewer_id(), actor.id).one(&mut db.read()).await
+}
+
+/// The badges for the page at `address`, whose own notifications then count as read.
+pub async fn open_page(db: &Database, actor: &Actor, address: &str) -> Result<Counts> {
+    let before = counts(db, actor).await?;
+    match before.unread > 0 && notify::mark_read(db, actor, Some(address)).await? {
+        true => counts(db, actor).await,
+        false => Ok(before),
+    }
 }

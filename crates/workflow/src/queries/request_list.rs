@@ -34,6 +34,7 @@ pub struct RequestFilter {
     pub state: StateFilter,
     pub kind: Option<Kind>,
     pub author: Option<UserId>,
+    pub author_name: String,
     pub topic: String,
     pub subject: String,
     pub environment: String,
@@ -68,6 +69,11 @@ pub async fn requests(
         .and(
             "r.id IN (SELECT request_id FROM authors WHERE user_id = $? AND made_token = 0)",
             filter.author,
+        )
+        .and(
+            "r.id IN (SELECT a.request_id FROM users u JOIN authors a ON a.user_id = u.id
+                WHERE LOWER(u.name) = LOWER($?) AND a.made_token = 0)",
+            input::given(&filter.author_name),
         )
         .and("s.topic_id = (SELECT id FROM topics WHERE name = $?)", input::given(&filter.topic))
         .and("s.name = $?", input::given(&filter.subject))

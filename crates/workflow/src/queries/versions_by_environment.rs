@@ -7,8 +7,8 @@ use crate::catalog::{Environment, Subject, environments};
 use crate::mirror::versions::{claims, known_level, live};
 use crate::mirror::{Version, versions};
 use crate::queries::usage;
-use crate::requests::Request;
-use crate::{Context, Result, requests};
+use crate::requests::{Request, why_not_promotable};
+use crate::{Context, Database, Result, requests};
 
 /// One subject in one environment.
 #[derive(Clone, Debug)]
@@ -30,6 +30,44 @@ impl EnvironmentVersions {
     pub fn holding(&self, content: &Version) -> Option<&Version> {
         self.versions.iter().rfind(|version| version.has_same_content(content))
     }
+
+    /// Where `version`, which is one of `before`'s, stands in this environment.
+    pub fn promotion_of(&self, version: &Version, before: &Self) -> Promotion<'_> {
+        let mut later = before.versions.iter().filter(|other| other.number > version.number);
+        match (self.holding(version), why_not_promotable(version), &self.open_request) {
+            (Some(there), ..) => Promotion::Held(there),
+            _ if later.any(|later| self.holding(later).is_some()) => Promotion::Skipped,
+            (_, Some(why), _) => Promotion::Barred(why),
+            (.., Some(open)) if open.source_version == Some(version.number) => {
+                Promotion::Requested(open)
+            }
+            (.., Some(open)) => Promotion::Behind(open),
+            _ => Promotion::Possible,
+        }
+    }
+}
+
+pub enum Promotion<'a> {
+    Held(&'a Version),
+    /// The environment has a later version.
+    Skipped,
+    Barred(String),
+    Requested(&'a Request),
+    /// Another request must be closed first.
+    Behind(&'a Request),
+    Possible,
+}
+
+/// As last read, in the order of promotion.
+pub async fn stored_versions_by_environment(
+    db: &Database,
+    subject: &Subject,
+) -> Result<Vec<EnvironmentVersions>> {
+    let mut all = Vec::new();
+    for environment in environments::environments(db).await? {
+        all.push(stored(db, subject, environment, None).await?);
+    }
+    Ok(all)
 }
 
 /// Asks every registry, and returns them in the order of promotion.
@@ -48,7 +86,16 @@ pub async fn versions_in(
     environment: Environment,
 ) -> Result<EnvironmentVersions> {
     let error = versions::refresh_briefly(cx, subject, &environment).await;
-    let mut conn = cx.db.read();
+    stored(&cx.db, subject, environment, error).await
+}
+
+async fn stored(
+    db: &Database,
+    subject: &Subject,
+    environment: Environment,
+    error: Option<String>,
+) -> Result<EnvironmentVersions> {
+    let mut conn = db.read();
     let versions = live(&mut conn, subject.id, environment.id).await?;
     let level = known_level(&mut conn, subject.id, &environment).await?;
     let open_request = requests::open_on(&mut conn, subject.id, environment.id).await?;

@@ -140,6 +140,7 @@ async fn run_job(cx: Context, job: Job) {
             JobKind::Drift => impact::tell_of_drift(&cx, &job).await,
             JobKind::Bypass => gateway::alert_to_bypass(&cx, &job).await,
             JobKind::NewVersion => impact::tell_of_version(&cx, &job).await,
+            JobKind::Verdict => requests::store_missing_verdict(&cx.db, &job).await,
             JobKind::Webhook => webhooks::deliver_webhook(&cx, &job).await,
             JobKind::Mail => notify::deliver(&cx, &job).await,
         }

@@ -72,7 +72,7 @@ async fn asking_for_the_present_centre_withdraws_the_switch() {
 }
 
 #[tokio::test]
-async fn a_link_promises_sign_off_only_to_a_team_that_gets_it() {
+async fn a_link_effects_sign_off_only_to_a_team_that_gets_it() {
     let shop = Shop::open().await;
     shop.set_policy(
         "TST",
@@ -84,7 +84,7 @@ async fn a_link_promises_sign_off_only_to_a_team_that_gets_it() {
         [("DEV", Consumer, true), ("DEV", Producer, false), ("TST", Consumer, false)]
     {
         let link = shop.link("Analytics", environment, role, schema(&text)).await;
-        let promise = shop.app.link_promise(&link).await.unwrap();
+        let promise = shop.app.link_effect(&link).await.unwrap();
         assert_eq!(promise.contains("waits for the sign-off"), waits, "{promise}");
         assert!(shop.mails("Link to accept").await.pop().unwrap().body.ends_with(&promise));
     }

@@ -139,7 +139,10 @@ async fn a_link_that_was_never_accepted_must_be_acknowledged_and_does_not_block(
     let shop = shop().await;
     let link = shop.link("Analytics", "DEV", LinkRole::Consumer, Some(fields("total"))).await;
     assert_eq!(shop.app.accept_link(&shop.outsider, link.id, None).await.code(), Code::Forbidden);
-    assert_eq!(shop.app.links_to_accept(&shop.owner).await.unwrap()[0].id, link.id);
+    assert_eq!(
+        shop.app.links_to_accept(&shop.owner, &Default::default()).await.unwrap().items[0].id,
+        link.id
+    );
     let request = shop.pending(&order(0)).await;
     assert_eq!(shop.approve(&shop.owner, &request).await.refusal().field, Some("acknowledge"));
     let seen = Seen { revision: 1, round: None, acknowledges: true };

@@ -41,7 +41,7 @@ async fn a_comment_stays_with_its_change() {
     let shop = Shop::open().await;
     shop.published(&order(0)).await;
     let request = shop.pending(&order(1)).await;
-    shop.app.comment(&shop.outsider, request.id, Some("f0"), "What is it?").await.unwrap();
+    shop.app.comment(&shop.outsider, request.id, Some("f0"), "What is it?", None).await.unwrap();
     let event = shop.app.review(request.id).await.unwrap().events.pop().unwrap();
     assert_eq!((event.path.as_deref(), event.body.as_str()), (Some("f0"), "What is it?"));
     assert!(shop.mails("New comment").await[0].body.ends_with("On `f0`: What is it?"));

@@ -114,7 +114,7 @@ async fn a_revision_that_a_reviewer_asked_for_is_reviewed_even_with_zero_approva
     let request = shop.pending(&order(0)).await;
     shop.app.ask_for_changes(&shop.owner, request.id, "Add a doc.", None).await.unwrap();
     shop.set_policy("DEV", Policy { approvals: 0, ..Policy::default() }).await;
-    assert_eq!(shop.revise(&shop.author, &request, &order(0)).await.unwrap().state, State::Pending);
+    assert_eq!(shop.revise(&shop.author, &request, &order(1)).await.unwrap().state, State::Pending);
 }
 
 #[tokio::test]

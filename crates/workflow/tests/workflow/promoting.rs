@@ -154,7 +154,7 @@ async fn a_version_s_chain_says_who_agreed_where_it_came_from_and_where_it_went(
         let request = step.request.as_ref().unwrap();
         format!(
             "{} {} r{} {}",
-            step.version.environment, request.requester, request.revision, step.votes[0].user
+            step.version.environment, request.requester, request.revision, step.decisions[0].user
         )
     });
     assert_eq!(steps.collect::<Vec<_>>(), ["DEV author r2 owner", "TST author r1 owner"]);

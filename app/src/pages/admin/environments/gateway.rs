@@ -3,16 +3,11 @@
 use countersign_workflow::catalog::Environment;
 use leptos::prelude::*;
 
-use crate::components::{Card, link, rich};
+use crate::components::{Card, gateway_properties, link, rich, snippet};
 use crate::web::{Visit, paths};
 
 fn settings(url: &str) -> [(&'static str, String); 3] {
-    let java = |start: &str| {
-        format!(
-            "{start}schema.registry.url={url}\n{start}basic.auth.credentials.source=USER_INFO\n\
-             {start}basic.auth.user.info=token:TOKEN\n"
-        )
-    };
+    let java = |start| gateway_properties(url, start);
     [
         ("Java and Kafka Streams", java("")),
         (
@@ -26,14 +21,7 @@ fn settings(url: &str) -> [(&'static str, String); 3] {
 /// Nothing for Pub/Sub, which has no gateway.
 pub fn card(visit: &Visit, environment: &Environment) -> Option<AnyView> {
     let url = visit.workflow().link_to(&environment.gateway_path()?);
-    let listing = |(client, text): (&'static str, String)| {
-        view! {
-            <div class="snippet">
-                <h3>{client}</h3>
-                <pre>{text.trim_end().to_owned()}</pre>
-            </div>
-        }
-    };
+
     let is_unwatched = environment.is_gateway_only && !environment.is_imported();
     let advice = is_unwatched.then(|| {
         view! {
@@ -51,7 +39,7 @@ pub fn card(visit: &Visit, environment: &Environment) -> Option<AnyView> {
             <div class="stack">
                 <p>{rich(about)}</p>
                 {advice}
-                {settings(&url).map(listing)}
+                {settings(&url).map(|(client, text)| snippet(client, &text))}
             </div>
         </Card>
     };

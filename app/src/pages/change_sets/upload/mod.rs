@@ -160,7 +160,7 @@ async fn render(
                     {preview::notes(&upload.left_out)}
                     {found.as_ref().map(preview::view)}
                     {match has_files {
-                        true => description_fields(&environments),
+                        true => description_fields(&environments, visit.form.get("environment")),
                         false => typed_so_far(&visit.form),
                     }}
                 </form>
@@ -218,9 +218,9 @@ fn file_fields(form: &Form, upload: &Upload, environments: &[Environment]) -> An
     .into_any()
 }
 
-fn description_fields(environments: &[Environment]) -> AnyView {
+fn description_fields(environments: &[Environment], chosen: &str) -> AnyView {
     let takes_emergencies = environments.iter().any(|each| !each.takes_direct_requests());
-    let may_force = environments.iter().any(Environment::allows_force);
+    let may_force = environments.iter().any(|each| each.name == chosen && each.allows_force());
     view! {
         <Field name="title" label="Title" hint="Without one, it is named after its subjects." />
         {editor::remarks_field()}

@@ -154,17 +154,15 @@ pub fn editable(version: &Version) -> String {
     }
 }
 
-/// What validation said, just above the schema that it is about.
+/// What validation said, just above the schema that it is about. The editor removes it at the
+/// next edit.
 pub fn outcome(preview: Option<Preview>) -> AnyView {
     let form: Arc<Form> = use_context().unwrap_or_default();
     let refusal = form.claim_refusal(|refusal| matches!(refusal.field, None | Some("schema")));
     let excerpt = refusal.and_then(|refusal| excerpt(form.get("schema"), refusal.position?));
-    view! {
-        {refusal.map(refusal_callout)}
-        {excerpt}
-        {preview.map(Preview::view)}
-    }
-    .into_any()
+    let is_empty = refusal.is_none() && preview.is_none();
+    let parts = (refusal.map(refusal_callout), excerpt, preview.map(Preview::view));
+    (!is_empty).then(|| view! { <div id="outcome" class="stack">{parts}</div> }).into_any()
 }
 
 /// The line at fault, with a mark under the column.
@@ -227,7 +225,10 @@ impl SchemaFields {
         let behind = view! { <Editor fault_line=self.assessment.fault_line() /> }.into_any();
         view! {
             {hidden("subject", self.subject)}
-            <FileDrop max_bytes=intake::MAX_FILE_BYTES as f64 />
+            <FileDrop
+                max_bytes=intake::MAX_FILE_BYTES as f64
+                max_text_bytes=intake::MAX_SCHEMA_BYTES
+            />
             <div class="workbench">
                 <div class="stack">
                     <TextArea name="schema" label="Schema" code=true hint behind />

@@ -28,7 +28,7 @@ pub async fn follow_standard(
     if subject.topic.is_none() {
         refuse!(
             Invalid.at("standard"),
-            "Only a topic can follow a standard. Use a reference instead."
+            "Only a topic can follow a shared subject. Use a reference instead."
         );
     }
     let standard = match standard {
@@ -41,7 +41,7 @@ pub async fn follow_standard(
     let Some(standard) = standard else {
         return tx
             .commit(
-                Entry::new(&actor.name, "subject.unfollowed", "Follows no standard")
+                Entry::new(&actor.name, "subject.unfollowed", "Follows no shared subject")
                     .subject(&subject),
             )
             .await;

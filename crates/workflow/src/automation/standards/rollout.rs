@@ -129,7 +129,7 @@ pub async fn roll_out(cx: &Context, job: &Job) -> Result<()> {
     }
     let Rollout { subject, .. } = &rollout;
     let body = format!(
-        "Version {} of the standard `{}` could not be requested for `{}`. {error}",
+        "Version {} of the shared subject `{}` could not be requested for `{}`. {error}",
         version.number, version.subject, subject.name
     );
     let entry =
@@ -158,7 +158,7 @@ async fn file_rollout(
     let (subject, actor) =
         (&rollout.subject, accounts::actor_named(&cx.db, &rollout.requester).await?);
     let remarks = format!(
-        "Version {} of the standard {} in {}, which this topic follows.",
+        "Version {} of the shared subject {} in {}, which this topic follows.",
         version.number, version.subject, environment.name
     );
     actor.must_not_be_auditor()?;

@@ -35,6 +35,7 @@ const TABLES: &[&str] = &[
     "subjects",
     "links",
     "acceptances",
+    "declined_links",
     "search_words",
     "tagged_fields",
     "baselines",

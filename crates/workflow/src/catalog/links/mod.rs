@@ -5,10 +5,10 @@ mod contract;
 pub use contract::Contract;
 
 use crate::base::{Conn, Flag, Json};
-use crate::catalog::{Policy, Subject, Topic, environments};
+use crate::catalog::{Policy, Subject, Topic, environments, teams};
 use crate::{
-    Actor, Database, Entry, EnvironmentId, Error, LinkId, Result, TeamId, Timestamp, TopicId,
-    UserId,
+    Actor, Database, Entry, EnvironmentId, Error, LinkId, Page, Paging, Result, TeamId, Timestamp,
+    TopicId, UserId,
 };
 
 string_enum! {
@@ -44,6 +44,8 @@ pub struct Link {
     /// Whether the owners of `topic` have accepted the link.
     #[sqlx(try_from = "Flag")]
     pub is_accepted: bool,
+    /// Why they have declined it, if they have.
+    pub decline_reason: Option<String>,
     /// Counts up each time the contract is saved.
     pub revision: i64,
     pub(crate) revised_by: Option<UserId>,
@@ -65,8 +67,10 @@ macro_rules! select_links {
                     l.team_id, m.name AS team, l.role, l.contract_json, l.created_at,
                     l.revision, l.revised_by,
                     (SELECT COUNT(*) FROM acceptances a
-                     WHERE a.link_id = l.id AND a.topic_id = t.id) AS is_accepted
-             FROM links l LEFT JOIN topics t ON ",
+                     WHERE a.link_id = l.id AND a.topic_id = t.id) AS is_accepted,
+                (SELECT reason FROM declined_links d WHERE d.link_id = l.id AND d.topic_id = t.id)
+                    AS decline_reason
+            FROM links l LEFT JOIN topics t ON ",
             $topics,
             " JOIN teams m ON m.id = l.team_id JOIN environments e ON e.id = l.environment_id ",
             $rest
@@ -116,7 +120,7 @@ impl Link {
     }
 
     /// Says what the contract guarantees. `centres` has the defining side of each topic it covers.
-    pub(crate) fn promise(
+    pub(crate) fn effect(
         &self,
         policy: &Policy,
         centres: impl IntoIterator<Item = LinkRole>,
@@ -164,17 +168,26 @@ pub async fn links(db: &Database, topic: &Topic) -> Result<Vec<Link>> {
     of_topic(&mut db.read(), Some(topic.id), None).await
 }
 
+/// The links of one team or of all, the newest first. One by prefix is listed once.
+pub async fn all_links(db: &Database, team: &str, paging: &Paging) -> Result<Page<Link>> {
+    let query =
+        select_links!("t.id = l.topic_id", "WHERE l.id < $1 /* and */ ORDER BY l.id DESC LIMIT $2");
+    let found = sql!(query, paging.id_or(i64::MAX)?, paging.rows())
+        .and("m.name_key = $?", teams::given_key(team));
+    Ok(paging.page(found.all(&mut db.read()).await?, |last: &Link| last.id.to_string()))
+}
+
 pub async fn link(db: &Database, id: LinkId) -> Result<Link> {
     find(&mut db.read(), id).await
 }
 
 /// What `link`'s contract does for its team, in a sentence.
-pub async fn link_promise(db: &Database, link: &Link) -> Result<String> {
+pub async fn link_effect(db: &Database, link: &Link) -> Result<String> {
     let query = concat!(
         "SELECT DISTINCT t.centre FROM links l JOIN topics t ON ",
         covers!(),
         " WHERE l.id = $1"
     );
     let centres = sql!(query, link.id).values(&mut db.read()).await?;
-    Ok(link.promise(&environments::environment(db, &link.environment).await?.policy, centres))
+    Ok(link.effect(&environments::environment(db, &link.environment).await?.policy, centres))
 }

@@ -95,10 +95,10 @@ pub(super) async fn ask_to_accept(
     let topics: Vec<(TeamId, LinkRole)> = sql!(query, link.id).all(tx).await?;
     let Link { team, role, environment, .. } = link;
     let policy = environments::find(tx, environment).await?.policy;
-    let promise = link.promise(&policy, topics.iter().map(|&(_, centre)| centre));
+    let effect = link.effect(&policy, topics.iter().map(|&(_, centre)| centre));
     let notice = Notice {
         title: format!("Link to accept: {team} on {} in {environment}", link.scope()),
-        body: format!("{team} is a {role}, with {}. {promise}", contract.in_words()),
+        body: format!("{team} is a {role}, with {}. {effect}", contract.in_words()),
         link_label: "See the link",
         path: link.path(),
     };

@@ -10,7 +10,8 @@ use crate::catalog::{Contract, Link, environments, links};
 use crate::notify::{Audience, Category, Notice};
 use crate::requests::Edited;
 use crate::{
-    Actor, Context, Edit, Error, LinkId, Result, Settings, TeamId, compute, notify, requests,
+    Actor, Context, Edit, Error, LinkId, Result, Settings, TeamId, compute, in_url, notify,
+    requests,
 };
 
 /// The owners of the topics for which `link` has been accepted.
@@ -151,8 +152,9 @@ async fn store_contract(
     let query = "UPDATE links SET contract_json = $2, revision = revision + 1, revised_by = $3
         WHERE id = $1";
     sql!(query, id, Json(&contract), actor.id).run(&mut tx).await?;
+    let declined = sql!("DELETE FROM declined_links WHERE link_id = $1", id).run(&mut tx).await?;
     let link = find(&mut tx, id).await?;
-    if before.contract.is_none() {
+    if before.contract.is_none() || declined > 0 {
         ask_to_accept(&cx.settings, &mut tx, actor, &link).await?;
     }
     if widens {
@@ -210,9 +212,10 @@ async fn follow_edit(
         let notice = Notice {
             title: format!("Link changed: {} in {environment}", link.scope()),
             body: format!("{what}{less}"),
-            link_label: "See the topics",
-            path: (link.topic.as_ref())
-                .map_or("/topics".to_owned(), |topic| format!("/topics/{topic}/links")),
+            link_label: "See the links",
+            path: (link.topic.as_ref()).map_or(format!("/links?team={}", in_url(team)), |topic| {
+                format!("/topics/{topic}/links")
+            }),
         };
         let told = Audience::of(Category::Alerts, "link.changed").except(actor);
         let told = told.teams(owners.into_iter().chain([*team_id]));

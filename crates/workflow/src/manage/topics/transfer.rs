@@ -47,10 +47,11 @@ macro_rules! select_claims {
 }
 
 async fn find_claim(conn: &mut Conn, id: ClaimId) -> Result<Claim> {
-    sql!(select_claims!("WHERE c.id = $1"), id)
-        .optional(conn)
-        .await?
-        .ok_or_else(|| Error::not_found("open claim", id))
+    sql!(select_claims!("WHERE c.id = $1"), id).optional(conn).await?.ok_or_else(|| {
+        Code::NotFound
+            .because(format!("Claim {id} is not open. It may have been decided or withdrawn."))
+            .into()
+    })
 }
 
 impl Claim {
@@ -70,9 +71,9 @@ impl Claim {
         Err(Error::forbidden(refusal))
     }
 
-    /// The claiming team can also take it back.
-    pub fn check_decline(&self, actor: &Actor) -> Result<()> {
-        if actor.role_in(self.team_id).is_some() { Ok(()) } else { self.check(actor) }
+    /// Whether `actor` is in the claiming team, and so can only take it back.
+    pub fn is_own(&self, actor: &Actor) -> bool {
+        actor.role_in(self.team_id).is_some() && self.check(actor).is_err()
     }
 
     fn notice(&self, title: &str, body: String) -> Notice {
@@ -151,10 +152,28 @@ pub async fn grant_claim(cx: &Context, actor: &Actor, id: ClaimId) -> Result<()>
     .await
 }
 
+/// For the claiming team this withdraws it, and needs no reason.
 pub async fn decline_claim(cx: &Context, actor: &Actor, id: ClaimId, reason: &str) -> Result<()> {
     let mut tx = cx.db.write().await?;
     let claim = find_claim(&mut tx, id).await?;
-    claim.check_decline(actor)?;
+    if claim.is_own(actor) {
+        actor.must_not_be_auditor()?;
+        let reason = input::prose("reason", reason)?;
+        sql!("DELETE FROM claims WHERE id = $1", id).run(&mut tx).await?;
+        let owners = Audience::of(Category::Reviews, "topic.claim_withdrawn")
+            .teams([claim.owner_id])
+            .except(actor);
+        let body = format!("{} withdrew the claim of {}.\n\n{reason}", actor.name, claim.team);
+        notify::notify(
+            &cx.settings,
+            &mut tx,
+            &owners,
+            &claim.notice("Claim withdrawn", body.trim_end().to_owned()),
+        )
+        .await?;
+        return tx.commit(claim.audit(actor, "topic.claim_withdrawn", &reason)).await;
+    }
+    claim.check(actor)?;
     let reason = input::required_prose("reason", reason, "Say why not. The reason is kept.")?;
     sql!("DELETE FROM claims WHERE id = $1", id).run(&mut tx).await?;
     let claimants = Audience::of(Category::MyRequests, "topic.claim_declined")

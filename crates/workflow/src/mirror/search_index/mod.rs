@@ -61,9 +61,9 @@ fn word_rows(subject: &Subject, latest: &[(EnvironmentId, Schema)]) -> Vec<[Valu
     let fields = latest.iter().flat_map(|(_, schema)| schema.fields());
     let fields: BTreeSet<_> =
         fields.map(|field| (field.name, field.path.replace('\0', ""))).collect();
-    let fields = fields
-        .iter()
-        .flat_map(|(name, path)| words::of(name).map(|word| (true, word, path.clone())));
+    let fields = fields.iter().flat_map(|(name, path)| {
+        words::of(name).chain(words::of_path(path)).map(|word| (true, word, path.clone()))
+    });
     names
         .chain(fields)
         .map(|(is_field, word, path)| row![subject.id, is_field, word, path])

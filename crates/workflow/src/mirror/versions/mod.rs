@@ -263,3 +263,20 @@ pub async fn version(
     let version = numbered(&mut conn, subject.id, environment.id, Some(number)).await?;
     version.ok_or_else(|| Error::not_found("version", number))
 }
+
+/// The same, or else the last that had the number.
+pub async fn version_even_if_deleted(
+    db: &Database,
+    subject: &Subject,
+    environment: &str,
+    number: i64,
+) -> Result<Version> {
+    let mut conn = db.read();
+    let environment = environments::find(&mut conn, environment).await?;
+    let query = select_versions!(
+        "WHERE v.subject_id = $1 AND v.environment_id = $2 AND v.number = $3
+        ORDER BY v.gone_at IS NULL DESC, v.id DESC LIMIT 1"
+    );
+    let version = sql!(query, subject.id, environment.id, number).optional(&mut conn).await?;
+    version.ok_or_else(|| Error::not_found("version", number))
+}

@@ -154,7 +154,7 @@ pub async fn must_be_in_mode(
     };
     let message = format!(
         "The registry of {} has `{}` in the mode {why}. Ask its operators to set READWRITE, \
-         and then submit again.",
+         and then try again.",
         environment.name, subject.name
     );
     Err(Code::RegistryReadOnly.because(message).into())

@@ -136,9 +136,9 @@ pub struct Request {
 /// Columns that no filter uses come from subqueries, because with more than eight joined tables
 /// PostgreSQL joins every request before it applies an `IN`.
 macro_rules! select_requests {
-    ($($rest:expr),+) => {
+    (also $columns:expr; $($rest:expr),+) => {
         concat!(
-            "SELECT r.id, r.environment_id, e.name AS environment, r.kind, r.state, r.state_reason,
+            "SELECT ", $columns, " r.id, r.environment_id, e.name AS environment, r.kind, r.state, r.state_reason,
                     r.requester_id, r.revision, r.round, r.created_at, r.updated_at,
                     r.base_version_id, r.registry_address, r.level, r.objections_json,
                     r.maybe_landed, c.force_reason, r.emergency_reason, r.target_version_id,
@@ -161,6 +161,9 @@ macro_rules! select_requests {
              JOIN revisions c ON c.request_id = r.id AND c.number = r.revision ",
             $($rest),+
         )
+    };
+    ($($rest:expr),+) => {
+        $crate::requests::model::select_requests!(also ""; $($rest),+)
     };
 }
 pub(crate) use select_requests;
@@ -189,7 +192,7 @@ impl Request {
         self.change_set_title.is_none()
     }
 
-    /// What it asks for, such as "new schema" or "deletion of version 2".
+    /// What it asks for, such as "schema change" or "deletion of version 2".
     pub fn what(&self) -> String {
         let what = match (self.kind, self.source_environment.as_ref().zip(self.source_version)) {
             (Kind::Delete, _) => {
@@ -204,6 +207,9 @@ impl Request {
             }
             (_, Some((from, version))) => format!("promotion of v{version} from {from}"),
             (Kind::Promote, None) => "promotion".to_owned(),
+            (_, None) if self.compared_version_id.or(self.base_version_id).is_some() => {
+                "schema change".to_owned()
+            }
             (_, None) => "new schema".to_owned(),
         };
         if self.force_reason.is_some() { format!("forced {what}") } else { what }

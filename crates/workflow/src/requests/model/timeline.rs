@@ -9,6 +9,8 @@ string_enum! {
         Revised,
         Commented,
         ChangesRequested,
+        /// A reviewer took back the request for changes.
+        Reopened,
         Approved,
         SignedOff,
         Objected,
@@ -41,8 +43,8 @@ impl EventKind {
 
     /// Whether it gives or takes back something that the policy asks for.
     pub(crate) fn is_decision(self) -> bool {
-        use EventKind::{Approved, Objected, Overridden, SignedOff, Waived};
-        matches!(self, Approved | SignedOff | Objected | Overridden | Waived)
+        use EventKind::{Approved, Objected, Overridden, Reopened, SignedOff, Waived};
+        matches!(self, Reopened | Approved | SignedOff | Objected | Overridden | Waived)
     }
 
     /// Whether it changes what a change set proposes.

@@ -37,6 +37,8 @@ pub struct ApprovalStatus {
     pub reviewers: Vec<String>,
     /// Why the request cannot get all its approvals or sign-offs, if too few people may give them.
     pub shortage: Option<String>,
+    /// Whether that is about approvals, and not about a sign-off.
+    pub lacks_approvers: bool,
     /// The teams that it breaks and that cannot hold it up. An approver must acknowledge them.
     pub to_acknowledge: Vec<String>,
     pub(crate) missing: Quorum,
@@ -51,6 +53,12 @@ pub struct ApprovalStatus {
 impl ApprovalStatus {
     pub fn is_met(&self) -> bool {
         self.requirements.iter().all(|requirement| requirement.is_met)
+    }
+
+    pub fn lacks_approvals(&self) -> bool {
+        self.missing.owners > 0
+            || self.missing.additional_reviewers
+            || self.tag_reviews.iter().any(TagReview::is_awaited)
     }
 
     pub(crate) async fn of(conn: &mut Conn, request: &Request) -> Result<Self> {
@@ -115,13 +123,16 @@ impl ApprovalStatus {
             .filter(breaks)
             .filter(|each| !(is_emergency || each.must_sign_off || each.has_released()));
         let shortage = quorum.left_by(eligible.iter()).shortage(&request.subject, &environment);
-        let shortage = match shortage.or_else(|| tag_reviews.iter().find_map(TagReview::shortage)) {
+        let shortage = shortage.or_else(|| tag_reviews.iter().find_map(TagReview::shortage));
+        let lacks_approvers = shortage.is_some();
+        let shortage = match shortage {
             None => sign_off::shortage(conn, request, &affected, &authors).await?,
             shortage => shortage,
         };
         Ok(Self {
             to_acknowledge: not_asked.map(|each| each.impact.team.clone()).collect(),
             shortage,
+            lacks_approvers,
             reviewers: eligible.into_iter().map(|each| each.name).collect(),
             requirements,
             affected,

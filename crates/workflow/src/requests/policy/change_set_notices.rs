@@ -98,6 +98,7 @@ async fn body_of(
             return Ok(format!("{who} commented on change set #{id}.\n\n{body}"));
         }
         EventKind::Declined => "declined",
+        EventKind::Reopened => "no longer asks for changes to",
         EventKind::Published => "published",
         EventKind::Withdrawn | EventKind::RemovedFromChangeSet => "withdrew",
         _ => "asks for a review of",

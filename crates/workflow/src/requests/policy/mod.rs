@@ -21,6 +21,8 @@ pub use sign_off::{Affected, SignOffAnswer};
 pub(crate) use change_set_notices::{announce, has_unannounced};
 pub(crate) use conclude::{Step, conclude, conclude_all, conclude_at};
 pub(crate) use exceptions::{must_take_direct_requests, open_emergencies};
-pub(crate) use reassess::{assess, reassess_open, reassess_under, recount, release_if_ready};
+pub(crate) use reassess::{
+    assess, reassess_open, reassess_under, recount, release_if_ready, store_missing_verdict,
+};
 pub(crate) use release::{Edited, reassess_after, reassess_rules_after};
 pub(crate) use reviewers::reviewer_shortage;

@@ -6,7 +6,7 @@ use crate::catalog::links;
 use crate::mirror::references;
 use crate::notify::{Audience, Category, Notice, watchers};
 use crate::requests::model::{EventKind, Kind, Request, State, authors, stored_explanation};
-use crate::{Actor, Result, UserId};
+use crate::{Actor, Result, TeamId, UserId};
 
 const CHANGES_SHOWN: usize = 10;
 
@@ -32,6 +32,14 @@ pub(super) async fn of_event(
         EventKind::Submitted | EventKind::Published | EventKind::Declined | EventKind::Withdrawn
     ) {
         audience.watchers = watchers(conn, subject.topic_id).await?;
+    }
+    if request.state.is_final() && kind != EventKind::Commented {
+        let (teams, members): (Vec<TeamId>, Vec<UserId>) =
+            objectors(conn, request).await?.into_iter().unzip();
+        let authors = audience.users.iter().map(|&user| (user, Category::MyRequests));
+        audience.own_categories =
+            members.into_iter().map(|user| (user, Category::SignOffs)).chain(authors).collect();
+        audience.teams.extend(teams);
     }
     let is_emergency = request.emergency_reason.is_some();
     let mut link_label = "Open the request";
@@ -92,6 +100,10 @@ pub(super) async fn of_event(
                 _ => (format!("Withdrawn: {what}"), format!("{who} withdrew request #{id}.")),
             }
         }
+        EventKind::Reopened => (
+            format!("Review goes on: {what}"),
+            format!("{who} no longer asks for changes to request #{id}."),
+        ),
         EventKind::ChangesRequested => (
             format!("Changes requested: {what}"),
             format!("{who} asks for changes to request #{id}."),
@@ -122,6 +134,7 @@ pub(super) async fn of_event(
         EventKind::Published => {
             let linked = links::of_subject(conn, subject, request.environment_id).await?;
             audience.teams.extend(linked.iter().map(|link| link.team_id));
+            audience.teams.push(subject.team_id);
             audience.teams.extend(request.clients(conn).await?.iter().map(|each| each.team_id));
             audience.teams.extend(references::referring_teams(conn, subject, environment).await?);
             link_label = "See what changed";
@@ -131,7 +144,7 @@ pub(super) async fn of_event(
                 Some(version) => {
                     format!("Published: {} version {version} in {environment}", subject.name)
                 }
-                None => format!("Published: {} of {what}", request.what()),
+                None => format!("Applied: {} of {what}", request.what()),
             };
             let approval = match reviewers::in_words(&reviewers::approvals(conn, request).await?) {
                 None => "the policy needed no approval".to_owned(),
@@ -203,4 +216,13 @@ async fn participants(conn: &mut Conn, request: &Request) -> Result<Vec<UserId>>
     )
     .values(conn)
     .await
+}
+
+/// The members of each team that has objected, to any revision.
+async fn objectors(conn: &mut Conn, request: &Request) -> Result<Vec<(TeamId, UserId)>> {
+    let query = "SELECT DISTINCT m.team_id, m.user_id FROM sign_offs w JOIN members m ON m.team_id = w.team_id
+        WHERE w.request_id = $1 AND (w.word = 'objected' OR (w.word = 'overridden' AND EXISTS (
+            SELECT 1 FROM timeline l JOIN members n ON n.user_id = l.user_id
+            WHERE l.request_id = $1 AND l.kind = 'objected' AND n.team_id = w.team_id)))";
+    sql!(query, request.id).all(conn).await
 }

@@ -11,6 +11,8 @@ pub enum Action {
     /// Let it break a house rule.
     Waive,
     AskForChanges,
+    /// Take back the request for changes.
+    Reopen,
     Decline,
     Revise,
     Withdraw,
@@ -29,6 +31,7 @@ impl Action {
             Self::Decline | Self::Revise | Self::Withdraw => {
                 matches!(state, Pending | ChangesRequested | Failed)
             }
+            Self::Reopen => state == ChangesRequested,
             Self::Retry => state == Failed,
             Self::SignOff => true,
         }
@@ -39,6 +42,7 @@ impl Action {
             Self::Approve => "approved",
             Self::Waive => "given a waiver",
             Self::AskForChanges => "sent back for changes",
+            Self::Reopen => "put back to review",
             Self::Decline => "declined",
             Self::Revise => "revised",
             Self::Withdraw => "withdrawn",
@@ -56,6 +60,7 @@ impl Action {
         let is_requester = actor.id == request.requester_id;
         match self {
             Self::Approve => authors.must_not_include(actor.id, "approve it")?,
+            Self::Reopen => authors.must_not_include(actor.id, "put it back to review")?,
             Self::Waive => authors.must_not_include(actor.id, "waive the rule")?,
             Self::AskForChanges | Self::Decline if authors.may_be_behind(actor.id) => {
                 authors.must_not_include(actor.id, "decide")?;
@@ -68,9 +73,11 @@ impl Action {
                     "Only members of {owners}, its fallback team or the additional reviewers can waive a rule."
                 ))
             }
-            Self::Approve | Self::AskForChanges | Self::Decline if !is_reviewer => Some(format!(
-                "Only members of {owners}, its fallback team or the additional reviewers can decide."
-            )),
+            Self::Approve | Self::AskForChanges | Self::Reopen | Self::Decline if !is_reviewer => {
+                Some(format!(
+                    "Only members of {owners}, its fallback team or the additional reviewers can decide."
+                ))
+            }
             Self::Revise | Self::AskForChanges if !request.adds_a_schema() => Some(
                 "This has no schema to revise. Decline or withdraw it, and file another."
                     .to_owned(),

@@ -4,9 +4,9 @@ use countersign_schema::contract::Breach;
 
 use super::conclude::record;
 use super::{Affected, ApprovalStatus};
-use crate::base::{Json, Tx};
+use crate::base::{Job, Json, Tx};
 use crate::catalog::Link;
-use crate::impact::{After, Impact, Status};
+use crate::impact::{After, Impact, Status, Verdict};
 use crate::mirror::references::ImportGraph;
 use crate::mirror::versions;
 use crate::notify::{Audience, Category, Notice};
@@ -14,7 +14,7 @@ use crate::requests::model::{
     EventKind, Kind, NewState, Request, Revision, State, change_set, find, is_open,
     pending_references, select_requests,
 };
-use crate::{EnvironmentId, Result, Settings, TeamId, impact, notify};
+use crate::{Database, EnvironmentId, RequestId, Result, Settings, TeamId, impact, notify};
 
 /// The open requests on subjects whose names begin with `start`, in one environment or in all.
 /// Those on shared subjects are always among them, since any topic may import one.
@@ -174,6 +174,7 @@ pub(super) async fn update_status(
     )
     .run(tx)
     .await?;
+    store_verdict(tx, request, &status.verdict).await?;
     for each in &status.tag_reviews {
         let query = "UPDATE tag_reviews SET awaits = $3 WHERE request_id = $1 AND team_id = $2";
         sql!(query, request.id, each.team_id, each.is_awaited()).run(tx).await?;
@@ -192,6 +193,21 @@ pub(super) async fn update_status(
         }
     }
     Ok(())
+}
+
+async fn store_verdict(tx: &mut Tx, request: &Request, verdict: &Verdict) -> Result<()> {
+    let query = "UPDATE requests SET verdict_grade = $2, verdict_summary = $3 WHERE id = $1";
+    sql!(query, request.id, verdict.grade.to_string(), verdict.summary).run(tx).await.map(drop)
+}
+
+/// Changes nothing else, so that an upgrade releases no request.
+pub async fn store_missing_verdict(db: &Database, job: &Job) -> Result<()> {
+    let mut tx = db.write().await?;
+    job.finish(&mut tx).await?;
+    let request = find(&mut tx, RequestId(job.target_id)).await?;
+    let status = ApprovalStatus::of(&mut tx, &request).await?;
+    store_verdict(&mut tx, &request, &status.verdict).await?;
+    tx.commit_bookkeeping().await
 }
 
 async fn warn(

@@ -15,7 +15,7 @@ use crate::requests::model::{
     ChangeSet, Event, Request, Revision, State, change_set, find, pending_references,
 };
 use crate::requests::policy::{Action, reviewers};
-use crate::{Actor, ChangeSetId, Context, Database, Result, notify};
+use crate::{Actor, ChangeSetId, Context, Database, Result};
 
 const MOST_REFRESHED: usize = 20;
 
@@ -96,10 +96,6 @@ pub async fn fresh_change_set_review(cx: &Context, id: ChangeSetId) -> Result<Ch
     }
     join_all(refreshing).await;
     change_set_review(&cx.db, id).await
-}
-
-pub async fn note_change_set_visit(db: &Database, actor: &Actor, id: ChangeSetId) -> Result<()> {
-    notify::mark_read(db, actor, Some(&id.path())).await
 }
 
 async fn events_of(conn: &mut Conn, set: &ChangeSet) -> Result<Vec<ChangeSetEvent>> {

@@ -5,20 +5,31 @@ use crate::requests::model::{EventKind, Request, find, stored_explanation};
 use crate::requests::policy::conclude_at;
 use crate::{Actor, Context, RequestId, Result};
 
+const LONGEST_PATH: usize = 1000;
+
 /// Anyone but an auditor may comment, even on a closed request, since a consumer may have a
-/// question later. With a `path`, the comment is about the change at that path.
+/// question later. With a `path`, the comment is about the change at that path. It is recorded
+/// on the revision that its writer `read`, which by default is the current one.
 pub async fn comment(
     cx: &Context,
     actor: &Actor,
     id: RequestId,
     path: Option<&str>,
     body: &str,
+    read: Option<i64>,
 ) -> Result<Request> {
     actor.must_not_be_auditor()?;
     let body = input::required_prose("body", body, "Write a comment first.")?;
     let mut tx = cx.db.write().await?;
     let request = find(&mut tx, id).await?;
-    if let Some(path) = path {
+    let revision = read.unwrap_or(request.revision);
+    if !(1..=request.revision).contains(&revision) {
+        refuse!(Invalid.at("revision"), "Request #{id} has no revision {revision}.");
+    }
+    // Only the changes of the current revision are kept.
+    if let Some(path) =
+        path.filter(|path| revision == request.revision || path.len() > LONGEST_PATH)
+    {
         let changes = stored_explanation(&mut tx, &request).await?.map(|found| found.changes);
         if !changes.iter().flatten().any(|change| change.path == path) {
             refuse!(
@@ -27,5 +38,9 @@ pub async fn comment(
             );
         }
     }
-    conclude_at(&cx.settings, tx, request, Some(actor), EventKind::Commented, (path, &body)).await
+    let mut as_read = request.clone();
+    as_read.revision = revision;
+    conclude_at(&cx.settings, tx, as_read, Some(actor), EventKind::Commented, (path, &body))
+        .await?;
+    Ok(request)
 }

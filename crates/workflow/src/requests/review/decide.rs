@@ -90,6 +90,14 @@ pub(super) async fn ask_for_changes_to(
     conclude_all(&cx.settings, tx, &mut steps, Some(actor), (None, &reason)).await
 }
 
+/// Takes back the request for changes, as after an answer in the conversation. Approvals stand.
+pub async fn reopen(cx: &Context, actor: &Actor, id: RequestId) -> Result<Request> {
+    let mut tx = cx.db.write().await?;
+    let mut request = Action::Reopen.permit(&mut tx, actor, id).await?;
+    request.move_to(&mut tx, NewState::Pending(None)).await?;
+    conclude(&cx.settings, tx, request, Some(actor), EventKind::Reopened, "").await
+}
+
 /// Also withdraws the rest of its change set.
 pub async fn withdraw(cx: &Context, actor: &Actor, id: RequestId) -> Result<Request> {
     must_have_none_live(cx, Action::Withdraw, actor, id).await?;

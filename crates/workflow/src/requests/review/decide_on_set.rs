@@ -95,11 +95,13 @@ pub async fn comment_on_change_set(
     actor: &Actor,
     id: ChangeSetId,
     body: &str,
+    read: Option<i64>,
 ) -> Result<()> {
     actor.must_not_be_auditor()?;
     let body = input::required_prose("body", body, "Write a comment first.")?;
     let mut tx = cx.db.write().await?;
     let set = ChangeSet::find(&mut tx, id).await?;
+    edit::must_be_current("the change set", read, set.revision(), true)?;
     let members: Vec<&Request> = match set.members().next() {
         Some(_) => set.members().collect(),
         None => set.requests.iter().collect(),

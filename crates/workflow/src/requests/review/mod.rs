@@ -14,9 +14,9 @@ pub use change_set::{ChangeSetEvent, ChangeSetReview, EarlierReview};
 pub use sign_off::SignOffDecision;
 
 pub(crate) use approve::approve;
-pub(crate) use change_set::{change_set_review, fresh_change_set_review, note_change_set_visit};
+pub(crate) use change_set::{change_set_review, fresh_change_set_review};
 pub(crate) use comment::comment;
-pub(crate) use decide::{ask_for_changes, decline, rebase, retry, withdraw};
+pub(crate) use decide::{ask_for_changes, decline, rebase, reopen, retry, withdraw};
 pub(crate) use decide_on_set::{
     approve_change_set, ask_for_changes_to_change_set, comment_on_change_set, decline_change_set,
     retry_change_set, withdraw_change_set,
@@ -74,6 +74,16 @@ impl Review {
         self.events.iter().filter(by_author).rfind(|event| !event.body.is_empty())
     }
 
+    /// Why Countersign sent it back to its reviewers, until they have reviewed it again.
+    pub fn why_sent_back(&self) -> Option<&str> {
+        let status = &self.approval_status;
+        let is_reviewed_again = !status.approvers.is_empty() && !status.lacks_approvals();
+        self.request
+            .state_reason
+            .as_deref()
+            .filter(|_| self.request.state == State::Pending && !is_reviewed_again)
+    }
+
     /// Checks that `actor` may take `action`, so that the page can choose its buttons.
     pub fn check(&self, actor: &Actor, action: Action) -> Result<()> {
         action.check(actor, &self.request, &self.approval_status.authors)?;
@@ -82,6 +92,17 @@ impl Review {
         } else {
             Ok(())
         }
+    }
+
+    /// Whether `actor` can approve it, or give a sign-off that it needs.
+    pub fn waits_for(&self, actor: &Actor) -> bool {
+        let is_theirs = |each: &Affected| {
+            each.is_awaited() && self.check_answer(actor, each, SignOffAnswer::SignedOff).is_ok()
+        };
+        (self.approval_status.lacks_approvals() && self.check(actor, Action::Approve).is_ok())
+            || self.check(actor, Action::Waive).is_ok()
+                && !self.approval_status.findings.blocking().is_empty()
+            || self.approval_status.affected.iter().any(is_theirs)
     }
 
     /// Checks that `actor` may give `answer` for one linked team.

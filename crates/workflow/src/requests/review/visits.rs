@@ -1,11 +1,10 @@
 //! Which revision each person last read, so that a second review need only cover what is new.
 
 use crate::requests::model::Request;
-use crate::{Actor, Database, Result, notify};
+use crate::{Actor, Database, Result};
 
 /// Notes that `actor` is reading `request`, and returns the earlier revision that they read.
 pub async fn note_visit(db: &Database, actor: &Actor, request: &Request) -> Result<Option<i64>> {
-    notify::mark_read(db, actor, Some(&request.path())).await?;
     let read: Vec<i64> = sql!(
         "SELECT revision FROM visits WHERE request_id = $1 AND user_id = $2 ORDER BY revision",
         request.id,

@@ -6,7 +6,7 @@ use crate::base::{Conn, edit, input};
 use crate::catalog::environments;
 use crate::requests::check::{self, SchemaFile, Validated};
 use crate::requests::model::{
-    self, Content, EventKind, Kind, Request, Revision, pending_references,
+    self, Content, EventKind, Kind, Request, Revision, State, pending_references,
 };
 use crate::requests::policy::{Action, conclude, exceptions, must_take_direct_requests};
 use crate::{Actor, Context, RequestId, Result};
@@ -95,8 +95,21 @@ pub(super) async fn file_revision(
     let mut tx = cx.db.write().await?;
     let mut request = Action::Revise.permit(&mut tx, actor, id).await?;
     must_be_revisable_alone(&mut tx, &request).await?;
-    let is_own = Revision::find(&mut tx, id, request.revision).await?.is_from(actor);
-    edit::must_be_current("the request", started_from, request.revision, is_own)?;
+    let last = Revision::find(&mut tx, id, request.revision).await?;
+    edit::must_be_current("the request", started_from, request.revision, last.is_from(actor))?;
+    let reviewed = model::revision::reviewed(&mut tx, id).await?;
+    let is_same = last.schema.lines().eq(content.text.lines())
+        && last.references.direct == content.references.direct
+        && last.force_reason.is_some() == content.force.is_some()
+        && reviewed.is_same_as(&review_base.data_contract);
+    if is_same && request.state == State::ChangesRequested {
+        refuse!(
+            Invalid,
+            "This is the same as revision {}, to which a reviewer asked for changes. Change it, or \
+            answer in a comment. The reviewer can then put it back to review as it is.",
+            request.revision
+        );
+    }
     let revision = request.revision + 1;
     add_revision(&mut tx, id, revision, actor, &content, &remarks).await?;
     request.start_round(&mut tx, revision, &review_base, None).await?;

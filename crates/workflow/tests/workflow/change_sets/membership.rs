@@ -17,7 +17,7 @@ async fn two_requests_that_are_joined_wait_for_each_other() {
 
     let logs = app.add_to_change_set(author, logs.id, orders.change_set_id).await.unwrap();
     app.rename_change_set(author, logs.change_set_id, "Orders in the logs").await.unwrap();
-    app.comment_on_change_set(&shop.owner, logs.change_set_id, "Why both?").await.unwrap();
+    app.comment_on_change_set(&shop.owner, logs.change_set_id, "Why both?", None).await.unwrap();
     let set = app.change_set(logs.change_set_id).await.unwrap();
     let review = app.change_set_review(set.id).await.unwrap();
     let last = review.events.last().unwrap();

@@ -142,7 +142,7 @@ async fn rule_9_two_workers_publish_and_announce_once() {
     shop.approved(&order(0)).await;
     let (here, there) = tokio::join!(shop.app.run_due_jobs(), other_server.run_due_jobs());
     assert_eq!(here.unwrap() + there.unwrap(), 2, "the push, and what follows a closed request");
-    assert_eq!(shop.mailed("Published").await, ["author"]);
+    assert_eq!(shop.mailed("Published").await, ["author", "colleague", "orders", "owner"]);
 }
 
 #[tokio::test]
@@ -150,7 +150,7 @@ async fn rule_10_every_step_is_logged_and_earlier_entries_stay_as_they_were() {
     let shop = Shop::open().await;
     let request = shop.pending(&order(0)).await;
     let before = shop.audit(AuditFilter::default()).await;
-    shop.app.comment(&shop.outsider, request.id, None, "100% sure?").await.unwrap();
+    shop.app.comment(&shop.outsider, request.id, None, "100% sure?", None).await.unwrap();
     shop.app.ask_for_changes(&shop.owner, request.id, "More", None).await.unwrap();
     shop.see_through(shop.revise(&shop.author, &request, &order(1)).await.unwrap()).await;
     assert_eq!(shop.audit(AuditFilter::default()).await[..before.len()], before);
