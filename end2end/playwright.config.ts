@@ -1,7 +1,7 @@
 import { defineConfig } from "@playwright/test";
 
 export default defineConfig({
-  testDir: "tests",
+  testDir: process.env.COUNTERSIGN_BENCH ? "benches" : "tests",
   // Each test starts servers of its own.
   fullyParallel: true,
   workers: 2,

@@ -70,7 +70,7 @@ test("the verdict follows the typing, marks the line at fault, and a fix can be 
   await expect(verdict).toContainText("1 risky change");
   await page.keyboard.press("ControlOrMeta+z");
   await expect(schema).toHaveValue(renamed);
-  await expect(page.locator("#backdrop > div")).toHaveText(renamed.split("\n"));
+  await expect(page.locator("#backdrop > [data-line]")).toHaveText(renamed.split("\n"));
 });
 
 test("a long schema is formatted at once, and not typed line by line", async ({ world }) => {

@@ -1,15 +1,27 @@
 //! Colours JSON and Protobuf alike. It must cope with any half-typed text.
 
+use std::ops::Range;
+
 const KEYWORDS: &str = "syntax package import public option message enum oneof map repeated \
     optional \
     required reserved extend extensions service rpc returns true false null";
 
-/// A block of HTML for each line. `fault` is the number of one to mark.
-pub fn lines(text: &str, fault: Option<usize>) -> Vec<String> {
-    let (mut lines, mut in_comment) = (Vec::new(), false);
-    for (number, mut rest) in (1..).zip(text.split('\n')) {
-        let mut html =
-            String::from(if Some(number) == fault { "<div class=\"fault\">" } else { "<div>" });
+/// A block of HTML for each line in `shown`, which counts from 0. `fault` is the number of one to mark.
+pub fn lines(text: &str, shown: Range<usize>, fault: Option<usize>) -> String {
+    let (mut html, mut in_comment, mut lines) = (String::new(), false, text.split('\n'));
+    for mut rest in lines.by_ref().take(shown.start) {
+        while (in_comment || rest.contains("/*")) && !rest.is_empty() {
+            rest = &rest[token(rest, &mut in_comment).1..];
+        }
+    }
+    for number in shown.map(|index| index + 1) {
+        let Some(mut rest) = lines.next() else {
+            // It keeps the height, so that the last lines can be scrolled like any others.
+            html.push_str("<div></div>");
+            continue;
+        };
+        let class = if Some(number) == fault { " class=\"fault\"" } else { "" };
+        html.extend(["<div data-line=\"", &number.to_string(), "\"", class, ">"]);
         while !rest.is_empty() {
             let (class, length) = token(rest, &mut in_comment);
             let (token, after) = rest.split_at(length);
@@ -20,9 +32,9 @@ pub fn lines(text: &str, fault: Option<usize>) -> Vec<String> {
             }
             rest = after;
         }
-        lines.push(html + "</div>");
+        html.push_str("</div>");
     }
-    lines
+    html
 }
 
 /// The class and the length of what `line` starts with.

@@ -21,8 +21,10 @@ use super::text_area;
 
 const PAUSE: Duration = Duration::from_millis(300);
 
-/// Colouring more than this on every key would make typing lag.
-const MOST_BYTES_COLOURED: usize = 200_000;
+/// Of a line, as in `editor.css`.
+const LINE_PIXELS: i32 = 20;
+/// A text with a longer line is not coloured, since the backdrop is no wider.
+const LONGEST_LINE: usize = 5_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Checked {
@@ -58,8 +60,7 @@ struct Parts {
     analysis: Element,
     /// Counts edits, so that the answer about an older text is dropped.
     turn: Cell<u32>,
-    /// The backdrop's lines.
-    painted: Cell<Vec<String>>,
+    fault_line: Cell<Option<usize>>,
 }
 
 impl Parts {
@@ -73,7 +74,7 @@ impl Parts {
             backdrop: backdrop?,
             analysis: analysis?,
             turn: Cell::new(0),
-            painted: Cell::default(),
+            fault_line: Cell::default(),
         }))
     }
 
@@ -82,7 +83,13 @@ impl Parts {
         // After Back the browser puts the typed text into a page that has the first text's verdict.
         self.on(&window(), "pageshow", |parts, _| parts.catch_up());
         Rc::clone(&self).catch_up();
-        self.on(&self.area, "scroll", |parts, _| parts.follow_scroll());
+        self.on(&self.area, "scroll", |parts, _| parts.paint_what_shows());
+        // Its corner can be dragged to make it taller.
+        self.on(&self.area, "pointermove", |parts, _| {
+            if parts.backdrop.scroll_height() <= parts.backdrop.client_height() {
+                parts.paint_what_shows();
+            }
+        });
         self.on(&self.area, "input", |parts, _| parts.edited());
         self.on(&self.form, "change", |parts, event| {
             let area = event.target().and_then(|it| it.dyn_into::<HtmlTextAreaElement>().ok());
@@ -113,29 +120,22 @@ impl Parts {
     }
 
     fn paint(&self, fault_line: Option<usize>) {
-        let text = self.area.value();
-        let is_coloured = text.len() <= MOST_BYTES_COLOURED;
-        let lines = if is_coloured { highlight::lines(&text, fault_line) } else { Vec::new() };
-        // Only those that differ, or each key would lay the whole of a long schema out again.
-        let before = self.painted.take();
-        let (start, end) = common_ends(&before, &lines);
-        let line = |index: usize| self.backdrop.children().item(index as u32);
-        for _ in start..before.len() - end {
-            line(start).inspect(|old| old.remove());
-        }
-        let html = lines[start..lines.len() - end].concat();
-        let _ = match line(start) {
-            Some(next) => next.insert_adjacent_html("beforebegin", &html),
-            None => self.backdrop.insert_adjacent_html("beforeend", &html),
-        };
-        self.painted.set(lines);
-        self.backdrop.set_class_name(if is_coloured { "coloured" } else { "" });
-        self.follow_scroll();
+        self.fault_line.set(fault_line);
+        self.paint_what_shows();
     }
 
-    fn follow_scroll(&self) {
-        self.backdrop.set_scroll_top(self.area.scroll_top());
-        self.backdrop.set_scroll_left(self.area.scroll_left());
+    /// Only the lines in view, so that a key costs the same however long the schema is.
+    fn paint_what_shows(&self) {
+        let text = self.area.value();
+        let is_coloured = text.split('\n').all(|line| line.len() <= LONGEST_LINE);
+        let (top, left) = (self.area.scroll_top().max(0), self.area.scroll_left());
+        let [first, count] = [top, self.area.client_height() + 2 * LINE_PIXELS]
+            .map(|pixels| (pixels / LINE_PIXELS) as usize);
+        let shown = if is_coloured { first..first + count } else { 0..0 };
+        self.backdrop.set_inner_html(&highlight::lines(&text, shown, self.fault_line.get()));
+        self.backdrop.set_class_name(if is_coloured { "coloured" } else { "" });
+        self.backdrop.set_scroll_top(top % LINE_PIXELS);
+        self.backdrop.set_scroll_left(left);
     }
 
     fn catch_up(self: Rc<Self>) {
