@@ -3,12 +3,14 @@
 use countersign_workflow::Paging;
 use countersign_workflow::automation::Pick;
 use countersign_workflow::automation::promotions::Outcome;
-use countersign_workflow::manage::NewSharedSubject;
+use countersign_workflow::catalog::{Intent, Policy, Role};
+use countersign_workflow::manage::{NewSharedSubject, NewToken};
 use countersign_workflow::mirror::WantedReference;
 use countersign_workflow::queries::lineage::Onward;
 use countersign_workflow::queries::matrix::CellState;
 use countersign_workflow::queries::{MatrixFilter, RequestFilter, StateFilter};
 use countersign_workflow::requests::{NewRequest, Request, SchemaFile};
+use secrecy::ExposeSecret;
 
 use crate::support::{SUBJECT, Shop, file, order, record};
 
@@ -179,4 +181,22 @@ async fn two_versions_of_one_reference_go_over_oldest_first() {
     let money = shop.tst.texts("money").await;
     assert!(money.len() == 2 && money[1].contains("In cents."), "{money:?}");
     assert_eq!(shop.tst.texts("price").await.len(), 1);
+}
+
+#[tokio::test]
+async fn another_teams_token_queues_no_promotion_that_would_need_no_approval() {
+    let shop = shop_with_references().await;
+    shop.set_policy("TST", Policy { approvals: 0, ..Policy::default() }).await;
+    shop.app.set_member(&shop.admin, "Analytics", "owner", Role::Lead).await.unwrap();
+    let new = NewToken { name: "CI", is_read_only: false, days: 1, teams: &["Analytics"] };
+    let (_, secret) = shop.app.create_token(&shop.admin, new).await.unwrap();
+    let token = shop.app.actor_of_api_token(secret.expose_secret(), Intent::Propose).await.unwrap();
+    let author = shop.app.author(&token, Some("owner")).await.unwrap();
+
+    let pick = Pick { subject: SUBJECT.into(), to: "TST".into(), version: Some(1) };
+    let (_, outcome) = shop.app.promote_several(&author, vec![pick], "").await.unwrap().remove(0);
+    assert!(
+        matches!(&outcome, Outcome::Refused(why) if why.message.contains("Promote that first")),
+        "{outcome:?}"
+    );
 }

@@ -123,6 +123,12 @@ async fn promote_in_turn(
         }
         filed => return filed.map(Outcome::Filed),
     };
+    // A queued promotion is filed in its author's name, and would pass for the owners' own.
+    let is_foreign = actor.service_team().is_some()
+        && actor.token.iter().all(|token| !token.team_ids.contains(&subject.team_id));
+    if is_foreign && target.policy.approvals == 0 {
+        return Err(missing.into());
+    }
     let first = Pick {
         subject: missing.subject.clone().unwrap_or_default(),
         to: pick.to.clone(),
