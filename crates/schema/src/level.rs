@@ -5,6 +5,7 @@ use crate::Direction;
     Clone,
     Copy,
     Debug,
+    Hash,
     Default,
     PartialEq,
     Eq,

@@ -16,7 +16,7 @@ const RULE_LISTS: [&str; 3] = ["migrationRules", "domainRules", "encodingRules"]
 
 /// A part that is left out is taken over from the previous version, and an empty one clears it.
 /// Both are kept as JSON in one spelling, so that keys of newer registries are not lost.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "AsWritten", rename_all = "camelCase")]
 pub struct DataContract {
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::anyhow;
 
 use super::pause::current_pause;
-use super::{Tx, unique_id};
+use super::{Lock, Tx, unique_id};
 use crate::{Database, Error, Result};
 
 /// How long a job stays claimed without a renewal, and so how long a crash delays it.
@@ -15,6 +15,8 @@ pub(crate) const LEASE: Duration = Duration::from_secs(9);
 string_enum! {
     #[derive(strum::EnumIter)]
     pub(crate) enum JobKind {
+        /// Goes through the open requests after an edit that concerns many.
+        Reassess,
         Publish,
         LevelWatch,
         /// Starts what waited for a request to be published, declined or withdrawn.
@@ -47,7 +49,8 @@ impl JobKind {
             | Self::Drift
             | Self::Bypass
             | Self::NewVersion
-            | Self::Verdict => false,
+            | Self::Verdict
+            | Self::Reassess => false,
         }
     }
 }
@@ -96,27 +99,33 @@ pub(crate) struct Job {
 }
 
 pub async fn enqueue(tx: &mut Tx, kind: JobKind, target_id: i64) -> Result<()> {
-    let id = tx.next_id("outbox").await?;
-    insert!(tx, outbox => {
-        id, kind, target_id, attempts: 0, run_at: tx.now(), created_at: tx.now(),
-    })
-    .await
-    .map(drop)
+    enqueue_all(tx, kind, &[target_id]).await
+}
+
+pub async fn enqueue_all(tx: &mut Tx, kind: JobKind, target_ids: &[i64]) -> Result<()> {
+    let (ids, now) = (tx.next_ids("outbox", target_ids.len()).await?, tx.now());
+    let rows =
+        target_ids.iter().zip(ids).map(|(target_id, id)| row![id, kind, target_id, 0, now, now]);
+    tx.insert_all("outbox (id, kind, target_id, attempts, run_at, created_at)", rows.collect())
+        .await
+}
+
+/// The kinds of which a job is due.
+pub async fn due_kinds(db: &Database) -> Result<Vec<JobKind>> {
+    sql!("SELECT DISTINCT kind FROM outbox WHERE run_at <= $1", db.now())
+        .values(&mut db.read())
+        .await
 }
 
 /// Takes up to `most` jobs that are due, those of a dead worker included.
 pub async fn claim(db: &Database, kind: JobKind, most: usize) -> Result<Vec<Job>> {
-    let any_due =
-        sql!("SELECT id FROM outbox WHERE kind = $1 AND run_at <= $2 LIMIT 1", kind, db.now());
-    if most == 0 || !any_due.exists(&mut db.read()).await? {
-        return Ok(Vec::new());
-    }
-    let mut tx = db.write().await?;
+    let mut tx = db.write_on(Lock::Queue(kind)).await?;
     if kind.waits_in_a_pause() && current_pause(&mut tx).await?.is_some() {
         return Ok(Vec::new());
     }
+    // The first `run_at` is checked again if a lease is being renewed at this moment.
     let query = "UPDATE outbox SET lease = $3, run_at = $4, attempts = attempts + 1
-        WHERE id IN (SELECT id FROM outbox WHERE kind = $1 AND run_at <= $2
+        WHERE run_at <= $2 AND id IN (SELECT id FROM outbox WHERE kind = $1 AND run_at <= $2
                      ORDER BY run_at, id LIMIT $5)
         RETURNING id, kind, target_id, attempts, lease";
     let jobs = sql!(query, kind, tx.now(), unique_id()?, tx.now().plus(LEASE), most as i64)

@@ -35,6 +35,7 @@ string_enum! {
 #[derive(
     Clone,
     Debug,
+    Hash,
     PartialEq,
     Eq,
     sqlx::FromRow,

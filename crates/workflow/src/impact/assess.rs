@@ -59,6 +59,7 @@ impl Impact {
 }
 
 /// What a subject's latest version would be after a change.
+#[derive(Hash)]
 pub(crate) enum After {
     Unchanged,
     /// `None` in a format that we do not know.
@@ -182,6 +183,9 @@ pub async fn assess(
     after: After,
 ) -> Result<Vec<Impact>> {
     let links = with_contracts_for(conn, subject, environment).await?;
+    if links.is_empty() {
+        return Ok(Vec::new());
+    }
     let centre: Option<LinkRole> =
         sql!("SELECT centre FROM topics WHERE id = $1", subject.topic_id).values(conn).await?.pop();
     let is_key = subject.is_key();
@@ -191,15 +195,35 @@ pub async fn assess(
         true => released_breaches(conn, subject, environment).await?,
         false => Vec::new(),
     };
-    let before = before.map(Version::source);
-    compute(move || {
+    let released = Vec::from_iter(
+        released
+            .into_iter()
+            .flat_map(|(team, all)| all.0.into_iter().map(move |it| (team, it.path))),
+    );
+    let case = Case { links, centre, is_key, before: before.map(Version::source), after, released };
+    conn.compute(case, Case::judge).await
+}
+
+/// All that the impact of a change depends on.
+#[derive(Hash)]
+struct Case {
+    links: Vec<Link>,
+    centre: Option<LinkRole>,
+    is_key: bool,
+    before: Option<Option<Source>>,
+    after: After,
+    /// The paths of breaches that a team has signed off on before.
+    released: Vec<(TeamId, String)>,
+}
+
+impl Case {
+    fn judge(self) -> Result<Vec<Impact>> {
+        let Self { links, centre, is_key, before, after, released } = self;
         // Consumers rely on keys and on there being a schema, whichever side defines it.
         let hits_all = is_key || matches!(after, After::NoVersion);
         let is_exposed = |role| Some(role) != centre || (hits_all && role == LinkRole::Consumer);
         let mut impacts = by_team(&links, is_exposed, &Check::of(before.clone(), after, is_key));
-        let is_released = |team, path: &str| {
-            released.iter().any(|(id, all)| *id == team && all.0.iter().any(|it| it.path == path))
-        };
+        let is_released = |team, path: &str| released.iter().any(|it| it.0 == team && it.1 == path);
         let may_be_old =
             |each: &Impact| each.breaches.iter().any(|it| is_released(each.team_id, &it.path));
         if !hits_all && impacts.iter().any(may_be_old) {
@@ -213,9 +237,8 @@ pub async fn assess(
             impacts = impacts.into_iter().map(|each| each.without(&old)).collect();
             impacts.sort_by_key(|each| each.status);
         }
-        impacts
-    })
-    .await
+        Ok(impacts)
+    }
 }
 
 /// How the latest version breaks a link's contract. That is allowed, since the contract may be

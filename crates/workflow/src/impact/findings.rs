@@ -13,7 +13,7 @@ use crate::base::Conn;
 use crate::catalog::rules::{self, Check};
 use crate::catalog::{Enforcement, Rule, RuleKind, tags};
 use crate::mirror::{Version, versions};
-use crate::{Database, Result, compute};
+use crate::{Database, Result};
 
 /// For each rule and for each tag, so that a cut list still has them all.
 const MOST_LISTED: usize = 50;
@@ -70,6 +70,7 @@ impl Findings {
 }
 
 /// A new version for a subject, which may not be in the catalogue yet.
+#[derive(Hash)]
 pub(crate) struct Candidate {
     pub subject: String,
     pub topic: Option<String>,
@@ -193,28 +194,31 @@ pub async fn of_schema(conn: &mut Conn, candidate: Candidate) -> Result<Findings
         history = versions::earlier_than(conn, base.id).await?;
         history.push(base.clone());
     }
-    compute(move || {
-        let schema = candidate.source.parse(Reading::Stored)?;
-        let tagged = versions::with_tags_of(schema, &candidate.data_contract);
-        let old = candidate.base.as_ref().and_then(Version::parse_with_tags);
-        let (mut tag_changes, mut listed) =
-            (declarations::tag_changes(&tagged, old.as_ref()), HashMap::new());
-        tag_changes.retain(|each| {
-            let count = listed.entry(each.tag.clone()).or_insert(0);
-            *count += 1;
-            *count <= MOST_LISTED
-        });
-        let declarations = match candidate.is_promotion {
-            true => Vec::new(),
-            false => declarations::added_or_changed(&candidate.source, &tagged, old.as_ref()),
-        };
-        let facts = Facts { candidate, schema: tagged, declarations, is_new_topic, history };
-        let found = rules.iter().map(|rule| rule.evaluate(&facts));
-        let mut violations = found.collect::<Result<Vec<_>>>()?.concat();
-        violations.sort_by_key(|each| !each.is_blocking());
-        Ok(Findings { violations, tag_changes })
-    })
-    .await?
+    conn.compute((candidate, rules, is_new_topic, history), evaluate).await
+}
+
+fn evaluate(
+    (candidate, rules, is_new_topic, history): (Candidate, Vec<Rule>, bool, Vec<Version>),
+) -> Result<Findings> {
+    let schema = candidate.source.parse(Reading::Stored)?;
+    let tagged = versions::with_tags_of(schema, &candidate.data_contract);
+    let old = candidate.base.as_ref().and_then(Version::parse_with_tags);
+    let (mut tag_changes, mut listed) =
+        (declarations::tag_changes(&tagged, old.as_ref()), HashMap::new());
+    tag_changes.retain(|each| {
+        let count = listed.entry(each.tag.clone()).or_insert(0);
+        *count += 1;
+        *count <= MOST_LISTED
+    });
+    let declarations = match candidate.is_promotion {
+        true => Vec::new(),
+        false => declarations::added_or_changed(&candidate.source, &tagged, old.as_ref()),
+    };
+    let facts = Facts { candidate, schema: tagged, declarations, is_new_topic, history };
+    let found = rules.iter().map(|rule| rule.evaluate(&facts));
+    let mut violations = found.collect::<Result<Vec<_>>>()?.concat();
+    violations.sort_by_key(|each| !each.is_blocking());
+    Ok(Findings { violations, tag_changes })
 }
 
 /// For a request to change the compatibility level of a topic's or a shared subject from `now`.

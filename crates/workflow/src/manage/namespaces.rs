@@ -6,6 +6,7 @@ use super::topics::set_owner;
 use crate::base::{Explain, Tx, audit};
 use crate::catalog::{Namespace, NamespaceMode, Team, covers, namespaces, teams};
 use crate::notify::{Audience, Category, Notice};
+use crate::requests::Reach;
 use crate::{
     Actor, Context, Entry, Result, Settings, SubjectId, TeamId, TopicId, notify, requests,
 };
@@ -45,7 +46,7 @@ pub(super) async fn put(
     let moved_from = before.as_ref().filter(|before| before.team_id != team.id);
     let count = take_over(tx, actor, prefix, &team, moved_from.map(|it| it.team_id)).await?;
     if let Some(Namespace { team_id, team: from, .. }) = moved_from {
-        requests::reassess_open(settings, tx, None, prefix).await?;
+        requests::reassess_open(settings, tx, Reach::owners_under(prefix)).await?;
         let body = format!(
             "{} moved it from {from} to {}, who now review its requests, open ones included. \
              Topics and shared subjects that moved: {count}.",

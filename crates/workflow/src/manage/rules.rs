@@ -21,9 +21,10 @@ pub(super) async fn conclude(
 
 /// Replaces the rule of the same kind and namespace, if there is one.
 pub async fn set_rule(cx: &Context, actor: &Actor, rule: &Rule, is_confirmed: bool) -> Result<()> {
-    let mut tx = cx.db.write().await?;
-    let entry = put_rule(&mut tx, actor, rule).await?;
-    conclude(cx, tx, actor, entry, is_confirmed).await
+    transaction!(cx.db.write(), |tx| {
+        let entry = put_rule(&mut tx, actor, rule).await?;
+        conclude(cx, tx, actor, entry, is_confirmed).await
+    })
 }
 
 pub async fn remove_rule(
@@ -33,9 +34,10 @@ pub async fn remove_rule(
     kind: RuleKind,
     is_confirmed: bool,
 ) -> Result<()> {
-    let mut tx = cx.db.write().await?;
-    let entry = delete_rule(&mut tx, actor, namespace, kind).await?;
-    conclude(cx, tx, actor, entry, is_confirmed).await
+    transaction!(cx.db.write(), |tx| {
+        let entry = delete_rule(&mut tx, actor, namespace, kind).await?;
+        conclude(cx, tx, actor, entry, is_confirmed).await
+    })
 }
 
 /// Returns the namespace's id, its name for the audit log, and whether it had such a rule.
@@ -88,9 +90,10 @@ pub async fn set_tag_reviewer(
     team: Option<&str>,
     is_confirmed: bool,
 ) -> Result<()> {
-    let mut tx = cx.db.write().await?;
-    let entry = put_tag_reviewer(&cx.settings, &mut tx, actor, tag, team).await?;
-    conclude(cx, tx, actor, entry, is_confirmed).await
+    transaction!(cx.db.write(), |tx| {
+        let entry = put_tag_reviewer(&cx.settings, &mut tx, actor, tag, team).await?;
+        conclude(cx, tx, actor, entry, is_confirmed).await
+    })
 }
 
 pub(super) async fn put_tag_reviewer(

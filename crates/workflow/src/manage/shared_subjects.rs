@@ -6,6 +6,7 @@ use crate::catalog::{Part, SharedSubject, Subject, Team, namespaces, subjects, t
 use crate::manage::topics;
 use crate::mirror::versions;
 use crate::notify::{Audience, Category, Notice};
+use crate::requests::Reach;
 use crate::{
     Actor, Code, Context, Database, Entry, Result, Settings, SubjectId, TeamId, TopicId, notify,
     requests,
@@ -136,7 +137,7 @@ pub async fn assign_shared_subject(
     let before = find_shared(&mut tx, name).await?.subject;
     let team = teams::find(&mut tx, team).await.named_in("team")?;
     hand_over_shared(&cx.settings, &mut tx, actor, &before, (team.id, &team.name)).await?;
-    requests::reassess_open(&cx.settings, &mut tx, None, &before.name).await?;
+    requests::reassess_open(&cx.settings, &mut tx, Reach::owners_under(&before.name)).await?;
     let detail = format!("Owned by {}; was {}", team.name, before.team);
     let subject = find(&mut tx, name).await?;
     tx.commit(Entry::new(&actor.name, "subject.assigned", detail).subject(&subject)).await?;

@@ -1,7 +1,7 @@
 //! Each user's notifications in the app.
 
 use super::Notice;
-use crate::base::{Sql, Tx};
+use crate::base::{Lock, Sql, Tx};
 use crate::{Actor, Database, Page, Paging, Result, Timestamp, UserId};
 
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema, sqlx::FromRow)]
@@ -14,14 +14,14 @@ pub struct Notification {
     pub read_at: Option<Timestamp>,
 }
 
-pub(super) async fn add(tx: &mut Tx, user: UserId, notice: &Notice) -> Result<()> {
-    let id = tx.next_id("notifications").await?;
-    insert!(tx, notifications => {
-        id, user_id: user, title: notice.title, body: notice.body, path: notice.path,
-        created_at: tx.now(),
-    })
-    .await
-    .map(drop)
+pub(super) async fn add(tx: &mut Tx, users: &[UserId], notice: &Notice) -> Result<()> {
+    let (ids, now) = (tx.next_ids("notifications", users.len()).await?, tx.now());
+    let rows = users
+        .iter()
+        .zip(ids)
+        .map(|(user, id)| row![id, user, notice.title, notice.body, notice.path, now]);
+    tx.insert_all("notifications (id, user_id, title, body, path, created_at)", rows.collect())
+        .await
 }
 
 /// Newest first.
@@ -49,7 +49,7 @@ pub async fn mark_read(db: &Database, actor: &Actor, address: Option<&str>) -> R
     if unread.value::<i64>(&mut db.read()).await? == 0 {
         return Ok(false);
     }
-    let mut tx = db.write().await?;
+    let mut tx = db.write_on(Lock::Reader(actor.id)).await?;
     let mark =
         "UPDATE notifications SET read_at = $2 WHERE user_id = $1 AND read_at IS NULL /* and */";
     only(sql!(mark, actor.id, tx.now())).run(&mut tx).await?;

@@ -4,7 +4,7 @@ use secrecy::ExposeSecret;
 
 use super::Notice;
 use super::smtp::Undelivered;
-use crate::base::{Conn, Job, JobKind, Tx, outbox, unique_id};
+use crate::base::{Conn, Job, JobKind, Lock, Tx, outbox, unique_id};
 use crate::{
     Actor, Code, Context, Database, Entry, Error, Page, Paging, Result, Settings, Timestamp,
 };
@@ -46,13 +46,13 @@ async fn find(conn: &mut Conn, id: i64) -> Result<Mail> {
         .ok_or_else(|| Error::not_found("mail", id))
 }
 
-pub(super) async fn queue_mail(
+pub(super) async fn queue_mails(
     settings: &Settings,
     tx: &mut Tx,
-    to: &str,
+    to: &[&str],
     notice: &Notice,
 ) -> Result<()> {
-    insert_mail(settings, tx, to, notice, None).await
+    insert_mails(settings, tx, to, notice, None).await
 }
 
 /// For a notice whose link is a credential.
@@ -62,30 +62,45 @@ pub async fn queue_secret_mail(
     to: &str,
     notice: &Notice,
 ) -> Result<()> {
-    insert_mail(settings, tx, to, notice, Some(settings.secret_key.seal(&notice.path)?)).await
+    insert_mails(settings, tx, &[to], notice, Some(settings.secret_key.seal(&notice.path)?)).await
 }
 
-async fn insert_mail(
+async fn insert_mails(
     settings: &Settings,
     tx: &mut Tx,
-    to: &str,
+    recipients: &[&str],
     notice: &Notice,
     sealed_path: Option<String>,
 ) -> Result<()> {
-    let id = tx.next_id("mails").await?;
+    let ids = Vec::from_iter(tx.next_ids("mails", recipients.len()).await?.take(recipients.len()));
     let host = settings.public_url.domain().unwrap_or("countersign.invalid");
     let state = if settings.sends_mail() { MailState::Queued } else { MailState::Unsent };
-    insert!(tx, mails => {
-        id, message_id: format!("<{}@{host}>", unique_id()?), recipient: to, title: notice.title,
-        body: notice.body, link_label: notice.link_label,
-        path: sealed_path.is_none().then_some(&notice.path), sealed_path, state, attempts: 0,
-        created_at: tx.now(),
-    })
-    .await?;
-    if state == MailState::Queued {
-        outbox::enqueue(tx, JobKind::Mail, id).await?;
+    let (Notice { title, body, link_label, .. }, now) = (notice, tx.now());
+    let (path, mut rows) = (sealed_path.is_none().then_some(&notice.path), Vec::new());
+    for (id, to) in ids.iter().zip(recipients) {
+        let message_id = format!("<{}@{host}>", unique_id()?);
+        rows.push(row![
+            id,
+            message_id,
+            to,
+            title,
+            body,
+            link_label,
+            path,
+            sealed_path,
+            state,
+            0,
+            now
+        ]);
     }
-    Ok(())
+    let into =
+        "mails (id, message_id, recipient, title, body, link_label, path, sealed_path, state,
+        attempts, created_at)";
+    tx.insert_all(into, rows).await?;
+    match state {
+        MailState::Queued => outbox::enqueue_all(tx, JobKind::Mail, &ids).await,
+        _ => Ok(()),
+    }
 }
 
 pub async fn deliver(cx: &Context, job: &Job) -> Result<()> {
@@ -102,7 +117,7 @@ pub async fn deliver(cx: &Context, job: &Job) -> Result<()> {
     if let Some(error) = &error {
         tracing::warn!(mail = mail.id, attempt = job.attempts, %state, "{error}");
     }
-    let mut tx = cx.db.write().await?;
+    let mut tx = cx.db.write_on(Lock::Job(job.id)).await?;
     match state {
         MailState::Queued => job.postpone(&mut tx, cx.settings.retries.wait_for(job)).await?,
         _ => job.finish(&mut tx).await?,

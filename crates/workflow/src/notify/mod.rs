@@ -23,7 +23,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::Tx;
 use crate::{Actor, Result, Settings, TeamId, UserId};
-use mails::queue_mail;
+use mails::queue_mails;
 
 pub(crate) struct Notice {
     pub title: String,
@@ -97,46 +97,34 @@ pub(crate) async fn notify(
     let teams: BTreeSet<TeamId> = audience.teams.iter().copied().collect();
     let mut users: BTreeMap<UserId, Category> =
         audience.watchers.iter().map(|&user| (user, Category::Watched)).collect();
-    let (mut direct, mut mailboxes) = (audience.users.clone(), Vec::<String>::new());
-    for team in &teams {
-        direct.extend(
-            sql!("SELECT user_id FROM members WHERE team_id = $1", team)
-                .values::<UserId>(tx)
-                .await?,
-        );
-        mailboxes.extend(
-            sql!("SELECT email FROM teams WHERE id = $1 AND email IS NOT NULL", team)
-                .values::<String>(tx)
-                .await?,
-        );
-    }
-    users.extend(direct.into_iter().map(|user| (user, audience.category)));
+    let members = sql!("SELECT user_id FROM members WHERE team_id IN ($*)").among(&teams);
+    let direct =
+        members.values::<UserId>(tx).await?.into_iter().chain(audience.users.iter().copied());
+    users.extend(direct.map(|user| (user, audience.category)));
     if audience.category != Category::Alerts {
         users.extend(audience.own_categories.iter().copied());
     }
     users.retain(|id, _| Some(*id) != audience.except);
 
-    let mut addresses = Vec::new();
-    for (user, category) in users {
-        let email: Option<Option<String>> =
-            sql!("SELECT email FROM users WHERE id = $1 AND active = 1", user)
-                .values(tx)
-                .await?
-                .pop();
-        let (Some(email), channel @ (Channel::Mail | Channel::Inbox)) =
-            (email, preferences::channel(tx, user, category).await?)
-        else {
-            continue;
-        };
-        inbox::add(tx, user, notice).await?;
+    let mailboxes =
+        sql!("SELECT email FROM teams WHERE id IN ($*) AND email IS NOT NULL").among(&teams);
+    let mut addresses: Vec<String> = mailboxes.values(tx).await?;
+    let mut readers = Vec::new();
+    for (user, email, channel) in preferences::channels(tx, &users).await? {
+        readers.extend((channel != Channel::Off).then_some(user));
         addresses.extend(email.filter(|_| channel == Channel::Mail));
     }
-    let distinct: BTreeMap<String, &String> =
-        addresses.iter().chain(&mailboxes).map(|email| (email.to_lowercase(), email)).collect();
-    for address in distinct.into_values() {
-        queue_mail(settings, tx, address, notice).await?;
+    let distinct: BTreeMap<String, &str> =
+        addresses.iter().map(|email| (email.to_lowercase(), &**email)).collect();
+    if !readers.is_empty() {
+        inbox::add(tx, &readers, notice).await?;
     }
-    for &team in teams.union(&audience.owners.iter().copied().collect()) {
+    if !distinct.is_empty() {
+        queue_mails(settings, tx, &Vec::from_iter(distinct.into_values()), notice).await?;
+    }
+    let with_webhooks =
+        sql!("SELECT DISTINCT team_id FROM webhooks WHERE team_id IN ($*) ORDER BY team_id");
+    for team in with_webhooks.among(teams.iter().chain(&audience.owners)).values(tx).await? {
         webhooks::queue_webhooks(settings, tx, team, &audience.event, notice).await?;
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! What each user wants to hear, and where. A team's mailbox and webhooks hear everything.
 
+use std::collections::BTreeMap;
+
 use crate::base::Conn;
 use crate::catalog::{Topic, topics};
 use crate::{Actor, Database, Entry, Result, TopicId, UserId};
@@ -37,10 +39,30 @@ impl Category {
     ];
 }
 
-pub(super) async fn channel(conn: &mut Conn, user: UserId, category: Category) -> Result<Channel> {
+async fn channel(conn: &mut Conn, user: UserId, category: Category) -> Result<Channel> {
     let query = "SELECT channel FROM preferences WHERE user_id = $1 AND category = $2";
     let chosen = sql!(query, user, category);
     Ok(chosen.values(conn).await?.pop().unwrap_or(Channel::Mail))
+}
+
+/// Each of the users who is active, with their address and their channel for their category.
+pub(super) async fn channels(
+    conn: &mut Conn,
+    users: &BTreeMap<UserId, Category>,
+) -> Result<Vec<(UserId, Option<String>, Channel)>> {
+    let mut all = Vec::new();
+    for some in Vec::from_iter(users.keys()).chunks(500) {
+        let query = "SELECT user_id, category, channel FROM preferences WHERE user_id IN ($*)";
+        let mut chosen: Vec<(UserId, Category, Channel)> =
+            sql!(query).among(some).all(conn).await?;
+        chosen.retain(|(user, category, _)| users.get(user) == Some(category));
+        let query = "SELECT id, email FROM users WHERE id IN ($*) AND active = 1 ORDER BY id";
+        for (user, email) in sql!(query).among(some).all(conn).await? {
+            let own = chosen.iter().find(|(id, ..)| *id == user);
+            all.push((user, email, own.map_or(Channel::Mail, |(.., channel)| *channel)));
+        }
+    }
+    Ok(all)
 }
 
 pub async fn watchers(conn: &mut Conn, topic: Option<TopicId>) -> Result<Vec<UserId>> {

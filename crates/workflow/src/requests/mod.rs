@@ -24,8 +24,8 @@ pub(crate) use model::{
     select_requests,
 };
 pub(crate) use policy::{
-    Edited, must_take_direct_requests, reassess_after, reassess_open, reassess_rules_after,
-    reassess_under, recount, release_if_ready, store_missing_verdict,
+    Depth, Edited, Reach, must_take_direct_requests, reassess_after, reassess_open,
+    reassess_rules_after, reassess_the_rest, recount, release_if_ready, store_missing_verdict,
 };
 pub(crate) use publish::{is_any_overridden, look_at_level, publish};
 pub(crate) use submit::{

@@ -1,15 +1,15 @@
 //! Runs each kind of job, and the chores that come round on a timer.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use futures_util::future::join_all;
 use strum::IntoEnumIterator;
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
 use crate::automation::{follow_ups, promotions, reminders, standards};
-use crate::base::{Job, JobKind, LEASE, claim};
+use crate::base::{Job, JobKind, LEASE, Lock, claim, due_kinds};
 use crate::manage::accounts::sso;
 use crate::manage::operations;
 use crate::mirror::{search_index, sync};
@@ -30,10 +30,9 @@ pub async fn run_worker(cx: &Context, stop: impl Future<Output = ()>) {
     if let Err(fault) = end_waits(&cx.db).await {
         tracing::error!(%fault, "could not resume waiting jobs");
     }
-    let stop = stop.shared();
-    // Each kind of job has its own loop, so that a hanging mail server cannot hold up publishing.
+
     tokio::select! {
-        _ = join_all(JobKind::iter().map(|kind| run_lane(cx, kind, stop.clone()))) => {}
+        () = run_jobs(cx, |_| true, stop) => {}
         () = keep_doing_chores(cx) => {}
         () = keep_indexing(&cx.db) => {}
         () = keep_confirming(cx) => {}
@@ -42,9 +41,7 @@ pub async fn run_worker(cx: &Context, stop: impl Future<Output = ()>) {
 
 /// For a gateway that runs alone. Its clients wait for pushes, and all else is left to the server.
 pub async fn run_publisher(cx: &Context, stop: impl Future<Output = ()>) {
-    let stop = stop.shared();
-    let kinds = [JobKind::Publish, JobKind::LevelWatch];
-    join_all(kinds.map(|kind| run_lane(cx, kind, stop.clone()))).await;
+    run_jobs(cx, |kind| matches!(kind, JobKind::Publish | JobKind::LevelWatch), stop).await;
 }
 
 async fn keep_doing_chores(cx: &Context) {
@@ -107,22 +104,36 @@ async fn end_waits(db: &Database) -> Result<()> {
     tx.commit_bookkeeping().await
 }
 
-async fn run_lane(cx: &Context, kind: JobKind, stop: impl Future<Output = ()>) {
+/// Each kind of job has places of its own, so that a hanging mail server cannot hold up publishing.
+async fn run_jobs(cx: &Context, is_ours: fn(JobKind) -> bool, stop: impl Future<Output = ()>) {
     let mut stop = std::pin::pin!(stop);
     let mut commits = cx.db.commits();
-    let mut running = JoinSet::new();
+    let (mut running, mut kinds) = (JoinSet::new(), HashMap::new());
     loop {
-        match claim(&cx.db, kind, JOBS_AT_ONCE - running.len()).await {
-            Ok(jobs) => {
-                jobs.into_iter().for_each(|job| drop(running.spawn(run_job(cx.clone(), job))))
+        let start_due = async {
+            for kind in due_kinds(&cx.db).await? {
+                let free = JOBS_AT_ONCE - kinds.values().filter(|each| **each == kind).count();
+                if free > 0 && is_ours(kind) {
+                    for job in claim(&cx.db, kind, free).await? {
+                        kinds.insert(running.spawn(run_job(cx.clone(), job)).id(), kind);
+                    }
+                }
             }
-            Err(fault) => tracing::error!(%fault, "could not read the outbox"),
+            Result::<()>::Ok(())
+        };
+        if let Err(fault) = start_due.await {
+            tracing::error!(%fault, "could not read the outbox");
         }
-        tokio::select! {
-            _ = commits.changed() => {}
-            Some(_) = running.join_next() => {}
-            () = sleep(POLL) => {}
+        let first_ended = tokio::select! {
+            _ = commits.changed() => None,
+            Some(ended) = running.join_next_with_id() => Some(ended),
+            () = sleep(POLL) => None,
             () = &mut stop => return drop(running.join_all().await),
+        };
+        for ended in
+            first_ended.into_iter().chain(std::iter::from_fn(|| running.try_join_next_with_id()))
+        {
+            kinds.remove(&ended.map_or_else(|panic| panic.id(), |(id, ())| id));
         }
     }
 }
@@ -131,6 +142,7 @@ async fn run_lane(cx: &Context, kind: JobKind, stop: impl Future<Output = ()>) {
 async fn run_job(cx: Context, job: Job) {
     let work = async {
         match job.kind {
+            JobKind::Reassess => requests::reassess_the_rest(&cx, &job).await,
             JobKind::Publish => requests::publish(&cx, &job).await,
             JobKind::LevelWatch => requests::look_at_level(&cx, &job).await,
             JobKind::RequestClosed => follow_ups::start_follow_ups(&cx.db, &job).await,
@@ -149,7 +161,7 @@ async fn run_job(cx: Context, job: Job) {
         loop {
             sleep(LEASE / 3).await;
             let renewal = async {
-                let mut tx = cx.db.write().await?;
+                let mut tx = cx.db.write_on(Lock::Job(job.id)).await?;
                 job.renew(&mut tx).await?;
                 tx.commit_bookkeeping().await
             };

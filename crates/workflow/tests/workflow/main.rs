@@ -28,6 +28,7 @@ mod klaw;
 mod layers;
 mod linking;
 mod main_job;
+mod many_writers;
 #[path = "../../../registry/tests/registry/mock_apicurio.rs"]
 mod mock_apicurio;
 mod modes;

@@ -53,6 +53,7 @@ const TABLES: &[&str] = &[
     "acknowledgements",
     "waivers",
     "tag_reviews",
+    "reassessments",
     "lifts",
     "level_watches",
     "rollouts",

@@ -1,14 +1,15 @@
 //! Where a statement runs: on a [`Reader`], or in a [`Tx`].
 
 use std::ops::RangeFrom;
+use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, ready};
 use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyConnection, Transaction};
 
-use super::{Database, Sql, Value};
-use crate::{Entry, Result, Timestamp};
+use super::{Database, Deferred, Sql, Value};
+use crate::{Entry, Error, Result, Timestamp};
 
 pub(crate) type Conn = dyn Runs;
 
@@ -16,6 +17,10 @@ pub(crate) trait Runs: Send {
     fn now(&self) -> Timestamp;
 
     fn connection(&mut self) -> BoxFuture<'_, Result<&mut AnyConnection>>;
+
+    fn deferred(&self) -> Option<&Deferred> {
+        None
+    }
 }
 
 impl Runs for AnyConnection {
@@ -54,6 +59,9 @@ impl Runs for Reader {
 pub(crate) struct Tx {
     pub(super) inner: Transaction<'static, Any>,
     pub(super) db: Database,
+    /// Whether no other transaction can be under way.
+    pub(super) is_alone: bool,
+    pub(super) deferred: Option<Arc<Deferred>>,
 }
 
 impl Runs for Tx {
@@ -64,11 +72,20 @@ impl Runs for Tx {
     fn connection(&mut self) -> BoxFuture<'_, Result<&mut AnyConnection>> {
         self.inner.connection()
     }
+
+    fn deferred(&self) -> Option<&Deferred> {
+        self.deferred.as_deref()
+    }
 }
 
 impl Tx {
     pub fn now(&self) -> Timestamp {
         self.db.now()
+    }
+
+    /// For [`transaction!`].
+    pub fn deferring_to(self, deferred: &Arc<Deferred>) -> Self {
+        Self { deferred: Some(Arc::clone(deferred)), ..self }
     }
 
     pub async fn next_id(&mut self, table: &'static str) -> Result<i64> {
@@ -80,7 +97,14 @@ impl Tx {
         let count = count as i64;
         let query = "INSERT INTO counters (name, value) VALUES ($1, $2)
             ON CONFLICT (name) DO UPDATE SET value = counters.value + $2 RETURNING value";
-        Ok(sql!(query, table, count).value::<i64>(self).await? - count + 1..)
+        let reserve = sql!(query, table, count);
+        // A counter's row stays locked until the commit. That is wanted only for the audit log, where
+        // it makes entries appear in the order of their ids.
+        let last: i64 = match self.is_alone || table == "audit" {
+            true => reserve.value(self).await?,
+            false => reserve.value(&mut *self.db.ids.acquire().await?).await?,
+        };
+        Ok(last - count + 1..)
     }
 
     /// Inserts in batches. `into` is a table and its columns.
@@ -115,6 +139,9 @@ impl Tx {
 
     /// Commits without an audit entry, for leases, attempt counts, delivery states and read marks.
     pub async fn commit_bookkeeping(self) -> Result<()> {
+        if self.deferred().is_some_and(Deferred::is_behind) {
+            return Err(Error::Fault(anyhow::anyhow!("the transaction lacks a result")));
+        }
         Ok(self.inner.commit().await?)
     }
 }

@@ -1,7 +1,7 @@
 //! The only code that knows which engine it is talking to.
 //!
-//! Writers take turns on both engines, also across processes. A transaction holds no network call
-//! and lasts milliseconds, and in return whatever it reads stays true until it commits.
+//! A transaction holds no network call and no long computation. Its [`Lock`] sees to it that what it
+//! reads stays true until it commits, also across processes.
 
 #[macro_use]
 mod sql;
@@ -10,9 +10,14 @@ mod values;
 
 mod backup;
 mod conn;
+#[macro_use]
+mod deferred;
+mod lock;
 
 pub(crate) use backup::Backup;
 pub(crate) use conn::{Conn, Tx};
+pub(crate) use deferred::Deferred;
+pub(crate) use lock::Lock;
 pub(crate) use sql::Sql;
 pub(crate) use values::{Flag, Json, Param, Value};
 
@@ -26,7 +31,7 @@ use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::{AnyConnection, AnyPool, Connection};
 use tokio::sync::watch;
 
-use crate::{Clock, Result, Timestamp};
+use crate::{Clock, Timestamp};
 use conn::Reader;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +45,8 @@ pub struct Database {
     engine: Engine,
     readers: AnyPool,
     writer: AnyPool,
+    /// On PostgreSQL, reserves ids for the transactions that run side by side.
+    ids: AnyPool,
     commits: watch::Sender<()>,
     url: Arc<str>,
     clock: Clock,
@@ -48,6 +55,9 @@ pub struct Database {
 #[derive(Debug, thiserror::Error)]
 #[error("a newer Countersign has used it; upgrade this one")]
 pub struct TooNew;
+
+/// A connection that has been idle for longer is tried before it is used.
+const PING_AFTER: Duration = Duration::from_millis(200);
 
 static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
@@ -97,11 +107,15 @@ impl Database {
             // Compiling a statement takes far longer than running any of ours.
             Engine::Postgres => "SET jit = off",
         };
-        let pool = |size| {
+        let pool = |size, settings: &'static str| {
             AnyPoolOptions::new()
                 .max_connections(size)
                 .acquire_timeout(Duration::from_secs(10))
-                .test_before_acquire(engine == Engine::Postgres)
+                .test_before_acquire(false)
+                .before_acquire(move |conn, pooled| {
+                    let may_be_lost = engine == Engine::Postgres && pooled.idle_for > PING_AFTER;
+                    Box::pin(async move { Ok(!may_be_lost || conn.ping().await.is_ok()) })
+                })
                 .after_connect(move |conn, _| {
                     Box::pin(async move { sqlx::raw_sql(settings).execute(conn).await.map(drop) })
                 })
@@ -109,8 +123,10 @@ impl Database {
         };
         Ok(Self {
             engine,
-            readers: pool(4)?,
-            writer: pool(1)?,
+            readers: pool(4, settings)?,
+            writer: pool(if engine == Engine::Postgres { 4 } else { 1 }, settings)?,
+            // The commit of the transaction that uses an id also makes its reservation durable.
+            ids: pool(1, "SET synchronous_commit = off")?,
             commits: watch::Sender::new(()),
             url: url.into(),
             clock: Clock::default(),
@@ -147,21 +163,6 @@ impl Database {
     /// Never hold a reader across a network call, or while using another, since the pool is small.
     pub(crate) fn read(&self) -> Reader {
         Reader { db: self.clone(), held: None }
-    }
-
-    pub(crate) async fn write(&self) -> Result<Tx> {
-        let inner = match self.engine {
-            Engine::Sqlite => self.writer.begin_with("BEGIN IMMEDIATE").await?,
-            Engine::Postgres => {
-                let mut inner = self.writer.begin().await?;
-                // The timeout frees the lock if a server vanishes while holding it.
-                let lock = "SET LOCAL idle_in_transaction_session_timeout = '10s'; \
-                            LOCK TABLE counters IN EXCLUSIVE MODE";
-                sqlx::raw_sql(lock).execute(&mut *inner).await?;
-                inner
-            }
-        };
-        Ok(Tx { inner, db: self.clone() })
     }
 
     /// Changes each time this process commits an audited change.

@@ -27,7 +27,7 @@ impl LinkRole {
     }
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, Hash, sqlx::FromRow)]
 pub struct Link {
     pub id: LinkId,
     /// The topic that it was looked up for, or else its own. `None` for a prefix link found by id.
@@ -145,11 +145,6 @@ impl Link {
                 format!("{waits}, except on {role}-centric topics.")
             }
         }
-    }
-
-    /// The prefix that the names of all its subjects share.
-    pub(crate) fn subject_prefix(&self) -> &str {
-        self.prefix.as_deref().or(self.topic.as_deref()).unwrap_or_default()
     }
 
     pub(crate) fn audit(&self, actor: &Actor, action: &str) -> Entry {

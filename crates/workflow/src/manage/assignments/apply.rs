@@ -8,6 +8,7 @@ use crate::base::{Conn, Tx, audit};
 use crate::catalog::{Environment, LinkRole, NamespaceMode, subjects, teams, topics};
 use crate::manage::topics::hand_over;
 use crate::manage::{NewNamespace, namespaces, shared_subjects};
+use crate::requests::Reach;
 use crate::{Actor, Entry, EnvironmentId, Result, Settings, TeamId, TopicId, requests};
 
 /// What makes a link unique: its topic or prefix, environment, team and role.
@@ -121,7 +122,7 @@ pub(super) async fn apply(
         namespaces::put(settings, &mut tx, actor, &new).await?.write(&mut tx).await?;
     }
     link_all(&mut tx, &actor.name, links, false).await?;
-    requests::reassess_open(settings, &mut tx, None, "").await?;
+    requests::reassess_open(settings, &mut tx, Reach::ALL).await?;
     let detail =
         format!("Owners: {}; links: {}", owners.len(), report.changes.len() - owners.len());
     tx.commit(Entry::new(&actor.name, "import.assigned", detail)).await?;

@@ -4,7 +4,7 @@ use crate::base::{Explain, Tx, edit, input};
 use crate::catalog::environments::find;
 use crate::catalog::{Environment, Policy, teams};
 use crate::notify::{Audience, Category, Notice};
-use crate::requests::Edited;
+use crate::requests::{Depth, Edited, Reach};
 use crate::{Actor, Context, Edit, Entry, Result, Settings, TeamId, notify, requests};
 
 const MOST_APPROVALS: i64 = 3;
@@ -84,7 +84,13 @@ pub async fn update_policy(
     let saved = find(tx, environment).await?;
     let what = format!("{} changed the policy of {}.", actor.name, saved.name);
     let edited = Edited { by: actor, what: &what, for_team: None };
-    let effects = requests::reassess_after(settings, tx, edited, Some(id), "").await?;
+    let effects = requests::reassess_after(
+        settings,
+        tx,
+        edited,
+        Reach { environment: Some(id), depth: Depth::Policy, ..Reach::ALL },
+    )
+    .await?;
     if saved.policy.is_weaker_than(&before.policy) {
         let [old, new] = [&before, &saved].map(|each| each.policy.in_words());
         let body =

@@ -13,6 +13,7 @@ use std::collections::HashMap;
 
 use crate::base::{COMMAND_LINE, Tx};
 use crate::catalog::Environment;
+use crate::requests::Reach;
 use crate::{Context, Entry, Result, TeamId, requests};
 
 /// How many of each were added.
@@ -95,7 +96,7 @@ pub(crate) async fn operator_import_klaw(
     let mut seen = std::collections::HashSet::new();
     report.notes.retain(|note| seen.insert(note.clone()));
     if !is_dry_run && report.added != Added::default() {
-        requests::reassess_open(&cx.settings, &mut tx, None, "").await?;
+        requests::reassess_open(&cx.settings, &mut tx, Reach::ALL).await?;
         tx.commit(Entry::new(COMMAND_LINE, "import.klaw", format!("Added {}", report.added)))
             .await?;
     }

@@ -4,6 +4,7 @@ use crate::base::{Explain, Tx, input};
 use crate::catalog::links::find;
 use crate::catalog::{Link, Topic, covers, select_links, topics};
 use crate::notify::{Audience, Category, Notice};
+use crate::requests::Reach;
 use crate::{Actor, Context, Database, Error, LinkId, Page, Paging, Result, notify, requests};
 
 /// The link once for each topic that it covers.
@@ -58,32 +59,33 @@ pub async fn accept_link(
     id: LinkId,
     topic: Option<&str>,
 ) -> Result<Link> {
-    let mut tx = cx.db.write().await?;
-    let (link, topic) = to_answer(&mut tx, actor, id, topic).await?;
-    let link = Link { is_accepted: true, decline_reason: None, ..link };
-    sql!("DELETE FROM declined_links WHERE link_id = $1 AND topic_id = $2", id, topic.id)
-        .run(&mut tx)
-        .await?;
-    let accept = sql!(
-        "INSERT INTO acceptances (link_id, topic_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
-        id,
-        topic.id
-    );
-    if accept.run(&mut tx).await? == 0 {
-        return Ok(link);
-    }
-    let notice = Notice {
-        title: format!("Link accepted: {} in {}", topic.name, link.environment),
-        body: format!("{} accepted {} as a {}.", topic.team, link.team, link.role),
-        link_label: "See the link",
-        path: link.path(),
-    };
-    let team =
-        Audience::of(Category::SignOffs, "link.accepted").teams([link.team_id]).except(actor);
-    notify::notify(&cx.settings, &mut tx, &team, &notice).await?;
-    requests::reassess_under(&cx.settings, &mut tx, &link).await?;
-    tx.commit(link.audit(actor, "link.accepted")).await?;
-    Ok(link)
+    transaction!(cx.db.write(), |tx| {
+        let (link, topic) = to_answer(&mut tx, actor, id, topic).await?;
+        let link = Link { is_accepted: true, decline_reason: None, ..link };
+        sql!("DELETE FROM declined_links WHERE link_id = $1 AND topic_id = $2", id, topic.id)
+            .run(&mut tx)
+            .await?;
+        let accept = sql!(
+            "INSERT INTO acceptances (link_id, topic_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+            id,
+            topic.id
+        );
+        if accept.run(&mut tx).await? == 0 {
+            return Ok(link);
+        }
+        let notice = Notice {
+            title: format!("Link accepted: {} in {}", topic.name, link.environment),
+            body: format!("{} accepted {} as a {}.", topic.team, link.team, link.role),
+            link_label: "See the link",
+            path: link.path(),
+        };
+        let team =
+            Audience::of(Category::SignOffs, "link.accepted").teams([link.team_id]).except(actor);
+        notify::notify(&cx.settings, &mut tx, &team, &notice).await?;
+        requests::reassess_open(&cx.settings, &mut tx, Reach::of_link(&link)).await?;
+        tx.commit(link.audit(actor, "link.accepted")).await?;
+        Ok(link)
+    })
 }
 
 /// The team stays linked and is told of changes, and none waits for it. An accepted link cannot be

@@ -6,6 +6,7 @@ use crate::base::{Explain, Json, Tx, input};
 use crate::catalog::links::find;
 use crate::catalog::{Contract, Environment, Link, LinkRole, covers, environments, teams, topics};
 use crate::notify::{Audience, Category, Notice};
+use crate::requests::Reach;
 use crate::{Actor, Code, Context, LinkId, Result, Settings, TeamId, notify, requests};
 
 #[derive(Clone, Copy, Debug)]
@@ -44,16 +45,17 @@ pub(super) async fn insert_link(
     environment: &Environment,
     contract: Option<Contract>,
 ) -> Result<Link> {
-    let mut tx = cx.db.write().await?;
-    let team = teams::find(&mut tx, new.team).await?;
-    let (topic, prefix) = match new.scope {
-        Scope::Topic(name) => (Some(topics::find(&mut tx, name).await?), None),
-        Scope::Prefix(prefix) => {
-            (None, Some(input::name("prefix", prefix.trim().trim_end_matches('*'), "._-", 249)?))
-        }
-    };
-    let id = LinkId(tx.next_id("links").await?);
-    insert!(&mut tx, links => {
+    transaction!(cx.db.write(), |tx| {
+        let team = teams::find(&mut tx, new.team).await?;
+        let (topic, prefix) = match new.scope {
+            Scope::Topic(name) => (Some(topics::find(&mut tx, name).await?), None),
+            Scope::Prefix(prefix) => (
+                None,
+                Some(input::name("prefix", prefix.trim().trim_end_matches('*'), "._-", 249)?),
+            ),
+        };
+        let id = LinkId(tx.next_id("links").await?);
+        insert!(&mut tx, links => {
         id, topic_id: topic.as_ref().map(|topic| topic.id), prefix, environment_id: environment.id,
         team_id: team.id, role: new.role, contract_json: Json(&contract), created_at: tx.now(),
     })
@@ -63,18 +65,19 @@ pub(super) async fn insert_link(
             .because(format!("{} is already a {} in {}.", team.name, new.role, environment.name))
             .at("team")
     })?;
-    // The owners' own link is accepted at once.
-    if let Some(topic) = topic.filter(|topic| topic.team_id == team.id) {
-        insert!(&mut tx, acceptances => {
-            link_id: id, topic_id: topic.id,
-        })
-        .await?;
-    }
-    let link = find(&mut tx, id).await?;
-    ask_to_accept(&cx.settings, &mut tx, actor, &link).await?;
-    requests::reassess_under(&cx.settings, &mut tx, &link).await?;
-    tx.commit(link.audit(actor, "link.added")).await?;
-    Ok(link)
+        // The owners' own link is accepted at once.
+        if let Some(topic) = topic.filter(|topic| topic.team_id == team.id) {
+            insert!(&mut tx, acceptances => {
+                link_id: id, topic_id: topic.id,
+            })
+            .await?;
+        }
+        let link = find(&mut tx, id).await?;
+        ask_to_accept(&cx.settings, &mut tx, actor, &link).await?;
+        requests::reassess_open(&cx.settings, &mut tx, Reach::of_link(&link)).await?;
+        tx.commit(link.audit(actor, "link.added")).await?;
+        Ok(link)
+    })
 }
 
 /// Asks the owners to accept a link. One without a contract does not prompt them.

@@ -3,15 +3,14 @@
 use super::add::{ask_to_accept, insert_link};
 use super::contract::read_contract;
 use super::{NewContract, NewLink};
-use crate::base::{Explain, Json, Tx, edit};
+use crate::base::{Conn, Explain, Json, Tx, edit};
 use crate::catalog::accounts::same_person;
 use crate::catalog::links::find;
-use crate::catalog::{Contract, Link, environments, links};
+use crate::catalog::{Contract, Link, LinkRole, environments, links};
 use crate::notify::{Audience, Category, Notice};
-use crate::requests::Edited;
+use crate::requests::{Edited, Reach};
 use crate::{
-    Actor, Context, Edit, Error, LinkId, Result, Settings, TeamId, compute, in_url, notify,
-    requests,
+    Actor, Context, Edit, Error, LinkId, Result, Settings, TeamId, in_url, notify, requests,
 };
 
 /// The owners of the topics for which `link` has been accepted.
@@ -22,15 +21,15 @@ async fn accepting_teams(tx: &mut Tx, link: &Link) -> Result<Vec<TeamId>> {
 }
 
 /// Whether the new contract drops any of the team's protection, and whether it adds any.
-async fn narrows_and_widens(before: &Link, after: Option<Contract>) -> Result<(bool, bool)> {
-    let (role, before) = (before.role, before.contract.clone());
-    compute(move || match (before, after) {
+fn narrows_and_widens(
+    (role, before, after): (LinkRole, Option<Contract>, Option<Contract>),
+) -> Result<(bool, bool)> {
+    Ok(match (before, after) {
         (Some(old), Some(new)) => {
             (old.demands_more_than(&new, role), new.demands_more_than(&old, role))
         }
         (old, new) => (old.is_some(), new.is_some()),
     })
-    .await
 }
 
 /// Requires a real member, or a superadmin could drop a team's protection and then file a change.
@@ -110,19 +109,20 @@ pub async fn remove_link(
     id: LinkId,
     is_confirmed: bool,
 ) -> Result<()> {
-    let mut tx = cx.db.write().await?;
-    let link = find(&mut tx, id).await?;
-    actor.must_act_for(link.team_id, &link.team)?;
-    let mut owners = accepting_teams(&mut tx, &link).await?;
-    owners.retain(|_| link.contract.is_some());
-    if !owners.is_empty() {
-        must_speak_for_team(&mut tx, actor, &link).await?;
-    }
-    sql!("DELETE FROM links WHERE id = $1", id).run(&mut tx).await?;
-    let effects =
-        follow_edit(&cx.settings, &mut tx, actor, &link, "removed the link", owners).await?;
-    Edit { revision: None, is_confirmed }.must_confirm(effects)?;
-    tx.commit(link.audit(actor, "link.removed")).await
+    transaction!(cx.db.write(), |tx| {
+        let link = find(&mut tx, id).await?;
+        actor.must_act_for(link.team_id, &link.team)?;
+        let mut owners = accepting_teams(&mut tx, &link).await?;
+        owners.retain(|_| link.contract.is_some());
+        if !owners.is_empty() {
+            must_speak_for_team(&mut tx, actor, &link).await?;
+        }
+        sql!("DELETE FROM links WHERE id = $1", id).run(&mut tx).await?;
+        let effects =
+            follow_edit(&cx.settings, &mut tx, actor, &link, "removed the link", owners).await?;
+        Edit { revision: None, is_confirmed }.must_confirm(effects)?;
+        tx.commit(link.audit(actor, "link.removed")).await
+    })
 }
 
 /// `effects` are what the caller must confirm besides the requests that it releases.
@@ -132,40 +132,46 @@ async fn store_contract(
     id: LinkId,
     contract: Option<Contract>,
     edit: Edit,
-    mut effects: Vec<String>,
+    effects: Vec<String>,
 ) -> Result<Link> {
-    let mut tx = cx.db.write().await?;
-    let before = find(&mut tx, id).await?;
-    if before.contract == contract {
-        return Ok(before);
-    }
-    let is_own = before.revised_by == Some(actor.id);
-    edit::must_be_current("the contract", edit.revision, before.revision, is_own)?;
-    let owners = accepting_teams(&mut tx, &before).await?;
-    let (narrows, widens) = match owners.is_empty() {
-        true => (false, false),
-        false => narrows_and_widens(&before, contract.clone()).await?,
-    };
-    if narrows {
-        must_speak_for_team(&mut tx, actor, &before).await?;
-    }
-    let query = "UPDATE links SET contract_json = $2, revision = revision + 1, revised_by = $3
+    transaction!(cx.db.write(), |tx| {
+        let (before, mut effects) = (find(&mut tx, id).await?, effects.clone());
+        if before.contract == contract {
+            return Ok(before);
+        }
+        let is_own = before.revised_by == Some(actor.id);
+        edit::must_be_current("the contract", edit.revision, before.revision, is_own)?;
+        let owners = accepting_teams(&mut tx, &before).await?;
+        let (narrows, widens) = match owners.is_empty() {
+            true => (false, false),
+            false => {
+                let contracts = (before.role, before.contract.clone(), contract.clone());
+                Conn::compute(&mut tx, contracts, narrows_and_widens).await?
+            }
+        };
+        if narrows {
+            must_speak_for_team(&mut tx, actor, &before).await?;
+        }
+        let query = "UPDATE links SET contract_json = $2, revision = revision + 1, revised_by = $3
         WHERE id = $1";
-    sql!(query, id, Json(&contract), actor.id).run(&mut tx).await?;
-    let declined = sql!("DELETE FROM declined_links WHERE link_id = $1", id).run(&mut tx).await?;
-    let link = find(&mut tx, id).await?;
-    if before.contract.is_none() || declined > 0 {
-        ask_to_accept(&cx.settings, &mut tx, actor, &link).await?;
-    }
-    if widens {
-        tell_of_wider_contract(&cx.settings, &mut tx, actor, &link, owners.clone()).await?;
-    }
-    let phrase = if contract.is_some() { "changed the contract" } else { "removed the contract" };
-    let owners = if narrows { owners } else { Vec::new() };
-    effects.extend(follow_edit(&cx.settings, &mut tx, actor, &link, phrase, owners).await?);
-    edit.must_confirm(effects)?;
-    tx.commit(link.audit(actor, "link.contract_set")).await?;
-    Ok(link)
+        sql!(query, id, Json(&contract), actor.id).run(&mut tx).await?;
+        let declined =
+            sql!("DELETE FROM declined_links WHERE link_id = $1", id).run(&mut tx).await?;
+        let link = find(&mut tx, id).await?;
+        if before.contract.is_none() || declined > 0 {
+            ask_to_accept(&cx.settings, &mut tx, actor, &link).await?;
+        }
+        if widens {
+            tell_of_wider_contract(&cx.settings, &mut tx, actor, &link, owners.clone()).await?;
+        }
+        let phrase =
+            if contract.is_some() { "changed the contract" } else { "removed the contract" };
+        let owners = if narrows { owners } else { Vec::new() };
+        effects.extend(follow_edit(&cx.settings, &mut tx, actor, &link, phrase, owners).await?);
+        edit.must_confirm(effects)?;
+        tx.commit(link.audit(actor, "link.contract_set")).await?;
+        Ok(link)
+    })
 }
 
 /// Tells the owners that the contract now covers more than what they accepted.
@@ -222,6 +228,5 @@ async fn follow_edit(
         notify::notify(settings, tx, &told, &notice).await?;
     }
     let edited = Edited { by: actor, what: &what, for_team: Some((*team_id, team)) };
-    requests::reassess_after(settings, tx, edited, Some(link.environment_id), link.subject_prefix())
-        .await
+    requests::reassess_after(settings, tx, edited, Reach::of_link(link)).await
 }

@@ -6,7 +6,7 @@ use crate::base::{Conn, Explain, Tx};
 use crate::catalog::topics::find;
 use crate::catalog::{LinkRole, Topic, covers, links, teams};
 use crate::notify::{Audience, Category, Notice};
-use crate::requests::{Author, Authors, Edited, SignOffAnswer, is_open};
+use crate::requests::{Author, Authors, Edited, Reach, SignOffAnswer, is_open};
 use crate::{
     Actor, Code, Context, Database, Error, Result, Settings, TeamId, Timestamp, UserId, notify,
     requests,
@@ -211,7 +211,7 @@ async fn switch_centre(
          contracts."
     );
     let edited = Edited { by: actor, what: &what, for_team: None };
-    requests::reassess_after(settings, &mut tx, edited, None, &topic.name).await?;
+    requests::reassess_after(settings, &mut tx, edited, Reach::of_topic(&topic.name)).await?;
     let mut dropped = links::of_topic(&mut tx, Some(topic.id), None).await?;
     dropped.retain(|link| link.role == centre && link.contract.is_some());
     let told = Audience::of(Category::Alerts, "topic.centre_set")

@@ -5,7 +5,7 @@ use crate::catalog::topics::find;
 use crate::catalog::{Part, Team, Topic, subjects, teams};
 use crate::mirror::versions;
 use crate::notify::{Audience, Category, Notice, superadmins};
-use crate::requests::is_open;
+use crate::requests::{Depth, Reach, is_open};
 use crate::{
     Actor, ClaimId, Code, Context, Database, Entry, Error, Result, Settings, TeamId, Timestamp,
     TopicId, UserId, notify, requests,
@@ -215,7 +215,12 @@ pub async fn hand_over(
         return Ok(());
     }
     set_owner(tx, topic.id, team.id).await?;
-    requests::reassess_open(settings, tx, None, &topic.name).await?;
+    requests::reassess_open(
+        settings,
+        tx,
+        Reach { depth: Depth::Policy, ..Reach::of_topic(&topic.name) },
+    )
+    .await?;
     let notice = Notice {
         title: format!("New owners: {}", topic.name),
         body: format!(

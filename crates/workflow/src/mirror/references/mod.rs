@@ -26,7 +26,7 @@ pub const PENDING_VERSION: i64 = 0;
 /// The schemas that a change set proposes, by subject.
 pub(crate) type Proposals = HashMap<String, Source>;
 
-#[derive(Clone, Debug, Default, sqlx::FromRow)]
+#[derive(Clone, Debug, Hash, Default, sqlx::FromRow)]
 pub struct References {
     /// With each subject's name in the catalogue, which has no environment's prefix.
     #[sqlx(rename = "references_json", try_from = "Json<Vec<Reference>>")]

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::{Json, Tx};
 use crate::{Result, VersionId};
 
-#[derive(Clone, Debug, Default, sqlx::FromRow)]
+#[derive(Clone, Debug, Hash, Default, sqlx::FromRow)]
 pub struct HeldDataContract {
     #[sqlx(rename = "data_contract_json", try_from = "Json<DataContract>")]
     pub(crate) whole: DataContract,

@@ -40,7 +40,7 @@ string_enum! {
     }
 }
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+#[derive(Clone, Debug, Hash, sqlx::FromRow)]
 pub struct Version {
     pub id: VersionId,
     pub subject: String,

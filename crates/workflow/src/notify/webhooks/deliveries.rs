@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::send::{Tried, send_webhook};
 use super::{Webhook, find, of_team, payload};
-use crate::base::{Conn, Job, JobKind, Tx, outbox, unique_id};
+use crate::base::{Conn, Job, JobKind, Lock, Tx, outbox, unique_id};
 use crate::catalog::Team;
 use crate::notify::Notice;
 use crate::{
@@ -89,7 +89,7 @@ pub async fn deliver_webhook(cx: &Context, job: &Job) -> Result<()> {
         }
         Tried::FailedForNow(why, _) | Tried::FailedForGood(why) => (DeliveryState::Failed, why),
     };
-    let mut tx = cx.db.write().await?;
+    let mut tx = cx.db.write_on(Lock::Job(job.id)).await?;
     match state {
         DeliveryState::Queued => {
             job.postpone(&mut tx, cx.settings.retries.wait_for(job).max(asked_wait)).await?

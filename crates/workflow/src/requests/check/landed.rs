@@ -22,6 +22,7 @@ pub(crate) struct Push {
     base: Option<i64>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Outcome {
     Landed(StoredVersion),
     Done(SubjectOperation),

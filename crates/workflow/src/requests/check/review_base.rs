@@ -181,10 +181,12 @@ pub async fn read_review_base(
 ) -> Result<ReviewBase, CheckError> {
     let reading = versions::take_reading(cx, subject, environment).await??;
     let record = async || {
-        let mut tx = cx.db.write().await?;
-        reading.record(&mut tx, subject, environment).await?;
-        let latest = versions::latest(&mut tx, subject.id, environment.id).await?;
-        tx.commit_bookkeeping().await.map(|()| latest)
+        if reading.is_news() {
+            let mut tx = cx.db.write().await?;
+            reading.record(&mut tx, subject, environment).await?;
+            tx.commit_bookkeeping().await?;
+        }
+        versions::latest(&mut cx.db.read(), subject.id, environment.id).await
     };
     let content = match operation {
         Operation::Register(content) => content,

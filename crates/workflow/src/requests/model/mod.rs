@@ -25,7 +25,7 @@ pub(crate) use verdict::stored_explanation;
 
 use countersign_schema::Level;
 
-use crate::base::{Conn, Flag, Json};
+use crate::base::{Conn, Flag, Json, Lock, Tx};
 use crate::catalog::Subject;
 use crate::{
     ChangeSetId, Database, Entry, EnvironmentId, Error, RequestId, Result, TeamId, Timestamp,
@@ -256,4 +256,20 @@ impl Request {
 
 pub async fn request(db: &Database, id: RequestId) -> Result<Request> {
     find(&mut db.read(), id).await
+}
+
+/// Begins a transaction on one request. The members of a change set move together, so one of those
+/// locks everything.
+pub async fn lock(db: &Database, id: RequestId) -> Result<Tx> {
+    let lone =
+        || sql!("SELECT subject_id FROM requests WHERE id = $1 AND change_set_id IS NULL", id);
+    let subject = lone().values(&mut db.read()).await?.pop();
+    if let Some(subject) = subject {
+        let mut tx = db.write_on(Lock::Subject(subject)).await?;
+        // It may have joined a set meanwhile, and cannot from now on.
+        if lone().exists(&mut tx).await? {
+            return Ok(tx);
+        }
+    }
+    db.write().await
 }

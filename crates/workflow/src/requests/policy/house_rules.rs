@@ -34,10 +34,10 @@ async fn evaluate(conn: &mut Conn, request: &Request) -> Result<Findings> {
 
 /// Stores the findings, and the teams that must approve because of them. It is needed when a round
 /// starts, and when a rule or a tag's team changes.
-pub(super) async fn assess(tx: &mut Tx, request: &mut Request) -> Result<()> {
+pub async fn assess(tx: &mut Tx, request: &mut Request) -> Result<()> {
     let (id, found) = (request.id, evaluate(tx, request).await?);
     sql!("UPDATE requests SET findings_json = $2 WHERE id = $1", id, Json(&found)).run(tx).await?;
-    sql!("DELETE FROM tag_reviews WHERE request_id = $1", id).run(tx).await?;
+
     let (touched, mut by_team) = (found.tags(), BTreeMap::<TeamId, Vec<String>>::new());
     if !touched.is_empty() {
         let named: Vec<(String, TeamId)> =
@@ -46,8 +46,18 @@ pub(super) async fn assess(tx: &mut Tx, request: &mut Request) -> Result<()> {
             by_team.entry(team).or_default().push(tag);
         }
     }
-    let rows = by_team.iter().map(|(team, tags)| row![id, team, input::listed(tags), true]);
-    tx.insert_all("tag_reviews (request_id, team_id, tags, awaits)", rows.collect()).await?;
+    let gone = request.tag_team_ids.iter().filter(|team| !by_team.contains_key(team));
+    for team in gone {
+        sql!("DELETE FROM tag_reviews WHERE request_id = $1 AND team_id = $2", id, team)
+            .run(tx)
+            .await?;
+    }
+    for (team, tags) in &by_team {
+        let query =
+            "INSERT INTO tag_reviews (request_id, team_id, tags, awaits) VALUES ($1, $2, $3, 1)
+            ON CONFLICT (request_id, team_id) DO UPDATE SET tags = $3";
+        sql!(query, id, team, input::listed(tags)).run(tx).await?;
+    }
     request.tag_team_ids = by_team.into_keys().collect();
     Ok(())
 }

@@ -5,9 +5,10 @@ mod change_set_notices;
 mod clients;
 mod conclude;
 pub(crate) mod exceptions;
-mod house_rules;
+pub(crate) mod house_rules;
 mod notices;
 mod permit;
+mod reach;
 mod reassess;
 mod release;
 pub(crate) mod reviewers;
@@ -21,8 +22,9 @@ pub use sign_off::{Affected, SignOffAnswer};
 pub(crate) use change_set_notices::{announce, has_unannounced};
 pub(crate) use conclude::{Step, conclude, conclude_all, conclude_at};
 pub(crate) use exceptions::{must_take_direct_requests, open_emergencies};
-pub(crate) use reassess::{
-    assess, reassess_open, reassess_under, recount, release_if_ready, store_missing_verdict,
+pub(crate) use reach::{Depth, Reach};
+pub(crate) use reassess::{assess, recount, release_if_ready, store_missing_verdict};
+pub(crate) use release::{
+    Edited, reassess_after, reassess_open, reassess_rules_after, reassess_the_rest,
 };
-pub(crate) use release::{Edited, reassess_after, reassess_rules_after};
 pub(crate) use reviewers::reviewer_shortage;

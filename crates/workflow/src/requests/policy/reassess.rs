@@ -5,50 +5,15 @@ use countersign_schema::contract::Breach;
 use super::conclude::record;
 use super::{Affected, ApprovalStatus};
 use crate::base::{Job, Json, Tx};
-use crate::catalog::Link;
 use crate::impact::{After, Impact, Status, Verdict};
 use crate::mirror::references::ImportGraph;
 use crate::mirror::versions;
 use crate::notify::{Audience, Category, Notice};
 use crate::requests::model::{
-    EventKind, Kind, NewState, Request, Revision, State, change_set, find, is_open,
-    pending_references, select_requests,
+    EventKind, Kind, NewState, Request, Revision, State, change_set, find, pending_references,
+    select_requests,
 };
-use crate::{Database, EnvironmentId, RequestId, Result, Settings, TeamId, impact, notify};
-
-/// The open requests on subjects whose names begin with `start`, in one environment or in all.
-/// Those on shared subjects are always among them, since any topic may import one.
-pub(super) async fn open_under(
-    tx: &mut Tx,
-    environment: Option<EnvironmentId>,
-    start: &str,
-) -> Result<Vec<Request>> {
-    sql!(select_requests!("WHERE ", is_open!(), " /* and */ ORDER BY r.id"))
-        .and("r.environment_id = $?", environment)
-        .and("s.topic_id IS NULL OR SUBSTR(s.name, 1, LENGTH($?)) = $?", Some(start))
-        .all(tx)
-        .await
-}
-
-/// Reassesses the open requests on the topics that `link` covers, after it has changed.
-pub async fn reassess_under(settings: &Settings, tx: &mut Tx, link: &Link) -> Result<()> {
-    reassess_open(settings, tx, Some(link.environment_id), link.subject_prefix()).await
-}
-
-/// Reassesses the requests that [`open_under`] finds, and publishes those that are ready.
-pub async fn reassess_open(
-    settings: &Settings,
-    tx: &mut Tx,
-    environment: Option<EnvironmentId>,
-    start: &str,
-) -> Result<()> {
-    let mut graph = ImportGraph::default();
-    for mut request in open_under(tx, environment, start).await? {
-        assess(tx, &request, &mut graph).await?;
-        release_if_ready(settings, tx, &mut request).await?;
-    }
-    Ok(())
-}
+use crate::{Database, RequestId, Result, Settings, TeamId, impact, notify};
 
 /// Counts the approvals on pending requests again, after `team`'s members or fallback changed.
 pub async fn recount(settings: &Settings, tx: &mut Tx, team: TeamId) -> Result<()> {

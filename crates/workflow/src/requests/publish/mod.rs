@@ -16,8 +16,8 @@ use crate::base::{Job, JobKind, outbox};
 use crate::mirror::{drift, versions};
 use crate::requests::check::{CheckError, Outcome, Push};
 use crate::requests::model::{
-    EventKind, NewState, Operation, Publication, SubjectOperation, change_set, pending_references,
-    stored_explanation,
+    EventKind, NewState, Operation, Publication, SubjectOperation, change_set, lock,
+    pending_references, stored_explanation,
 };
 use crate::requests::policy::{announce, conclude};
 use crate::{Context, Error, RequestId, Result};
@@ -68,84 +68,87 @@ pub async fn publish(cx: &Context, job: &Job) -> Result<()> {
 }
 
 async fn record_outcome(cx: &Context, push: Push, job: &Job, outcome: Outcome) -> Result<()> {
-    let Push { mut request, operation, environment, data_contract, .. } = push;
+    let Push { request, operation, environment, data_contract, .. } = push;
     let place = (request.subject.id, environment.id);
-    let mut tx = cx.db.write().await?;
-    job.finish(&mut tx).await?;
-    let (kind, body) = match outcome {
-        Outcome::Done(operation) => {
-            let (publication, body) = match operation {
-                SubjectOperation::SetCompatibility { level, is_inherited } => {
-                    versions::note_level(&mut tx, place, level).await?;
-                    let own = (!is_inherited).then_some(level);
-                    level_watch::follow(&mut tx, &request, own).await?;
-                    let body =
-                        format!("The compatibility level in {} is {level}.", environment.name);
-                    (Publication::CompatibilityLevel, body)
-                }
-                SubjectOperation::DeleteVersion { id, number } => {
-                    versions::retire(&mut tx, id).await?;
-                    for kind in [drift::Kind::Added, drift::Kind::Deleted] {
-                        drift::settle_version(&mut tx, id, kind).await?;
+    transaction!(lock(&cx.db, request.id), |tx| {
+        job.finish(&mut tx).await?;
+        let mut request = request.clone();
+        let (kind, body) = match outcome.clone() {
+            Outcome::Done(operation) => {
+                let (publication, body) = match operation {
+                    SubjectOperation::SetCompatibility { level, is_inherited } => {
+                        versions::note_level(&mut tx, place, level).await?;
+                        let own = (!is_inherited).then_some(level);
+                        level_watch::follow(&mut tx, &request, own).await?;
+                        let body =
+                            format!("The compatibility level in {} is {level}.", environment.name);
+                        (Publication::CompatibilityLevel, body)
                     }
-                    let body = format!(
-                        "{} no longer lists version {number}. Its schema id still resolves.",
-                        environment.name
-                    );
-                    (Publication::Deletion, body)
+                    SubjectOperation::DeleteVersion { id, number } => {
+                        versions::retire(&mut tx, id).await?;
+                        for kind in [drift::Kind::Added, drift::Kind::Deleted] {
+                            drift::settle_version(&mut tx, id, kind).await?;
+                        }
+                        let body = format!(
+                            "{} no longer lists version {number}. Its schema id still resolves.",
+                            environment.name
+                        );
+                        (Publication::Deletion, body)
+                    }
+                };
+                request.move_to(&mut tx, NewState::Published(publication)).await?;
+                (EventKind::Published, body)
+            }
+            Outcome::Landed(stored) => {
+                let Operation::Register(content) = &operation else {
+                    return Err(Error::Fault(anyhow!(
+                        "a version landed for a request without a schema"
+                    )));
+                };
+                let submitted = (&content.to_source(), &*content.fingerprint, &content.references);
+                let version =
+                    versions::adopt(&mut tx, place, &stored, submitted, &data_contract).await?;
+                let published = NewState::Published(Publication::Version(version));
+                request.move_to(&mut tx, published).await?;
+                if stored_explanation(&mut tx, &request).await?.is_some_and(|it| may_deprecate(&it))
+                {
+                    outbox::enqueue(&mut tx, JobKind::NewVersion, version.0).await?;
                 }
-            };
-            request.move_to(&mut tx, NewState::Published(publication)).await?;
-            (EventKind::Published, body)
-        }
-        Outcome::Landed(stored) => {
-            let Operation::Register(content) = operation else {
-                return Err(Error::Fault(anyhow!(
-                    "a version landed for a request without a schema"
-                )));
-            };
-            let submitted = (&content.to_source(), &*content.fingerprint, &content.references);
-            let version =
-                versions::adopt(&mut tx, place, &stored, submitted, &data_contract).await?;
-            let published = NewState::Published(Publication::Version(version));
-            request.move_to(&mut tx, published).await?;
-            if stored_explanation(&mut tx, &request).await?.is_some_and(|it| may_deprecate(&it)) {
-                outbox::enqueue(&mut tx, JobKind::NewVersion, version.0).await?;
-            }
-            let id = stored
-                .revision
-                .map_or(format!("schema id {}", stored.id), |id| format!("revision id {id}"));
-            let (name, number) = (environment.name, stored.version);
-            let mut body = format!("{name} holds it as version {number}, with {id}.");
-            let dropped = stored.data_contract.missing_from(&data_contract.whole);
-            if let Some(first) = dropped.first() {
-                let first = first.replace(char::is_control, " ");
-                let others = if dropped.len() > 1 { " and more" } else { "" };
-                body += &format!(
-                    " The registry dropped `{first}`{others}, so no client will apply that. \
+                let id = stored
+                    .revision
+                    .map_or(format!("schema id {}", stored.id), |id| format!("revision id {id}"));
+                let (name, number) = (&environment.name, stored.version);
+                let mut body = format!("{name} holds it as version {number}, with {id}.");
+                let dropped = stored.data_contract.missing_from(&data_contract.whole);
+                if let Some(first) = dropped.first() {
+                    let first = first.replace(char::is_control, " ");
+                    let others = if dropped.len() > 1 { " and more" } else { "" };
+                    body += &format!(
+                        " The registry dropped `{first}`{others}, so no client will apply that. \
                      Confluent keeps rules only with a licence for them."
-                );
+                    );
+                }
+                (EventKind::Published, body)
             }
-            (EventKind::Published, body)
+            Outcome::SentBack { reason, review_base } => {
+                request.start_round(&mut tx, request.revision, &review_base, Some(&reason)).await?;
+                (EventKind::SentBack, reason)
+            }
+            Outcome::Refused(reason) => {
+                request.move_to(&mut tx, NewState::Failed(&reason)).await?;
+                (EventKind::Failed, reason)
+            }
+        };
+        if kind == EventKind::Published {
+            pending_references::pin_references(&mut tx, &request).await?;
+            change_set::queue_next_push(&mut tx, request.change_set_id).await?;
+        } else {
+            tracing::warn!(request = %request.id, state = %request.state, "{body}");
+            change_set::stop_publishing(&mut tx, request.change_set_id).await?;
+            announce(&cx.settings, &mut tx, request.change_set_id).await?;
         }
-        Outcome::SentBack { reason, review_base } => {
-            request.start_round(&mut tx, request.revision, &review_base, Some(&reason)).await?;
-            (EventKind::SentBack, reason)
-        }
-        Outcome::Refused(reason) => {
-            request.move_to(&mut tx, NewState::Failed(&reason)).await?;
-            (EventKind::Failed, reason)
-        }
-    };
-    if kind == EventKind::Published {
-        pending_references::pin_references(&mut tx, &request).await?;
-        change_set::queue_next_push(&mut tx, request.change_set_id).await?;
-    } else {
-        tracing::warn!(request = %request.id, state = %request.state, "{body}");
-        change_set::stop_publishing(&mut tx, request.change_set_id).await?;
-        announce(&cx.settings, &mut tx, request.change_set_id).await?;
-    }
-    conclude(&cx.settings, tx, request, None, kind, &body).await.map(drop)
+        conclude(&cx.settings, tx, request, None, kind, &body).await.map(drop)
+    })
 }
 
 fn may_deprecate(explanation: &Explanation) -> bool {
@@ -162,7 +165,7 @@ async fn delay(
 ) -> Result<()> {
     let (reason, is_first) = (error.to_string(), request.state_reason.is_none());
     tracing::warn!(request = %request.id, attempt = job.attempts, "{reason}");
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, request.id).await?;
     job.postpone(&mut tx, cx.settings.retries.wait_for(job).max(error.retry_after())).await?;
     request.move_to(&mut tx, NewState::Publishing(Some(&reason))).await?;
     match is_first {

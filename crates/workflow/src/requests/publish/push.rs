@@ -10,19 +10,20 @@ use crate::base::{Job, Tx};
 use crate::catalog::environments;
 use crate::mirror::references::ImportGraph;
 use crate::requests::check::{self, CheckError, Outcome, Push, ReviewBase};
-use crate::requests::model::{Operation, change_set, find, revision};
+use crate::requests::model::{Operation, change_set, find, lock, revision};
 use crate::requests::policy::{self, ApprovalStatus, exceptions};
 use crate::{Context, Error, RequestId, Result};
 
-/// Why the request must not be pushed now, if anything. It is checked under the write lock.
+/// Why the request must not be pushed now, if anything. It is checked under its lock.
 async fn obstacle(
     tx: &mut Tx,
     id: RequestId,
-    review_base: ReviewBase,
+    review_base: &ReviewBase,
     graph: &mut ImportGraph,
 ) -> Result<Option<Outcome>> {
-    let request = find(tx, id).await?;
-    // More topics may import it by now, or an earlier release assessed it under laxer rules.
+    let mut request = find(tx, id).await?;
+    // More topics may import it by now, or the job that follows an edit may not have reached it.
+    policy::house_rules::assess(tx, &mut request).await?;
     let worse_off = policy::assess(tx, &request, graph).await?;
     let environment = environments::find(tx, &request.environment).await?;
     let name = &environment.name;
@@ -59,7 +60,7 @@ async fn obstacle(
         let reasons = review_base.objections[..review_base.objections.len().min(5)].join(" ");
         return Ok(Some(Outcome::Refused(format!("{name} would not take it. {reasons}"))));
     };
-    Ok(Some(Outcome::SentBack { reason, review_base: Box::new(review_base) }))
+    Ok(Some(Outcome::SentBack { reason, review_base: Box::new(review_base.clone()) }))
 }
 
 /// Checks the other members before the first of a change set is pushed. Returns one that must not
@@ -97,8 +98,14 @@ pub(super) async fn check_the_others(
             Err(Error::Refused(refusal)) => review_base.objections.push(refusal.message),
             outcome => outcome?,
         }
-        let mut tx = cx.db.write().await?;
-        if let Some(outcome) = obstacle(&mut tx, request.id, review_base, &mut graph).await? {
+        let found = transaction!(cx.db.write(), |tx| obstacle(
+            &mut tx,
+            request.id,
+            &review_base,
+            &mut graph
+        )
+        .await);
+        if let Some(outcome) = found? {
             return Ok(Some((push, outcome)));
         }
     }
@@ -160,16 +167,21 @@ pub(super) async fn push(cx: &Context, push: &Push, job: &Job) -> Result<Outcome
     }
 
     // The final checks before the push. A worker that has lost its lease stops here.
-    let mut tx = cx.db.write().await?;
-    job.renew(&mut tx).await?;
-    let mut graph = ImportGraph::default();
-    if let Some(outcome) = obstacle(&mut tx, request.id, review_base, &mut graph).await? {
+    let found = transaction!(lock(&cx.db, request.id), |tx| {
+        job.renew(&mut tx).await?;
+        if let Some(outcome) =
+            obstacle(&mut tx, request.id, &review_base, &mut ImportGraph::default()).await?
+        {
+            return Ok(Some(outcome));
+        }
+        if let Some(level_override) = level_override {
+            level_override.journal(&mut tx, request.id).await?;
+        }
+        set_maybe_landed(tx, request.id, true).await.map(|()| None)
+    });
+    if let Some(outcome) = found? {
         return Ok(outcome);
     }
-    if let Some(level_override) = level_override {
-        level_override.journal(&mut tx, request.id).await?;
-    }
-    set_maybe_landed(tx, request.id, true).await?;
 
     let overridden = match level_override {
         Some(_) => remote.client.set_level(&remote.name, Some(Level::None)).await.map_err(as_sent),
@@ -205,7 +217,7 @@ pub(super) async fn push(cx: &Context, push: &Push, job: &Job) -> Result<Outcome
         {
             return Ok(landed);
         }
-        set_maybe_landed(cx.db.write().await?, request.id, request.maybe_landed).await?;
+        set_maybe_landed(lock(&cx.db, request.id).await?, request.id, request.maybe_landed).await?;
     }
     Ok(pushed?)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::base::{Tx, input};
 use crate::catalog::{environments, teams};
-use crate::requests::model::{self, EventKind, Request};
+use crate::requests::model::{self, EventKind, Request, lock};
 use crate::requests::policy::{Action, ApprovalStatus, conclude_all, exceptions};
 use crate::{Actor, Code, Context, RequestId, Result};
 
@@ -44,7 +44,7 @@ pub async fn approve(
     seen: Seen,
     comment: &str,
 ) -> Result<Request> {
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, id).await?;
     let request = Action::Approve.permit(&mut tx, actor, id).await?;
     request.must_be_at(Some(seen.revision))?;
     request.must_be_in(seen.round)?;

@@ -1,7 +1,7 @@
 //! Commenting on a request, or on one of its changes.
 
 use crate::base::input;
-use crate::requests::model::{EventKind, Request, find, stored_explanation};
+use crate::requests::model::{EventKind, Request, find, lock, stored_explanation};
 use crate::requests::policy::conclude_at;
 use crate::{Actor, Context, RequestId, Result};
 
@@ -20,7 +20,7 @@ pub async fn comment(
 ) -> Result<Request> {
     actor.must_not_be_auditor()?;
     let body = input::required_prose("body", body, "Write a comment first.")?;
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, id).await?;
     let request = find(&mut tx, id).await?;
     let revision = read.unwrap_or(request.revision);
     if !(1..=request.revision).contains(&revision) {

@@ -3,7 +3,9 @@
 use crate::base::{Tx, input};
 use crate::catalog::environments;
 use crate::requests::check;
-use crate::requests::model::{self, EventKind, NewState, Operation, Request, State, change_set};
+use crate::requests::model::{
+    self, EventKind, NewState, Operation, Request, State, change_set, lock,
+};
 use crate::requests::policy::{Action, conclude, conclude_all};
 use crate::{Actor, Context, RequestId, Result};
 
@@ -17,7 +19,7 @@ pub async fn decline(
     read: Option<i64>,
 ) -> Result<Request> {
     must_have_none_live(cx, Action::Decline, actor, id).await?;
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, id).await?;
     let request = Action::Decline.permit(&mut tx, actor, id).await?;
     request.must_be_at(read)?;
     let reason =
@@ -67,7 +69,7 @@ pub async fn ask_for_changes(
     reason: &str,
     read: Option<i64>,
 ) -> Result<Request> {
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, id).await?;
     let request = Action::AskForChanges.permit(&mut tx, actor, id).await?;
     request.must_be_at(read)?;
     ask_for_changes_to(cx, tx, actor, vec![request], reason).await?;
@@ -92,7 +94,7 @@ pub(super) async fn ask_for_changes_to(
 
 /// Takes back the request for changes, as after an answer in the conversation. Approvals stand.
 pub async fn reopen(cx: &Context, actor: &Actor, id: RequestId) -> Result<Request> {
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, id).await?;
     let mut request = Action::Reopen.permit(&mut tx, actor, id).await?;
     request.move_to(&mut tx, NewState::Pending(None)).await?;
     conclude(&cx.settings, tx, request, Some(actor), EventKind::Reopened, "").await
@@ -101,7 +103,7 @@ pub async fn reopen(cx: &Context, actor: &Actor, id: RequestId) -> Result<Reques
 /// Also withdraws the rest of its change set.
 pub async fn withdraw(cx: &Context, actor: &Actor, id: RequestId) -> Result<Request> {
     must_have_none_live(cx, Action::Withdraw, actor, id).await?;
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, id).await?;
     let request = Action::Withdraw.permit(&mut tx, actor, id).await?;
     close_set(cx, tx, actor, &request, (NewState::Withdrawn, EventKind::Withdrawn), "").await
 }
@@ -109,7 +111,7 @@ pub async fn withdraw(cx: &Context, actor: &Actor, id: RequestId) -> Result<Requ
 /// The approvals stand, and the worker checks again that they hold. The rest of its change set
 /// follows.
 pub async fn retry(cx: &Context, actor: &Actor, id: RequestId) -> Result<Request> {
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, id).await?;
     let mut request = Action::Retry.permit(&mut tx, actor, id).await?;
     sql!("UPDATE requests SET is_ready = 1 WHERE id = $1", id).run(&mut tx).await?;
     request.move_to(&mut tx, NewState::Pending(None)).await?;
@@ -130,10 +132,11 @@ pub async fn rebase(cx: &Context, actor: &Actor, id: RequestId) -> Result<Reques
         .await
         .map_err(|error| error.in_validating(&environment))?;
 
-    let mut tx = cx.db.write().await?;
-    let mut request = Action::Rebase.permit(&mut tx, actor, id).await?;
-    request.must_be_at(Some(read.revision))?;
-    request.start_round(&mut tx, read.revision, &review_base, None).await?;
-    let body = format!("{} {} now.", environment.name, review_base.in_words());
-    conclude(&cx.settings, tx, request, Some(actor), EventKind::Rebased, &body).await
+    transaction!(lock(&cx.db, id), |tx| {
+        let mut request = Action::Rebase.permit(&mut tx, actor, id).await?;
+        request.must_be_at(Some(read.revision))?;
+        request.start_round(&mut tx, read.revision, &review_base, None).await?;
+        let body = format!("{} {} now.", environment.name, review_base.in_words());
+        conclude(&cx.settings, tx, request, Some(actor), EventKind::Rebased, &body).await
+    })
 }

@@ -3,7 +3,7 @@
 use crate::base::Explain;
 use crate::catalog::teams;
 use crate::notify::{Audience, Category, Notice};
-use crate::requests::model::{EventKind, Request};
+use crate::requests::model::{EventKind, Request, lock};
 use crate::requests::policy::{Action, ApprovalStatus, SignOffAnswer, conclude};
 use crate::{Actor, Context, Error, RequestId, Result, notify};
 
@@ -23,7 +23,7 @@ pub async fn decide_sign_off(
     id: RequestId,
     SignOffDecision { team, answer, revision, reason }: SignOffDecision<'_>,
 ) -> Result<Request> {
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, id).await?;
     let request = Action::SignOff.permit(&mut tx, actor, id).await?;
     let team = teams::find(&mut tx, team).await.named_in("team")?;
     let status = ApprovalStatus::of(&mut tx, &request).await?;

@@ -1,5 +1,6 @@
 //! Which revision each person last read, so that a second review need only cover what is new.
 
+use crate::base::Lock;
 use crate::requests::model::Request;
 use crate::{Actor, Database, Result};
 
@@ -13,7 +14,7 @@ pub async fn note_visit(db: &Database, actor: &Actor, request: &Request) -> Resu
     .values(&mut db.read())
     .await?;
     if !read.contains(&request.revision) {
-        let mut tx = db.write().await?;
+        let mut tx = db.write_on(Lock::Reader(actor.id)).await?;
         let query = "INSERT INTO visits (request_id, user_id, revision) VALUES ($1, $2, $3)
             ON CONFLICT DO NOTHING";
         sql!(query, request.id, actor.id, request.revision).run(&mut tx).await?;

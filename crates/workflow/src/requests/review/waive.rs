@@ -3,7 +3,7 @@
 use super::Seen;
 use crate::base::input;
 use crate::catalog::RuleKind;
-use crate::requests::model::{EventKind, Request};
+use crate::requests::model::{EventKind, Request, lock};
 use crate::requests::policy::{Action, ApprovalStatus, conclude};
 use crate::{Actor, Context, RequestId, Result};
 
@@ -16,7 +16,7 @@ pub async fn waive(
     rule: RuleKind,
     reason: &str,
 ) -> Result<Request> {
-    let mut tx = cx.db.write().await?;
+    let mut tx = lock(&cx.db, id).await?;
     let request = Action::Waive.permit(&mut tx, actor, id).await?;
     request.must_be_at(Some(seen.revision))?;
     request.must_be_in(seen.round)?;

@@ -179,22 +179,23 @@ pub async fn file_change_set(
         check::must_not_be_live(cx, request).await.map_err(|it| it.about(&request.subject.name))?;
     }
 
-    let mut tx = cx.db.write().await?;
-    let plan = Plan::of(&mut tx, actor, &proposal).await?;
-    if plan.is_idle() {
-        return Ok(match plan.kept.first() {
-            Some((open, _)) => {
-                SetSubmission::Unchanged(ChangeSet::find(&mut tx, open.change_set_id).await?)
-            }
-            None => SetSubmission::Published,
-        });
-    }
-    let is_new = plan.set.is_none() && plan.revised.is_empty() && plan.kept.is_empty();
-    let id = store_heading(&mut tx, plan.set.as_ref(), &proposal).await?;
-    let mut steps = carry_out(&mut tx, actor, (id, proposal.kind), plan, &remarks).await?;
-    conclude_all(&cx.settings, tx, &mut steps, Some(actor), (None, &remarks)).await?;
-    let set = change_set::change_set(&cx.db, id).await?;
-    Ok(if is_new { SetSubmission::Filed(set) } else { SetSubmission::Revised(set) })
+    transaction!(cx.db.write(), |tx| {
+        let plan = Plan::of(&mut tx, actor, &proposal).await?;
+        if plan.is_idle() {
+            return Ok(match plan.kept.first() {
+                Some((open, _)) => {
+                    SetSubmission::Unchanged(ChangeSet::find(&mut tx, open.change_set_id).await?)
+                }
+                None => SetSubmission::Published,
+            });
+        }
+        let is_new = plan.set.is_none() && plan.revised.is_empty() && plan.kept.is_empty();
+        let id = store_heading(&mut tx, plan.set.as_ref(), &proposal).await?;
+        let mut steps = carry_out(&mut tx, actor, (id, proposal.kind), plan, &remarks).await?;
+        conclude_all(&cx.settings, tx, &mut steps, Some(actor), (None, &remarks)).await?;
+        let set = change_set::change_set(&cx.db, id).await?;
+        Ok(if is_new { SetSubmission::Filed(set) } else { SetSubmission::Revised(set) })
+    })
 }
 
 async fn store_heading(

@@ -57,32 +57,37 @@ pub async fn add_to_change_set(
     id: RequestId,
     set: ChangeSetId,
 ) -> Result<Request> {
-    let mut tx = cx.db.write().await?;
-    let request = Action::Withdraw.permit(&mut tx, actor, id).await?;
-    let joined = ChangeSet::find(&mut tx, set).await?;
-    must_be_able_to_join(actor, &request, &joined)?;
-    let set = joined.with_a_row(&mut tx).await?;
-    if set != joined.id {
-        let names = joined.members().chain([&request]).map(|each| each.subject.name.as_str());
-        let title = change_set::default_title(&Vec::from_iter(names));
-        sql!("UPDATE change_sets SET title = $2 WHERE id = $1", set, title).run(&mut tx).await?;
-    }
-    change_set::put_in(&mut tx, set, id).await?;
-    let (request, body) = (find(&mut tx, id).await?, format!("It is part of change set #{set}."));
-    conclude(&cx.settings, tx, request, Some(actor), EventKind::AddedToChangeSet, &body).await
+    transaction!(cx.db.write(), |tx| {
+        let request = Action::Withdraw.permit(&mut tx, actor, id).await?;
+        let joined = ChangeSet::find(&mut tx, set).await?;
+        must_be_able_to_join(actor, &request, &joined)?;
+        let set = joined.with_a_row(&mut tx).await?;
+        if set != joined.id {
+            let names = joined.members().chain([&request]).map(|each| each.subject.name.as_str());
+            let title = change_set::default_title(&Vec::from_iter(names));
+            sql!("UPDATE change_sets SET title = $2 WHERE id = $1", set, title)
+                .run(&mut tx)
+                .await?;
+        }
+        change_set::put_in(&mut tx, set, id).await?;
+        let (request, body) =
+            (find(&mut tx, id).await?, format!("It is part of change set #{set}."));
+        conclude(&cx.settings, tx, request, Some(actor), EventKind::AddedToChangeSet, &body).await
+    })
 }
 
 /// Withdraws one member. The rest of the set goes on, and is published if it waited only for that.
 pub async fn remove_from_change_set(cx: &Context, actor: &Actor, id: RequestId) -> Result<Request> {
     check::must_not_have_landed(cx, Action::Withdraw, actor, id).await?;
-    let mut tx = cx.db.write().await?;
-    let mut request = Action::Withdraw.permit(&mut tx, actor, id).await?;
-    if request.is_lone() {
-        refuse!(WrongState, "Request #{id} is in no change set. Withdraw it instead.");
-    }
-    change_set::mark_removed(&mut tx, &mut request).await?;
-    pending_references::must_have_its_imports(&mut tx, request.change_set_id).await?;
-    conclude(&cx.settings, tx, request, Some(actor), EventKind::RemovedFromChangeSet, "").await
+    transaction!(cx.db.write(), |tx| {
+        let mut request = Action::Withdraw.permit(&mut tx, actor, id).await?;
+        if request.is_lone() {
+            refuse!(WrongState, "Request #{id} is in no change set. Withdraw it instead.");
+        }
+        change_set::mark_removed(&mut tx, &mut request).await?;
+        pending_references::must_have_its_imports(&mut tx, request.change_set_id).await?;
+        conclude(&cx.settings, tx, request, Some(actor), EventKind::RemovedFromChangeSet, "").await
+    })
 }
 
 pub async fn rename_change_set(

@@ -1,6 +1,6 @@
 //! Filing a request for a new schema.
 
-use crate::base::{Explain, Json, Tx, input};
+use crate::base::{Explain, Json, Lock, Tx, input};
 use crate::catalog::{Environment, Subject, environments, subjects};
 use crate::requests::check::{self, ReviewBase, SchemaFile, Validated};
 use crate::requests::model::{
@@ -60,6 +60,7 @@ pub(super) async fn add_revision(
 }
 
 /// What is needed to insert a request of any kind.
+#[derive(Clone, Copy)]
 pub(super) struct Filing<'a> {
     pub subject: &'a Subject,
     pub environment: &'a Environment,
@@ -169,10 +170,11 @@ pub async fn file(
     remarks: &str,
 ) -> Result<Request> {
     let remarks = input::prose("remarks", remarks)?;
-    let mut tx = cx.db.write().await?;
-    let id = insert_request(&mut tx, actor, kind, validated, &remarks).await?;
-    let request = find(&mut tx, id).await?;
-    conclude(&cx.settings, tx, request, Some(actor), EventKind::Submitted, &remarks).await
+    transaction!(cx.db.write_on(Lock::Subject(validated.subject.id)), |tx| {
+        let id = insert_request(&mut tx, actor, kind, validated, &remarks).await?;
+        let request = find(&mut tx, id).await?;
+        conclude(&cx.settings, tx, request, Some(actor), EventKind::Submitted, &remarks).await
+    })
 }
 
 pub(super) async fn insert_request(

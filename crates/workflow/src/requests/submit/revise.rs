@@ -92,28 +92,29 @@ pub(super) async fn file_revision(
     started_from: Option<i64>,
 ) -> Result<Request> {
     let remarks = input::prose("remarks", remarks)?;
-    let mut tx = cx.db.write().await?;
-    let mut request = Action::Revise.permit(&mut tx, actor, id).await?;
-    must_be_revisable_alone(&mut tx, &request).await?;
-    let last = Revision::find(&mut tx, id, request.revision).await?;
-    edit::must_be_current("the request", started_from, request.revision, last.is_from(actor))?;
-    let reviewed = model::revision::reviewed(&mut tx, id).await?;
-    let is_same = last.schema.lines().eq(content.text.lines())
-        && last.references.direct == content.references.direct
-        && last.force_reason.is_some() == content.force.is_some()
-        && reviewed.is_same_as(&review_base.data_contract);
-    if is_same && request.state == State::ChangesRequested {
-        refuse!(
-            Invalid,
-            "This is the same as revision {}, to which a reviewer asked for changes. Change it, or \
+    transaction!(model::lock(&cx.db, id), |tx| {
+        let mut request = Action::Revise.permit(&mut tx, actor, id).await?;
+        must_be_revisable_alone(&mut tx, &request).await?;
+        let last = Revision::find(&mut tx, id, request.revision).await?;
+        edit::must_be_current("the request", started_from, request.revision, last.is_from(actor))?;
+        let reviewed = model::revision::reviewed(&mut tx, id).await?;
+        let is_same = last.schema.lines().eq(content.text.lines())
+            && last.references.direct == content.references.direct
+            && last.force_reason.is_some() == content.force.is_some()
+            && reviewed.is_same_as(&review_base.data_contract);
+        if is_same && request.state == State::ChangesRequested {
+            refuse!(
+                Invalid,
+                "This is the same as revision {}, to which a reviewer asked for changes. Change it, or \
             answer in a comment. The reviewer can then put it back to review as it is.",
-            request.revision
-        );
-    }
-    let revision = request.revision + 1;
-    add_revision(&mut tx, id, revision, actor, &content, &remarks).await?;
-    request.start_round(&mut tx, revision, &review_base, None).await?;
-    conclude(&cx.settings, tx, request, Some(actor), EventKind::Revised, &remarks).await
+                request.revision
+            );
+        }
+        let revision = request.revision + 1;
+        add_revision(&mut tx, id, revision, actor, &content, &remarks).await?;
+        request.start_round(&mut tx, revision, &review_base, None).await?;
+        conclude(&cx.settings, tx, request, Some(actor), EventKind::Revised, &remarks).await
+    })
 }
 
 /// A member of a change set holds the texts that it imports from the others, as they were reviewed.

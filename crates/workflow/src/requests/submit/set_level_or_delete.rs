@@ -104,19 +104,20 @@ async fn file_operation(
         }
         SubjectOperation::DeleteVersion { id, .. } => (Kind::Delete, None, false, Some(id)),
     };
-    let mut tx = cx.db.write().await?;
-    let id = filing.insert(&mut tx, actor, kind).await?;
-    let query = "UPDATE requests
+    transaction!(cx.db.write(), |tx| {
+        let id = filing.insert(&mut tx, actor, kind).await?;
+        let query = "UPDATE requests
         SET target_level = $2, target_is_inherited = $3, target_version_id = $4 WHERE id = $1";
-    sql!(query, id, level, is_inherited, version).run(&mut tx).await?;
-    insert!(&mut tx, revisions => {
-        request_id: id, number: 1, author_id: actor.id, format: "", schema_text: "",
-        fingerprint: "", remarks, force_reason: force, created_at: tx.now(),
+        sql!(query, id, level, is_inherited, version).run(&mut tx).await?;
+        insert!(&mut tx, revisions => {
+            request_id: id, number: 1, author_id: actor.id, format: "", schema_text: "",
+            fingerprint: "", remarks, force_reason: force, created_at: tx.now(),
+        })
+        .await?;
+        for author in Author::all_behind(actor) {
+            author.add_to(&mut tx, id).await?;
+        }
+        let request = model::find(&mut tx, id).await?;
+        conclude(&cx.settings, tx, request, Some(actor), EventKind::Submitted, &remarks).await
     })
-    .await?;
-    for author in Author::all_behind(actor) {
-        author.add_to(&mut tx, id).await?;
-    }
-    let request = model::find(&mut tx, id).await?;
-    conclude(&cx.settings, tx, request, Some(actor), EventKind::Submitted, &remarks).await
 }
