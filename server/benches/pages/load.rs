@@ -27,6 +27,11 @@ impl Connection {
     }
 
     pub async fn send(&mut self, method: &str, path: &str, json: &str, status: u16) {
+        assert_eq!(self.call(method, path, json).await, status, "{path}");
+    }
+
+    /// Returns the status.
+    pub async fn call(&mut self, method: &str, path: &str, json: &str) -> u16 {
         let about_body = match json.len() {
             0 => String::new(),
             length => format!("Content-Type: application/json\r\nContent-Length: {length}\r\n"),
@@ -38,10 +43,10 @@ impl Connection {
         self.stream.write_all(request.as_bytes()).await.unwrap();
         let mut head = String::new();
         while self.stream.read_line(&mut head).await.unwrap() > 2 {}
-        assert!(head.starts_with(&format!("HTTP/1.1 {status}")), "{path}: {head}");
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-        self.body.resize(length.parse().unwrap(), 0);
+        let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
+        self.body.resize(length.unwrap_or("0").parse().unwrap(), 0);
         self.stream.read_exact(&mut self.body).await.unwrap();
+        head.split(' ').nth(1).unwrap().parse().unwrap()
     }
 }
 

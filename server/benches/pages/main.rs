@@ -4,41 +4,50 @@
 #![allow(clippy::unwrap_used)]
 
 mod floor;
+mod kinds;
 mod load;
 mod publishing;
 mod seed;
 #[allow(dead_code)]
 #[path = "../../tests/server/support.rs"]
 mod support;
+mod writers;
 
 use std::time::Instant;
 
 use serde_json::json;
 
+use self::kinds::KINDS;
 use self::load::Connection;
-use self::seed::{Estate, Registries, STRIDE, TEAMS};
+use self::seed::{Estate, Registries, TEAMS};
 use self::support::{Process, http};
 
 const SIZES: [usize; 2] = [1_000, 10_000];
+const LARGE_SIZES: [usize; 2] = [10_000, 100_000];
 const VIEWS: usize = 201;
+const MOST_FOR_A_PAGE: std::time::Duration = std::time::Duration::from_secs(10);
 
 /// A page's name, whether its load is measured, and its address for a topic's number.
 type Page = (&'static str, bool, fn(usize) -> String);
 
-const PAGES: [Page; 13] = [
+const PAGES: [Page; 17] = [
     ("Topic list", true, |_| "/topics".to_owned()),
     ("Topic page", true, |topic| format!("/topics/{}", seed::name(topic))),
     ("Approvals", true, |_| "/approvals".to_owned()),
-    ("Review", true, |topic| format!("/requests/{}", topic * STRIDE + 10)),
+    ("Review", true, |topic| format!("/requests/{}", seed::pending_request(topic))),
     ("Schemas tab", false, |topic| format!("/topics/{}/schemas", seed::name(topic))),
     ("Dashboard", false, |_| "/".to_owned()),
     ("Search, a topic", false, |topic| format!("/search?q={}", seed::name(topic))),
-    ("Search, a field", false, |_| "/search?q=field_1".to_owned()),
+    ("Search, a field", false, |_| "/search?q=buyer_1".to_owned()),
+    ("Search, a remark", false, |topic| format!("/search?q=ticket+{}", seed::label(topic))),
     ("Topic list, by text", false, |topic| format!("/topics?q={}", seed::name(topic))),
+    ("Topic list, common text", false, |_| "/topics?q=parcel".to_owned()),
     ("Matrix", false, |_| "/promotions".to_owned()),
     ("Requests", false, |_| "/requests".to_owned()),
     ("Audit log", false, |_| "/audit".to_owned()),
     ("Audit log, a topic", false, |topic| format!("/audit?subject={}", seed::name(topic))),
+    ("Audit log, by text", false, |topic| format!("/audit?q={}", seed::name(topic))),
+    ("Audit log, absent text", false, |_| "/audit?q=refund+policy".to_owned()),
 ];
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -52,7 +61,7 @@ fn millis(since: Instant) -> f64 {
 
 /// As many of the reviewer's topics at either size.
 fn topics() -> impl Iterator<Item = usize> + Clone {
-    (0..SIZES[0]).step_by(TEAMS).skip(1)
+    (KINDS.len()..SIZES[0]).filter(|topic| (topic / KINDS.len()).is_multiple_of(TEAMS))
 }
 
 /// Another user's write, as on a server that is in use.
@@ -66,8 +75,8 @@ async fn write(estate: &Estate) {
 
 /// The median of one view at a time, each straight after a write. The sizes take turns.
 async fn first_views(estates: &[Estate; 2], (_, _, path): Page) -> [f64; 2] {
-    let mut times = [Vec::new(), Vec::new()];
-    for topic in topics().cycle().take(VIEWS) {
+    let (mut times, began) = ([Vec::new(), Vec::new()], Instant::now());
+    for topic in topics().cycle().take(VIEWS).take_while(|_| began.elapsed() < MOST_FOR_A_PAGE) {
         for (estate, times) in estates.iter().zip(&mut times) {
             write(estate).await;
             let mut connection = Connection::open(&estate.shop.server.url, &estate.cookie).await;
@@ -108,10 +117,26 @@ async fn first_visit_bytes(estate: &Estate) -> usize {
     bytes
 }
 
+async fn seed_both(registries: &Registries, [small, large]: [usize; 2]) -> [Estate; 2] {
+    let mut estates =
+        [Estate::seed(registries, small).await, Estate::seed(registries, large).await];
+    println!("{small} and {large} topics");
+    // So that the memory is that of the load.
+    estates.iter_mut().for_each(Estate::restart);
+    estates
+}
+
+async fn latencies(estates: &[Estate; 2]) {
+    println!("page                     small ms  large ms  ratio");
+    for page in PAGES {
+        let [small, large] = first_views(estates, page).await;
+        println!("{:24} {small:8.2}  {large:8.2}  {:5.2}", page.0, large / small);
+    }
+}
+
 async fn measure() {
     let registries = Registries::default();
-    let estates =
-        [Estate::seed(&registries, SIZES[0]).await, Estate::seed(&registries, SIZES[1]).await];
+    let estates = seed_both(&registries, SIZES).await;
     let [_, large] = &estates;
     let floor = Process::spawn(
         std::process::Command::new(std::env::current_exe().unwrap())
@@ -131,11 +156,7 @@ async fn measure() {
         floor.peak_memory()
     );
 
-    println!("page                 small ms  large ms  ratio");
-    for page in PAGES {
-        let [small, large] = first_views(&estates, page).await;
-        println!("{:20} {small:8.2}  {large:8.2}  {:5.2}", page.0, large / small);
-    }
+    latencies(&estates).await;
     let (whole, own) = publishing::measure(large, &registries).await;
     println!(
         "From approval to published: {whole:.1} ms, of which {own:.1} ms outside the registry"
@@ -155,12 +176,14 @@ async fn measure() {
     }
     println!("Time to ready: {:.0} ms", median(starts));
     println!("First visit: {} kB", first_visit_bytes(large).await / 1000);
+    writers::measure(large).await;
 }
 
 #[tokio::main]
 async fn main() {
     match std::env::args().nth(1).as_deref() {
         Some("floor") => floor::serve().await,
+        Some("large") => latencies(&seed_both(&Registries::default(), LARGE_SIZES).await).await,
         _ => measure().await,
     }
 }

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::seed::{Estate, Registries, schema};
+use crate::kinds::avro;
+use crate::seed::{Estate, Registries};
 use crate::{median, millis};
 
 /// The medians in milliseconds: of the whole, and of what is left without the registry's time.
@@ -14,7 +15,7 @@ pub async fn measure(Estate { shop, .. }: &Estate, registries: &Registries) -> (
     for number in 0..41 {
         let topic = format!("new{number}");
         shop.author.ok("POST /topics", json!({ "name": topic, "team": "team0" })).await;
-        let body = json!({ "subject": format!("{topic}-value"), "environment": "DEV", "schema": schema(1) });
+        let body = json!({ "subject": format!("{topic}-value"), "environment": "DEV", "schema": avro(12) });
         let request = shop.author.ok("POST /requests", body).await;
         let path = format!("/requests?subject={topic}-value");
         let (began, mut polls) = (Instant::now(), tokio::time::interval(Duration::from_millis(2)));

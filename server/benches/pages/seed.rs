@@ -1,4 +1,5 @@
-//! One topic lives through ten requests by way of the API, and its rows are then copied.
+//! A group of topics, one of each kind, lives through ten requests each by way of the API. Its rows
+//! are then copied, for one team after another.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -12,11 +13,13 @@ use hyper_util::service::TowerToHyperService;
 use serde_json::{Value, json};
 use sqlx::{AnyConnection, AssertSqlSafe, Column, Connection, Row};
 
+use crate::kinds::{KINDS, Kind};
 use crate::support::{Process, Shop, postgres, serve, sign_in};
 
 pub const TEAMS: usize = 20;
-/// Between an id and that of its copy for the next topic.
-pub const STRIDE: usize = 100;
+/// Between an id and that of its copy in the next group.
+const STRIDE: usize = 1000;
+const REQUESTS_EACH: usize = 10;
 const ENVIRONMENTS: [&str; 3] = ["DEV", "TST", "PRD"];
 /// Each after those that it refers to.
 const COPIED: [&str; 15] = [
@@ -37,14 +40,17 @@ const COPIED: [&str; 15] = [
     "mails",
 ];
 
-pub fn name(topic: usize) -> String {
-    format!("sales.t{}.events", 100_000 + topic)
+/// Tells the names and remarks of one group from those of the others.
+pub fn label(topic: usize) -> String {
+    format!("t{}", 100_000 + topic / KINDS.len())
 }
 
-/// Of 12 to 15 fields.
-pub fn schema(version: usize) -> String {
-    let field = |n| json!({ "name": format!("field_{n}"), "type": ["null", "string"], "default": null, "doc": "A field." });
-    json!({ "type": "record", "name": "Event", "fields": Vec::from_iter((0..11 + version).map(field)) }).to_string()
+pub fn name(topic: usize) -> String {
+    format!("sales.{}.{}", label(topic), KINDS[topic % KINDS.len()].name)
+}
+
+pub fn pending_request(topic: usize) -> usize {
+    topic / KINDS.len() * STRIDE + (topic % KINDS.len() + 1) * REQUESTS_EACH
 }
 
 #[derive(Default)]
@@ -54,15 +60,15 @@ pub struct Registries {
 }
 
 impl Registries {
-    /// A sandbox in which every copy's subject is the first topic's.
+    /// A sandbox in which every copy's subject is the first group's.
     async fn add(&self) -> String {
         let sandbox =
             TowerToHyperService::new(countersign_registry::sandbox::router(None).unwrap());
         let micros = Arc::clone(&self.micros);
         let answer = async move |mut request: Request| {
             let (began, mut address) = (Instant::now(), request.uri().to_string());
-            if let Some(start) = address.find("sales.t") {
-                address.replace_range(start..start + name(0).len(), &name(0));
+            if let Some(start) = address.find(".t1").map(|dot| dot + 1) {
+                address.replace_range(start..start + label(0).len(), &label(0));
             }
             *request.uri_mut() = address.parse().unwrap();
             let response = sandbox.call(request).await;
@@ -75,10 +81,10 @@ impl Registries {
 
 pub struct Estate {
     pub shop: Shop,
-    /// Of a superadmin who also reviews for one of the teams.
-    /// The header that signs a reviewer in.
+    /// The header that signs in a superadmin, who also reviews for one of the teams.
     pub cookie: String,
-    database: String,
+    /// The flag that names it.
+    pub database: String,
 }
 
 impl Estate {
@@ -86,7 +92,14 @@ impl Estate {
         Process::start(self.shop.folder.path(), &format!("serve {}", self.database))
     }
 
-    fn restart(&mut self) {
+    pub async fn await_index(&self) {
+        let mut polls = tokio::time::interval(Duration::from_millis(200));
+        while self.shop.admin.get("/search").await["complete"] != true {
+            polls.tick().await;
+        }
+    }
+
+    pub fn restart(&mut self) {
         self.shop.server = self.start();
         for user in [&mut self.shop.admin, &mut self.shop.author, &mut self.shop.owner] {
             user.server.clone_from(&self.shop.server.url);
@@ -99,7 +112,10 @@ impl Estate {
             None => String::new(),
         };
         let shop = Shop::on_database(&registries.add().await, &database).await;
-        live_through_ten_requests(&shop, registries).await;
+        set_up(&shop, registries).await;
+        for (topic, kind) in KINDS.iter().enumerate() {
+            live_through_ten_requests(&shop, &name(topic), kind).await;
+        }
         let cookie = sign_in(shop.folder.path(), &shop.server, "owner", &database).await;
         let mut estate = Self { shop, cookie: format!("Cookie: {cookie}"), database };
 
@@ -107,23 +123,18 @@ impl Estate {
             Database::url_of(&estate.shop.folder.path().join("data/countersign.db")).unwrap();
         // The copy does not take the server's write lock.
         estate.shop.server.child.kill().unwrap();
-        copy(estate.database.strip_prefix("--database-url ").unwrap_or(&file), topics).await;
+        copy(
+            estate.database.strip_prefix("--database-url ").unwrap_or(&file),
+            topics / KINDS.len(),
+        )
+        .await;
         estate.restart();
-        let mut polls = tokio::time::interval(Duration::from_millis(500));
-        while estate.shop.admin.get("/search").await["complete"] != true {
-            polls.tick().await;
-        }
-        // So that its memory is that of the load.
-        estate.restart();
+        estate.await_index().await;
         estate
     }
 }
 
-/// Three versions go through three environments, and a fourth waits for review.
-async fn live_through_ten_requests(
-    shop @ Shop { admin, author, .. }: &Shop,
-    registries: &Registries,
-) {
+async fn set_up(Shop { admin, .. }: &Shop, registries: &Registries) {
     for [parent, name] in ENVIRONMENTS.array_windows() {
         let registry = json!({ "kind": "confluent", "url": registries.add().await });
         admin
@@ -140,20 +151,28 @@ async fn live_through_ten_requests(
         admin.ok(&format!("PUT /teams/team0/members/{name}"), json!({ "role": "lead" })).await;
     }
     admin.ok("PUT /users/owner", json!({ "access": "superadmin" })).await;
-    let (topic, subject) = (name(0), format!("{}-value", name(0)));
+}
+
+/// Three versions go through three environments, and a fourth waits for review.
+async fn live_through_ten_requests(
+    shop @ Shop { admin, author, .. }: &Shop,
+    topic: &str,
+    kind: &Kind,
+) {
+    let subject = format!("{topic}-value");
     author
         .ok(
             "POST /topics",
-            json!({ "name": topic, "team": "team0", "description": "One event for each sale." }),
+            json!({ "name": topic, "team": "team0", "description": kind.description }),
         )
         .await;
     let submit = async |version| {
-        author
-            .ok(
-                "POST /requests",
-                json!({ "subject": subject, "environment": "DEV", "schema": schema(version) }),
-            )
-            .await
+        let remarks = format!(
+            "The monthly report needs another field, as agreed in ticket {}-{version}.",
+            label(0)
+        );
+        let body = json!({ "subject": subject, "environment": "DEV", "format": kind.format, "schema": kind.schema(version), "remarks": remarks });
+        author.ok("POST /requests", body).await
     };
     let publish = async |request: Value| {
         shop.approve(&request).await;
@@ -171,39 +190,51 @@ async fn live_through_ten_requests(
         }
     }
     for environment in ENVIRONMENTS {
-        let link = json!({ "team": "team1", "environment": environment, "role": "consumer", "contract": schema(1) });
-        let link = admin.ok(&format!("POST /topics/{topic}/links"), link).await;
-        admin.ok(&format!("POST /links/{}/accept", link["id"]), Value::Null).await;
+        for team in 1..=kind.consumers {
+            let link = json!({ "team": format!("team{team}"), "environment": environment, "role": "consumer", "contract": kind.contract(team) });
+            let link = admin.ok(&format!("POST /topics/{topic}/links"), link).await;
+            admin.ok(&format!("POST /links/{}/accept", link["id"]), Value::Null).await;
+        }
     }
     submit(4).await;
 }
 
-/// What a column holds in the copy for topic `n`.
+/// What a column holds in the copy for group `n`.
 fn copied(table: &str, column: &str) -> String {
-    let (first, offset) = (name(0), format!("n * {STRIDE}"));
+    let (first, offset) = (label(0), format!("n * {STRIDE}"));
+    let first_team = "(SELECT id FROM teams WHERE name_key = 'team0')";
     match (table, column) {
-        ("topics", "team_id") | (_, "owners_id") => format!("{column} + n % {TEAMS}"),
         (
             _,
             "environment_id" | "user_id" | "author_id" | "requester_id" | "registry_id"
             | "revision_id" | "message_id",
         ) => column.to_owned(),
-        _ if column.ends_with("team_id") => column.to_owned(),
+        _ if column.ends_with("team_id") || column == "owners_id" => {
+            format!("{first_team} + ({column} - {first_team} + n) % {TEAMS}")
+        }
+        ("audit", "team") => format!("REPLACE(team, 'team0', 'team' || (n % {TEAMS}))"),
         ("notifications" | "mails", "path") => "path || '0' || n".to_owned(),
         (_, "unindexed") => "1".to_owned(),
-        ("requests", "created_at") => "created_at - n % 365 * 86400000".to_owned(),
-        (_, "name" | "topic" | "subject" | "title") => {
-            format!("REPLACE({column}, '{first}', 'sales.t' || (100000 + n) || '.events')")
+        // Even the small database has requests on every day of the year.
+        ("requests", "created_at") => {
+            format!("created_at - (n * {} + id / {REQUESTS_EACH}) % 365 * 86400000", KINDS.len())
+        }
+        (_, "name" | "topic" | "subject" | "title" | "body" | "detail" | "remarks") => {
+            format!("REPLACE({column}, '{first}', 't' || (100000 + n))")
         }
         _ if column == "id" || column.ends_with("_id") => format!("{column} + {offset}"),
         _ => column.to_owned(),
     }
 }
 
-async fn copy(url: &str, topics: usize) {
+async fn copy(url: &str, groups: usize) {
     sqlx::any::install_default_drivers();
     let mut conn = AnyConnection::connect(url).await.unwrap();
-    let mut script = "DELETE FROM topics WHERE name = 'orders';".to_owned();
+    let is_postgres = url.starts_with("postgres");
+    let mut script =
+        if is_postgres { "" } else { "PRAGMA cache_size = -500000; PRAGMA synchronous = OFF;" }
+            .to_owned();
+    script += "DELETE FROM topics WHERE name = 'orders';";
     for table in COPIED {
         let row = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {table}")))
             .fetch_one(&mut conn)
@@ -212,15 +243,16 @@ async fn copy(url: &str, topics: usize) {
         let values =
             Vec::from_iter(row.columns().iter().map(|column| copied(table, column.name())));
         script += &format!(
-            "WITH RECURSIVE copies (n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM copies WHERE n + 1 < {topics})
+            "WITH RECURSIVE copies (n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM copies WHERE n + 1 < {groups})
              INSERT INTO {table} SELECT {} FROM copies CROSS JOIN {table};",
             values.join(", ")
         );
     }
-    script += &format!("UPDATE counters SET value = value + {};", topics * STRIDE);
-    if url.starts_with("postgres") {
-        // As autovacuum would within a minute.
-        script += "ANALYZE;";
-    }
+    script += &format!("UPDATE counters SET value = value + {};", groups * STRIDE);
     sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut conn).await.unwrap();
+    if is_postgres {
+        // As autovacuum would within a minute.
+        sqlx::raw_sql("VACUUM ANALYZE").execute(&mut conn).await.unwrap();
+    }
+    conn.close().await.unwrap();
 }
