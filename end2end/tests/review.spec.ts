@@ -73,6 +73,12 @@ test("an outage delays the push, the page says why, and it ends by itself", asyn
   await requestSchema(developer, ORDER_V1);
   await registries.DEV.stop();
   await openReview(owner);
+  await expect(async () => {
+    await owner.reload();
+    await expect(heading(owner, "The registry of DEV could not be read")).toBeVisible({
+      timeout: 200,
+    });
+  }).toPass();
   await press(owner, "Approve");
 
   // No reload here: the page keeps itself up to date.
@@ -140,7 +146,11 @@ test("a reviewer sees a version that bypassed the review, and the requester with
   await register(registries.DEV, "orders-value", ORDER_V1);
 
   await openReview(owner);
-  await expect(heading(owner, "DEV has moved on to version 1")).toBeVisible();
+  // The first view has the registry read in the background.
+  await expect(async () => {
+    await owner.reload();
+    await expect(heading(owner, "DEV has moved on to version 1")).toBeVisible({ timeout: 200 });
+  }).toPass();
   await press(owner, "Compare with the new version");
   await expect(heading(owner, "Schema is not compatible")).toBeVisible();
   await owner.goto("/topics/orders/schemas");

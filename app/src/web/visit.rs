@@ -200,7 +200,7 @@ impl Visit {
         body: impl FnOnce() -> V,
     ) -> Reply {
         let counts = self.workflow().open_page(&self.actor, self.address()).await?;
-        let pause = self.workflow().pause().await?;
+        let pause = if counts.is_paused { self.workflow().pause().await? } else { None };
         let chrome = Chrome::SignedIn { actor: &self.actor, counts, path: self.path(), pause };
         Ok(self.render_in(chrome, title, || {
             provide_context(counts);

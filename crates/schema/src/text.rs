@@ -120,7 +120,10 @@ impl Printer {
     }
 
     fn string(&mut self, string: &str) {
-        self.out.push_str(&serde_json::Value::from(string).to_string());
+        match string.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
+            true => self.out.push_str(&serde_json::Value::from(string).to_string()),
+            false => self.out.extend(["\"", string, "\""]),
+        }
     }
 
     fn list<T>(
@@ -156,16 +159,21 @@ impl Printer {
     }
 
     fn properties<'a, 't>(&self, object: &'a Object<'t>) -> Vec<&'a ObjectProp<'t>> {
-        let mut seen = HashSet::new();
-        let mut properties: Vec<_> = (object.properties.iter().rev())
-            .filter(|property| seen.insert(property.name.as_str()))
-            .collect();
+        // Most objects have a few keys, which are quicker to compare than to hash.
+        const FEW: usize = 16;
+        let (all, mut seen) = (&object.properties, HashSet::new());
+        let is_last = |&(at, property): &(usize, &'a ObjectProp<'t>)| match all.len() <= FEW {
+            true => all[at + 1..].iter().all(|later| later.name.as_str() != property.name.as_str()),
+            false => seen.insert(property.name.as_str()),
+        };
+        let mut properties =
+            Vec::from_iter(all.iter().enumerate().rev().filter(is_last).map(|(_, it)| it));
         match self.style {
             Style::Plain | Style::Formatted => properties.reverse(),
             Style::Sorted => properties.sort_by_key(|property| property.name.as_str()),
             Style::Layout => {
                 let names_a_type =
-                    ["fields", "symbols", "size"].iter().any(|key| seen.contains(key));
+                    all.iter().any(|it| matches!(it.name.as_str(), "fields" | "symbols" | "size"));
                 properties.sort_by_key(|property| {
                     let key = property.name.as_str();
                     (reading_order(key, names_a_type), key)

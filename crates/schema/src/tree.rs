@@ -10,7 +10,17 @@ const MAX_DEPTH: usize = 30;
 const MAX_STEPS: usize = 1_000_000;
 const STEPS_IN_AN_ENTRY: usize = 10;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
+#[derive(
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    schemars::JsonSchema,
+)]
 pub struct Field {
     /// As a change names it.
     pub path: String,

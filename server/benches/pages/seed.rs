@@ -171,7 +171,10 @@ async fn live_through_ten_requests(
             "The monthly report needs another field, as agreed in ticket {}-{version}.",
             label(0)
         );
-        let body = json!({ "subject": subject, "environment": "DEV", "format": kind.format, "schema": kind.schema(version), "remarks": remarks });
+        let body = json!({
+            "subject": subject, "environment": "DEV", "format": kind.format,
+            "schema": kind.schema(version), "remarks": remarks,
+        });
         author.ok("POST /requests", body).await
     };
     let publish = async |request: Value| {
@@ -191,7 +194,10 @@ async fn live_through_ten_requests(
     }
     for environment in ENVIRONMENTS {
         for team in 1..=kind.consumers {
-            let link = json!({ "team": format!("team{team}"), "environment": environment, "role": "consumer", "contract": kind.contract(team) });
+            let link = json!({
+                "team": format!("team{team}"), "environment": environment, "role": "consumer",
+                "contract": kind.contract(team),
+            });
             let link = admin.ok(&format!("POST /topics/{topic}/links"), link).await;
             admin.ok(&format!("POST /links/{}/accept", link["id"]), Value::Null).await;
         }

@@ -57,7 +57,10 @@ async fn large_schema(estate: &Estate) {
     shop.approve(&first).await;
     shop.author.await_state(&first["id"], "published").await;
     for team in 1..=CONTRACTS {
-        let link = json!({ "team": format!("team{team}"), "environment": "DEV", "role": "consumer", "contract": avro(MOST_FIELDS - team) });
+        let link = json!({
+            "team": format!("team{team}"), "environment": "DEV", "role": "consumer",
+            "contract": avro(MOST_FIELDS - team),
+        });
         let link = shop.admin.ok("POST /topics/large/links", link).await;
         shop.admin.ok(&format!("POST /links/{}/accept", link["id"]), Value::Null).await;
     }

@@ -28,7 +28,7 @@ pub async fn page(Path(id): Path<ChangeSetId>, visit: Visit) -> Reply {
         return Ok(Redirect::to(&path).into_response());
     }
     let (workflow, actor) = (visit.workflow(), &visit.actor);
-    let whole = workflow.fresh_change_set_review(id).await?;
+    let whole = workflow.change_set_review(id).await?;
 
     let mut members = Vec::new();
     for review in &whole.reviews {
@@ -40,6 +40,7 @@ pub async fn page(Path(id): Path<ChangeSetId>, visit: Visit) -> Reply {
         next_environments.retain(|_| actor.must_be_in_a_team().is_ok());
         promotions = workflow.promotions_of_change_set(id).await?;
     }
+    let unread = workflow.refresh_pending(&whole.set.requests).await?;
     let title = format!("{} #{id}", whole.set.title);
     let above = ("Requests".to_owned(), "/requests".to_owned());
     let latest = whole.reviews.iter().max_by_key(|each| each.revision.created_at);
@@ -56,6 +57,7 @@ pub async fn page(Path(id): Path<ChangeSetId>, visit: Visit) -> Reply {
                     {actions}
                 </Heading>
                 {status::callout(&whole, &next_environments, &promotions)}
+                {unread.map(|error| review::registry_unread(&whole.set.environment, &error))}
                 {verdict(&whole)}
                 {source(&whole)}
                 {earlier_reviews(&whole.earlier)}

@@ -16,7 +16,7 @@ pub struct Step {
 
 pub async fn first_steps(visit: &Visit) -> Result<Vec<Step>, Error> {
     let workflow = visit.workflow();
-    let teams = workflow.teams().await?;
+    let largest_team = workflow.largest_team_size().await?;
     let topics = workflow.topics(&TopicFilter::default(), &Paging::first(1)).await?;
     let two_members = match workflow.sends_mail() || workflow.sign_on().is_external() {
         true => "A team needs two members, since nobody approves their own request.",
@@ -33,13 +33,8 @@ pub async fn first_steps(visit: &Visit) -> Result<Vec<Step>, Error> {
             "/admin/environments",
             "One for each registry, in the order of promotion.",
         ),
-        step(!teams.is_empty(), "Add a team", "/teams", "Teams own topics."),
-        step(
-            teams.iter().any(|team| team.member_count > 1),
-            "Invite people",
-            "/admin/users",
-            two_members,
-        ),
+        step(largest_team.is_some(), "Add a team", "/teams", "Teams own topics."),
+        step(largest_team > Some(1), "Invite people", "/admin/users", two_members),
         step(
             !topics.items.is_empty(),
             "Add a topic",

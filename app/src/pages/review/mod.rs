@@ -25,14 +25,14 @@ use super::approvals;
 use crate::components::{
     Button, Callout, Card, FieldTree, Heading, Tone, ago, change_list, data_contract_card,
     diff_against_version, environment_badge, hidden, link, reference_list, refusal_callout,
-    request_badge, used_by_card, verdict,
+    request_badge, rich, used_by_card, verdict,
 };
 use crate::pages::topics::clients;
 use crate::web::{Reply, Visit, paths};
 
 pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
     let (workflow, actor) = (visit.workflow(), &visit.actor);
-    let review = match workflow.fresh_review(id).await {
+    let review = match workflow.review(id).await {
         Ok(review) => review,
         // Change sets take their numbers from the same sequence.
         Err(Error::Refused(_)) if workflow.change_set(ChangeSetId(id.0)).await.is_ok() => {
@@ -67,6 +67,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
         Some(_) => workflow.stored_versions_by_environment(&request.subject).await?,
         None => Vec::new(),
     };
+    let unread = workflow.refresh_pending(std::slice::from_ref(request)).await?;
     let title = format!("{} #{id}", request.subject.name);
     let above = (
         request.subject.topic.as_ref().unwrap_or(&request.subject.name).clone(),
@@ -104,6 +105,7 @@ pub async fn page(Path(id): Path<RequestId>, visit: Visit) -> Reply {
                 </Heading>
                 {set.as_ref().map(|set| change_set::banner(request, set))}
                 {status::callout(&review, &by_environment, actor)}
+                {unread.map(|error| registry_unread(&request.environment, &error))}
                 {policy::exceptions(&review)}
                 {validation(&review, &comparison, actor)}
                 {last_read.map(|read| since_last_read(request, read))}
@@ -224,6 +226,18 @@ pub fn validation(review: &Review, comparison: &Comparison, actor: &Actor) -> An
             refusal_callout(&Refusal { reasons, ..Code::SchemaIncompatible.because(message) })
         }
     }
+}
+
+pub fn registry_unread(environment: &str, error: &str) -> AnyView {
+    let text = rich(&format!(
+        "{error} It may have a newer version than this page shows. That is checked again before anything is published."
+    ));
+    view! {
+        <Callout tone=Tone::Warning title=format!("The registry of {environment} could not be read")>
+            <p>{text}</p>
+        </Callout>
+    }
+    .into_any()
 }
 
 fn since_last_read(request: &Request, read: i64) -> AnyView {

@@ -19,7 +19,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let (workflow, actor) = (visit.workflow(), &visit.actor);
     let shared = workflow.shared_subject(&name).await?;
     let subject = &shared.subject;
-    let all = workflow.versions_by_environment(subject).await?;
+    let all = workflow.recent_versions_by_environment(subject).await?;
     let latest = versions_by_environment::latest(&visit, subject, &all).await?;
     let used = workflow.usage(subject).await?;
     let seen = workflow.usage_of_subject(subject, None).await?;

@@ -20,19 +20,20 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     let seen = workflow.usage_of_topic(&topic).await?;
     let filter = RequestFilter { topic: topic.name.clone(), ..RequestFilter::default() };
     let requests = workflow.requests(&filter, &Paging::first(8)).await?.items;
-    let environments = visit.environment_choices().await?;
+    let all = workflow.environments().await?;
+    let environments = choices(all.iter().map(|each| &each.name));
     let may_edit = visit.actor.must_act_for(topic.team_id, &topic.team).is_ok();
     let new_owners =
         if visit.actor.is_superadmin() { Some(visit.team_choices().await?) } else { None };
 
-    let asked_for = environments.iter().find(|(name, _)| name == visit.form.get("environment"));
-    let chosen = asked_for.or(environments.first()).map(|(name, _)| name.clone());
-    let field_use = match &chosen {
+    let chosen = all.iter().find(|each| each.name == visit.form.get("environment")).or(all.first());
+    let field_use = match chosen {
         Some(chosen) if topic.centre == LinkRole::Producer => {
-            workflow.field_use(&topic, &workflow.environment(chosen).await?).await?
+            workflow.field_use(&topic, chosen).await?
         }
         _ => FieldUse::default(),
     };
+    let chosen = chosen.map(|each| each.name.clone());
     let namespace = workflow.namespace_of(&topic.name).await?.map(|it| {
         view! {
             <dt>"Namespace"</dt>

@@ -25,7 +25,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
         None => return Ok(Redirect::to(visit.path()).into_response()),
     };
     let may_edit = visit.actor.must_act_for(topic.team_id, &topic.team).is_ok();
-    let all = workflow.versions_by_environment(&subject).await?;
+    let all = workflow.recent_versions_by_environment(&subject).await?;
     let latest = versions_by_environment::latest(&visit, &subject, &all).await?;
     let open = workflow.open_emergencies(Some(&subject.name)).await?;
     let standard = workflow.standard_of(&subject).await?;

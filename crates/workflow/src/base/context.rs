@@ -30,10 +30,18 @@ pub async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stati
     tokio::task::spawn_blocking(work).await.map_err(Error::fault)
 }
 
-pub(crate) type Refresh = Shared<BoxFuture<'static, Option<String>>>;
+/// One reading of a subject from its registry, which may still be running.
+#[derive(Clone)]
+pub(crate) struct Refresh {
+    pub began: Instant,
+    /// Why it failed, if it did.
+    pub outcome: Shared<BoxFuture<'static, Option<String>>>,
+    /// The same of the refresh before.
+    pub earlier_error: Option<String>,
+}
 
 #[derive(Default)]
-pub(crate) struct Refreshes(pub Mutex<HashMap<(SubjectId, EnvironmentId), (Instant, Refresh)>>);
+pub(crate) struct Refreshes(pub Mutex<HashMap<(SubjectId, EnvironmentId), Refresh>>);
 
 impl AsRef<Self> for Context {
     fn as_ref(&self) -> &Self {

@@ -5,6 +5,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::{Error, Result};
 
 const MAX_PROSE_CHARACTERS: usize = 10_000;
+/// A longer text is looked for by its start.
+pub const LONGEST_SEARCH: usize = 300;
 
 /// A name of ASCII letters, digits and the marks in `others`.
 pub fn name<'a>(
@@ -60,7 +62,7 @@ pub fn given(text: &str) -> Option<&str> {
 
 /// A pattern for `LIKE ... ESCAPE '!'` that finds `words` anywhere, taken literally.
 pub fn containing(words: &str) -> Option<String> {
-    let words: String = given(words)?.chars().take(300).collect();
+    let words: String = given(words)?.chars().take(LONGEST_SEARCH).collect();
     Some(format!("%{}%", words.replace('!', "!!").replace('%', "!%").replace('_', "!_")))
 }
 

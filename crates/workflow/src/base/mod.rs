@@ -41,9 +41,10 @@ pub use time::{Clock, Timestamp};
 
 pub(crate) use audit::{COMMAND_LINE, SYSTEM};
 pub(crate) use context::{Context, Refresh, check_ready, in_parallel};
-pub(crate) use db::{Backup, Conn, Deferred, Flag, Json, Lock, Param, Sql, Tx, Value};
+pub(crate) use db::{Backup, Conn, Deferred, Flag, Json, Lock, Param, Searchable, Sql, Tx, Value};
 pub(crate) use error::Explain;
 pub(crate) use outbox::{Job, JobKind, LEASE, claim, due_kinds};
 pub(crate) use pause::pause;
 pub(crate) use secrets::{new_token, token_hash, unique_id};
 pub(crate) use sign_on::DAY;
+pub(crate) use time::DAY_MILLIS;

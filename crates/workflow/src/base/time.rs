@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::{Error, Result};
 
-const DAY_MILLIS: i64 = 86_400_000;
+pub(crate) const DAY_MILLIS: i64 = 86_400_000;
 
 /// The source of time for everything that is stored or expires. Clones share one setting.
 #[derive(Clone, Debug, Default)]

@@ -98,6 +98,13 @@ pub async fn teams(db: &Database) -> Result<Vec<Team>> {
     all(&mut db.read()).await
 }
 
+/// `None` without any team.
+pub async fn largest_team_size(db: &Database) -> Result<Option<i64>> {
+    let query = "SELECT MAX((SELECT COUNT(*) FROM members m WHERE m.team_id = t.id))
+        FROM teams t WHERE t.removed_at IS NULL";
+    sql!(query).value(&mut db.read()).await
+}
+
 pub async fn team_names(db: &Database) -> Result<Vec<String>> {
     sql!("SELECT name FROM teams WHERE removed_at IS NULL ORDER BY name_key")
         .values(&mut db.read())

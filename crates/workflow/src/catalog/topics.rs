@@ -1,6 +1,6 @@
 //! The catalogue of topics. To own a topic is to own its schemas. We never talk to brokers.
 
-use crate::base::{Conn, input};
+use crate::base::{Conn, Searchable, input};
 use crate::catalog::subjects::value_subject;
 use crate::catalog::{LinkRole, owner_columns, teams};
 use crate::{Database, Error, Page, Paging, Result, TeamId, Timestamp, TopicId};
@@ -79,17 +79,22 @@ pub async fn find(conn: &mut Conn, name: &str) -> Result<Topic> {
 }
 
 async fn add_latest_versions(conn: &mut Conn, topics: &mut [Topic]) -> Result<()> {
+    // One row for each topic, since a row costs more to fetch than to find.
     let latest = sql!(
-        "SELECT s.topic_id, e.name, MAX(v.number)
-         FROM subjects s JOIN versions v ON v.subject_id = s.id AND v.gone_at IS NULL
-         JOIN environments e ON e.id = v.environment_id
-         WHERE s.name IN ($*) AND s.topic_id IS NOT NULL GROUP BY s.topic_id, e.name"
-    );
+ "SELECT s.topic_id, (SELECT STRING_AGG((SELECT MAX(v.number) FROM versions v
+                WHERE v.subject_id = s.id AND v.environment_id = e.id AND v.gone_at IS NULL) || ' ' || e.name, '\n')
+             FROM environments e)
+         FROM subjects s WHERE s.name IN ($*) AND s.topic_id IS NOT NULL"
+);
     let subjects = topics.iter().map(|topic| value_subject(&topic.name));
-    let latest: Vec<(TopicId, String, i64)> = latest.among(subjects).all(conn).await?;
-    for (id, environment, number) in latest {
-        if let Some(topic) = topics.iter_mut().find(|topic| topic.id == id) {
-            topic.latest.push((environment, number));
+    let latest: Vec<(TopicId, Option<String>)> = latest.among(subjects).all(conn).await?;
+    for (id, lines) in latest {
+        if let Some((topic, lines)) = topics.iter_mut().find(|topic| topic.id == id).zip(lines) {
+            let pairs = lines.lines().filter_map(|line| line.split_once(' '));
+            topic.latest.extend(
+                pairs.filter_map(|(number, name)| Some((name.to_owned(), number.parse().ok()?))),
+            );
+            topic.latest.sort();
         }
     }
     Ok(())
@@ -106,10 +111,8 @@ pub async fn topics(db: &Database, filter: &TopicFilter, paging: &Paging) -> Res
         paging.after_name(),
         paging.rows()
     )
-    .and(
-        "LOWER(t.name || ' ' || t.description) LIKE LOWER($?) ESCAPE '!'",
-        input::containing(&filter.search),
-    )
+    .searching_for(&filter.search, &Searchable::TOPICS, &mut conn)
+    .await?
     .and("(t.archived_at IS NOT NULL) = ($? = 1)", Some(filter.lifecycle == Lifecycle::Archived))
     .and(
         "t.sunset_at IS NOT NULL AND $? = 1",

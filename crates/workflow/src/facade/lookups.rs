@@ -39,6 +39,7 @@ delegate! { [catalog::subjects]
 
 delegate! { [catalog::teams]
     teams() -> Vec<Team>;
+    largest_team_size() -> Option<i64>;
     team_names() -> Vec<String>;
     team(name: &str) -> Team;
     teams_acted_for(actor: &Actor) -> Vec<String>;
@@ -106,6 +107,7 @@ delegate! { [queries::usage]
 
 delegate! { [queries::versions_by_environment]
     versions_by_environment(subject: &Subject) -> Vec<EnvironmentVersions>;
+    recent_versions_by_environment(subject: &Subject) -> Vec<EnvironmentVersions>;
     stored_versions_by_environment(subject: &Subject) -> Vec<EnvironmentVersions>;
     versions_in(subject: &Subject, environment: Environment) -> EnvironmentVersions;
 }

@@ -64,11 +64,10 @@ delegate! { [requests::review]
     withdraw(actor: &Actor, id: RequestId) -> Request;
     retry(actor: &Actor, id: RequestId) -> Request;
     review(id: RequestId) -> Review;
-    fresh_review(id: RequestId) -> Review;
+    refresh_pending(requests: &[Request]) -> Option<String>;
     decide_sign_off(actor: &Actor, id: RequestId, decision: SignOffDecision<'_>) -> Request;
     note_visit(actor: &Actor, request: &Request) -> Option<i64>;
     change_set_review(id: ChangeSetId) -> ChangeSetReview;
-    fresh_change_set_review(id: ChangeSetId) -> ChangeSetReview;
     approve_change_set(actor: &Actor, id: ChangeSetId, revision: i64, acknowledges: bool,
         comment: &str);
     ask_for_changes_to_change_set(actor: &Actor, id: ChangeSetId, reason: &str, read: Option<i64>);

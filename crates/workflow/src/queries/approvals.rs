@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use countersign_schema::Grade;
 
-use super::queues::{not_yet_approved, one_page, pending, reviews, sign_offs};
+use super::queues::{
+    end_of_page, no_end, not_written, not_yet_approved, one_page, pending, reviews, sign_offs,
+};
 use crate::base::{Conn, Flag, input};
 use crate::impact::Verdict;
 use crate::requests::{Request, select_requests};
@@ -175,7 +177,7 @@ impl Waiting {
 async fn oldest(conn: &mut Conn, actor: &Actor, wanted: usize) -> Result<Vec<ChangeSetId>> {
     let query = concat!(
         "SELECT COALESCE(r.change_set_id, r.id) FROM requests r WHERE r.id IN (",
-        reviews!("r.id", one_page!()),
+        reviews!("r.id", one_page!(), end_of_page),
         " UNION ",
         sign_offs!("r.id", one_page!()),
         ") ORDER BY r.id LIMIT $3"

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::base::{Conn, Flag, input};
+use crate::base::{Conn, Flag, Searchable};
 use crate::catalog::{Environment, Subject, environments, join_owner, subject_columns, teams};
 use crate::mirror::{ContentKey, HeldDataContract, References};
 use crate::requests::is_open;
@@ -198,12 +198,13 @@ pub(crate) async fn matrix(
     );
     let mut conn = db.read();
     let all = environments::all(&mut conn).await?;
-    let (search, team) = (input::containing(&filter.search), teams::given_key(&filter.team));
+    let team = teams::given_key(&filter.team);
     let at_once = if filter.state.is_some() { paging.rows().max(500) } else { paging.rows() };
     let (mut rows, mut after) = (Vec::new(), paging.after_name().to_owned());
     for _ in 0..ROUNDS {
         let subjects: Vec<Subject> = sql!(query, after, at_once)
-            .and("LOWER(s.name) LIKE LOWER($?) ESCAPE '!'", search.as_ref())
+            .searching_for(&filter.search, &Searchable::SUBJECTS, &mut conn)
+            .await?
             .and("o.name_key = $?", team.as_ref())
             .all(&mut conn)
             .await?;

@@ -1,5 +1,6 @@
 //! What waits for a user.
 
+use crate::base::Flag;
 use crate::catalog::join_owner;
 use crate::requests::{Request, select_requests};
 use crate::{Actor, Database, Page, Paging, Result, notify};
@@ -12,6 +13,11 @@ pub struct Counts {
     pub unread: i64,
     /// Open drift on what the user's teams own.
     pub drift: i64,
+    /// Whether there is a [`Pause`](crate::Pause) to show.
+    #[sqlx(try_from = "Flag")]
+    pub is_paused: bool,
+    /// The unread notifications that point at the page.
+    unread_here: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,15 +31,21 @@ pub enum Queue {
 /// The `$id` of each pending request that user `$1` did not write, limited by `$cut`. Each use is
 /// one query that starts from the user's teams, and `CROSS JOIN` holds SQLite to that join order.
 macro_rules! pending {
-    ($id:expr, $cut:expr, $mine:literal, $($reason:expr),+) => {
+    ($id:expr, $cut:expr, $mine:expr, $($reason:expr),+) => {
         concat!(
             "SELECT id FROM (SELECT ", $id, " AS id FROM (", $mine, ") AS mine CROSS JOIN requests r
              WHERE r.state = 'pending' AND ",
             $($reason,)+
-            " AND NOT EXISTS (SELECT 1 FROM authors w WHERE w.request_id = r.id AND w.user_id = $1) ",
+            not_written!(),
             $cut,
             ") AS waiting"
         )
+    };
+}
+
+macro_rules! not_written {
+    () => {
+        " AND NOT EXISTS (SELECT 1 FROM authors w WHERE w.request_id = r.id AND w.user_id = $1) "
     };
 }
 
@@ -63,24 +75,54 @@ macro_rules! not_yet_approved {
     };
 }
 
+/// The id at which a page of the requests that wait for `$reason` is full. Without such a bound,
+/// PostgreSQL checks all that wait before it takes the first.
+macro_rules! end_of_page {
+    ($reason:literal) => {
+        concat!(
+            "COALESCE((SELECT r.id FROM requests r WHERE r.state = 'pending' AND ",
+            $reason,
+            not_yet_approved!(),
+            not_written!(),
+            " AND r.id > $2 ORDER BY r.id LIMIT 1 OFFSET $3), ",
+            no_end!(),
+            ")"
+        )
+    };
+}
+
+macro_rules! no_end {
+    ($($reason:literal)?) => {
+        "9223372036854775807"
+    };
+}
+
 macro_rules! reviews {
-    ($id:expr, $cut:expr) => {
+    ($id:expr, $cut:expr, $end:ident) => {
         concat!(
             pending!(
                 $id,
                 $cut,
-                "SELECT DISTINCT t.id FROM members m JOIN teams t
-                   ON t.id = m.team_id OR t.fallback_team_id = m.team_id WHERE m.user_id = $1",
-                "r.awaits_owners = 1 AND r.owners_id = mine.id",
+                concat!(
+                    "SELECT DISTINCT t.id, ",
+                    $end!("r.awaits_owners = 1 AND r.owners_id = t.id"),
+                    " AS last_id FROM members m
+                     JOIN teams t ON t.id = m.team_id OR t.fallback_team_id = m.team_id WHERE m.user_id = $1"
+                ),
+                "r.awaits_owners = 1 AND r.owners_id = mine.id AND r.id <= mine.last_id",
                 not_yet_approved!()
             ),
             " UNION ",
             pending!(
                 $id,
                 $cut,
-                "SELECT e.id FROM members m JOIN environments e ON e.further_team_id = m.team_id
-                 WHERE m.user_id = $1",
-                "r.awaits_further = 1 AND r.environment_id = mine.id",
+                concat!(
+                    "SELECT DISTINCT e.id, ",
+                    $end!("r.awaits_further = 1 AND r.environment_id = e.id"),
+                    " AS last_id FROM members m
+                     JOIN environments e ON e.further_team_id = m.team_id WHERE m.user_id = $1"
+                ),
+                "r.awaits_further = 1 AND r.environment_id = mine.id AND r.id <= mine.last_id",
                 not_yet_approved!()
             ),
             " UNION ",
@@ -108,13 +150,15 @@ macro_rules! sign_offs {
     };
 }
 
-pub(super) use {not_yet_approved, one_page, pending, reviews, sign_offs};
+pub(super) use {
+    end_of_page, no_end, not_written, not_yet_approved, one_page, pending, reviews, sign_offs,
+};
 
 /// Up to a badge's worth of what waits for an approval or a sign-off, among the requests `$which`.
 macro_rules! asked {
     ($id:literal, $which:literal) => {
         concat!(
-            reviews!($id, concat!($which, enough!())),
+            reviews!($id, concat!($which, enough!()), no_end),
             " UNION ",
             sign_offs!($id, concat!($which, enough!()))
         )
@@ -136,7 +180,7 @@ pub async fn queue(
         Queue::Reviews => {
             select_requests!(
                 "WHERE r.id IN (",
-                reviews!("r.id", one_page!()),
+                reviews!("r.id", one_page!(), end_of_page),
                 ") ORDER BY r.id LIMIT $3"
             )
         }
@@ -157,6 +201,11 @@ pub async fn queue(
 }
 
 pub async fn counts(db: &Database, actor: &Actor) -> Result<Counts> {
+    counts_at(db, actor, "").await
+}
+
+/// One statement, since every page runs it.
+async fn counts_at(db: &Database, actor: &Actor, address: &str) -> Result<Counts> {
     // The order is the index's, which keeps PostgreSQL from reading everyone's notifications.
     let query = concat!(
         "SELECT (SELECT COUNT(*) FROM (",
@@ -174,15 +223,20 @@ pub async fn counts(db: &Database, actor: &Actor) -> Result<Counts> {
          (SELECT COUNT(*) FROM (SELECT 1 FROM notifications
                                 WHERE user_id = $2 AND read_at IS NULL ORDER BY path",
         enough!(),
-        ") AS news) AS unread"
+        ") AS news) AS unread,
+         (SELECT COUNT(*) FROM notifications WHERE user_id = $2 AND read_at IS NULL AND path IN ($3, $4))
+            AS unread_here,
+         (SELECT COUNT(*) FROM pauses) AS is_paused"
     );
-    sql!(query, actor.reviewer_id(), actor.id).one(&mut db.read()).await
+    sql!(query, actor.reviewer_id(), actor.id, address, address.split('?').next())
+        .one(&mut db.read())
+        .await
 }
 
 /// The badges for the page at `address`, whose own notifications then count as read.
 pub async fn open_page(db: &Database, actor: &Actor, address: &str) -> Result<Counts> {
-    let before = counts(db, actor).await?;
-    match before.unread > 0 && notify::mark_read(db, actor, Some(address)).await? {
+    let before = counts_at(db, actor, address).await?;
+    match before.unread_here > 0 && notify::mark_read(db, actor, Some(address)).await? {
         true => counts(db, actor).await,
         false => Ok(before),
     }

@@ -70,6 +70,29 @@ pub async fn stored_versions_by_environment(
     Ok(all)
 }
 
+/// As last read, while a refresh runs in the background. It waits briefly only for a registry from
+/// which the subject has never been read.
+pub async fn recent_versions_by_environment(
+    cx: &Context,
+    subject: &Subject,
+) -> Result<Vec<EnvironmentVersions>> {
+    let mut refreshes = Vec::new();
+    for environment in environments::environments(&cx.db).await? {
+        let is_known = versions::has_been_read(&mut cx.db.read(), subject.id, &environment).await?;
+        refreshes.push((
+            versions::refresh_in_background(cx, subject, environment.id),
+            is_known,
+            environment,
+        ));
+    }
+    let mut all = Vec::new();
+    for (refresh, is_known, environment) in refreshes {
+        let error = if is_known { refresh.error() } else { refresh.error_after_waiting().await };
+        all.push(stored(&cx.db, subject, environment, error).await?);
+    }
+    Ok(all)
+}
+
 /// Asks every registry, and returns them in the order of promotion.
 pub async fn versions_by_environment(
     cx: &Context,

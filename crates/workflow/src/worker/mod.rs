@@ -14,6 +14,7 @@ use crate::manage::accounts::sso;
 use crate::manage::operations;
 use crate::mirror::{search_index, sync};
 use crate::notify::webhooks;
+use crate::queries::dashboard;
 use crate::{Context, Database, Result, gateway, impact, notify, requests};
 
 const JOBS_AT_ONCE: usize = 8;
@@ -76,17 +77,25 @@ async fn keep_confirming(cx: &Context) {
 
 async fn keep_indexing(db: &Database) {
     loop {
-        match search_index::index_some(db).await {
+        match update_indexes(db).await {
             Ok(false) => continue,
             Ok(true) => {}
-            Err(fault) => tracing::error!(%fault, "could not index for search"),
+            Err(fault) => tracing::error!(%fault, "could not index for search or count requests"),
         }
         sleep(INDEX_POLL).await;
     }
 }
 
+/// Does one batch, and returns whether nothing is left to do now.
+async fn update_indexes(db: &Database) -> Result<bool> {
+    // Somebody is waiting for an import, and it needs the same cores and the same lock.
+    Ok(dashboard::count_new_requests(db).await?
+        && (sync::is_importing(db).await? || search_index::index_some(db).await?))
+}
+
 /// Gives each job that is due one try, and returns how many there were.
 pub async fn run_due_jobs(cx: &Context) -> Result<usize> {
+    while !dashboard::count_new_requests(&cx.db).await? {}
     let mut count = 0;
     for kind in JobKind::iter() {
         let jobs = claim(&cx.db, kind, 100).await?;

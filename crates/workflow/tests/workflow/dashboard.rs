@@ -10,6 +10,8 @@ async fn the_dashboard_counts_each_week_s_requests_and_the_median_wait() {
     for hours in [1, 5, 9] {
         let request = shop.hours_ago(200 + hours, shop.pending(&order(0))).await;
         shop.hours_ago(200, shop.app.decline(&shop.owner, request.id, "No.", None)).await.unwrap();
+        // The worker has counted the earlier ones, and not yet the last.
+        shop.app.run_due_jobs().await.unwrap();
     }
     shop.pending(&order(0)).await;
     let weeks = shop.app.weekly_requests().await.unwrap();

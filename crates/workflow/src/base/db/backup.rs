@@ -41,6 +41,8 @@ const TABLES: &[&str] = &[
     "baselines",
     "versions",
     "schema_fetches",
+    "field_uses",
+    "request_days",
     "change_sets",
     "requests",
     "revisions",

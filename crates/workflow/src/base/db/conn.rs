@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, ready};
-use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyConnection, Transaction};
 
+use super::readers::Lent;
 use super::{Database, Deferred, Sql, Value};
 use crate::{Entry, Error, Result, Timestamp};
 
@@ -21,6 +21,9 @@ pub(crate) trait Runs: Send {
     fn deferred(&self) -> Option<&Deferred> {
         None
     }
+
+    /// Says that the statement for which the connection was taken has succeeded.
+    fn answered(&mut self) {}
 }
 
 impl Runs for AnyConnection {
@@ -36,7 +39,7 @@ impl Runs for AnyConnection {
 /// It takes a connection from the pool when it first needs one.
 pub(crate) struct Reader {
     pub(super) db: Database,
-    pub(super) held: Option<PoolConnection<Any>>,
+    pub(super) held: Option<Lent>,
 }
 
 impl Runs for Reader {
@@ -48,10 +51,14 @@ impl Runs for Reader {
         Box::pin(async {
             let held = match self.held.take() {
                 Some(held) => held,
-                None => self.db.readers.acquire().await?,
+                None => self.db.readers.lend().await?,
             };
-            Ok(&mut **self.held.insert(held))
+            self.held.insert(held).for_a_statement()
         })
+    }
+
+    fn answered(&mut self) {
+        self.held.iter_mut().for_each(|held| held.is_sound = true);
     }
 }
 

@@ -13,12 +13,15 @@ mod conn;
 #[macro_use]
 mod deferred;
 mod lock;
+mod readers;
+mod trigrams;
 
 pub(crate) use backup::Backup;
 pub(crate) use conn::{Conn, Tx};
 pub(crate) use deferred::Deferred;
 pub(crate) use lock::Lock;
 pub(crate) use sql::Sql;
+pub(crate) use trigrams::Searchable;
 pub(crate) use values::{Flag, Json, Param, Value};
 
 use std::path::Path;
@@ -33,6 +36,7 @@ use tokio::sync::watch;
 
 use crate::{Clock, Timestamp};
 use conn::Reader;
+use readers::Readers;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Engine {
@@ -40,10 +44,20 @@ enum Engine {
     Postgres,
 }
 
+impl Engine {
+    fn of(conn: &AnyConnection) -> Self {
+        if conn.backend_name() == <sqlx::Sqlite as sqlx::Database>::NAME {
+            Self::Sqlite
+        } else {
+            Self::Postgres
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Database {
     engine: Engine,
-    readers: AnyPool,
+    readers: Arc<Readers>,
     writer: AnyPool,
     /// On PostgreSQL, reserves ids for the transactions that run side by side.
     ids: AnyPool,
@@ -99,6 +113,7 @@ impl Database {
     pub async fn open(url: &str) -> anyhow::Result<Self> {
         let (engine, url, mut first) = connect(url).await?;
         migrate(&mut first, i64::MAX).await?;
+        trigrams::create(&mut first, engine).await.context("could not index its texts")?;
         first.close().await?;
 
         let settings = match engine {
@@ -123,7 +138,7 @@ impl Database {
         };
         Ok(Self {
             engine,
-            readers: pool(4, settings)?,
+            readers: Readers::of(pool(4, settings)?),
             writer: pool(if engine == Engine::Postgres { 4 } else { 1 }, settings)?,
             // The commit of the transaction that uses an id also makes its reservation durable.
             ids: pool(1, "SET synchronous_commit = off")?,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::time::Instant;
 
 use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::{Any, AnyConnection, Arguments, AssertSqlSafe, Database, FromRow, SqlSafeStr, Sqlite};
+use sqlx::{Any, AnyConnection, Arguments, AssertSqlSafe, FromRow, SqlSafeStr};
 
 use super::{Conn, Engine, Param, Value};
 use crate::{Error, Result};
@@ -43,21 +43,34 @@ impl<T: for<'r> FromRow<'r, AnyRow> + Send> Answer for T {}
 pub struct Sql {
     text: Cow<'static, str>,
     params: Vec<Value>,
+    keeps_plan: bool,
 }
 
 impl Sql {
     pub fn new(text: &'static str, params: Vec<Value>) -> Self {
-        Self { text: text.into(), params }
+        Self { text: text.into(), params, keeps_plan: true }
     }
 
     /// Given a value, adds `condition` where the text says `/* and */`, with the value for `$?`. A
     /// filter that is not in use stays out of the statement, so that the others get their indexes.
-    pub fn and(mut self, condition: &'static str, value: Option<impl Param>) -> Self {
+    pub fn and(self, condition: &'static str, value: Option<impl Param>) -> Self {
+        self.and_built(condition, value)
+    }
+
+    pub(super) fn and_built(self, condition: &str, value: Option<impl Param>) -> Self {
         let Some(value) = value else { return self };
+        self.replacing("/* and */", &format!("AND ({condition}) /* and */"), value)
+    }
+
+    /// `new` has `$?` for the value.
+    pub(super) fn replacing(mut self, old: &str, new: &str, value: impl Param) -> Self {
         self.params.push(value.value());
-        let condition = condition.replace("$?", &format!("${}", self.params.len()));
-        let text = self.text.replace("/* and */", &format!("AND ({condition}) /* and */"));
-        Self::built(text, self.params)
+        let new = new.replace("$?", &format!("${}", self.params.len()));
+        Self { text: self.text.replace(old, &new).into(), ..self }
+    }
+
+    pub(super) fn planned_each_time(self) -> Self {
+        Self { keeps_plan: false, ..self }
     }
 
     /// Puts `values` where the text says `IN ($*)`.
@@ -69,12 +82,12 @@ impl Sql {
             marks.push("NULL".to_owned());
         }
         let text = self.text.replace("$*", &marks.join(", "));
-        Self::built(text, self.params)
+        Self { text: text.into(), ..self }
     }
 
     /// For SQL that this module has built from its own table and column names.
     pub(super) fn built(text: String, params: Vec<Value>) -> Self {
-        Self { text: text.into(), params }
+        Self { text: text.into(), params, keeps_plan: true }
     }
 
     pub(super) fn insert(into: &str, width: usize, params: Vec<Value>, engine: Engine) -> Self {
@@ -102,13 +115,13 @@ impl Sql {
         let text = match self.text {
             // A unary plus hides the value from SQLite's planner, which would otherwise compile the
             // statement again for each run. That takes longer than running most of them.
-            text if conn.backend_name() == Sqlite::NAME => {
+            text if Engine::of(conn) == Engine::Sqlite => {
                 AssertSqlSafe(text.replace('$', "+$")).into_sql_str()
             }
             Cow::Borrowed(literal) => literal.into_sql_str(),
             Cow::Owned(built) => AssertSqlSafe(built).into_sql_str(),
         };
-        Ok(sqlx::query_with(text, arguments))
+        Ok(sqlx::query_with(text, arguments).persistent(self.keeps_plan))
     }
 
     /// Returns how many rows changed.
@@ -117,12 +130,13 @@ impl Sql {
         Ok(self.query(conn)?.execute(conn).await?.rows_affected())
     }
 
-    async fn fetch(self, conn: &mut Conn) -> Result<Vec<AnyRow>> {
-        let conn = conn.connection().await?;
+    async fn fetch(self, source: &mut Conn) -> Result<Vec<AnyRow>> {
+        let conn = source.connection().await?;
         // Log only the SQL, since the parameters may hold users' data.
         let traced =
             tracing::enabled!(tracing::Level::TRACE).then(|| (Instant::now(), self.text.clone()));
         let rows = self.query(conn)?.fetch_all(conn).await?;
+        source.answered();
         if let Some((began, text)) = traced {
             tracing::trace!(micros = began.elapsed().as_micros(), rows = rows.len(), ?text, "read");
         }

@@ -4,7 +4,7 @@ mod contract;
 
 pub use contract::Contract;
 
-use crate::base::{Conn, Flag, Json};
+use crate::base::{Conn, Flag, Json, Tx};
 use crate::catalog::{Policy, Subject, Topic, environments, teams};
 use crate::{
     Actor, Database, Entry, EnvironmentId, Error, LinkId, Page, Paging, Result, TeamId, Timestamp,
@@ -105,6 +105,16 @@ pub async fn find(conn: &mut Conn, id: LinkId) -> Result<Link> {
     let link =
         sql!(select_links!("t.id = l.topic_id", "WHERE l.id = $1"), id).optional(conn).await?;
     link.ok_or_else(|| Error::not_found("link", id))
+}
+
+/// Returns whether it had not been accepted for `topic` before.
+pub async fn accept(tx: &mut Tx, id: LinkId, topic: TopicId) -> Result<bool> {
+    sql!("UPDATE links SET is_settled = 1 WHERE id = $1 AND topic_id = $2", id, topic)
+        .run(tx)
+        .await?;
+    let query =
+        "INSERT INTO acceptances (link_id, topic_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+    Ok(sql!(query, id, topic).run(tx).await? > 0)
 }
 
 impl Link {

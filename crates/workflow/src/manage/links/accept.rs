@@ -2,7 +2,7 @@
 
 use crate::base::{Explain, Tx, input};
 use crate::catalog::links::find;
-use crate::catalog::{Link, Topic, covers, select_links, topics};
+use crate::catalog::{Link, Topic, covers, links, select_links, topics};
 use crate::notify::{Audience, Category, Notice};
 use crate::requests::Reach;
 use crate::{Actor, Context, Database, Error, LinkId, Page, Paging, Result, notify, requests};
@@ -16,14 +16,11 @@ pub async fn link_by_topic(db: &Database, id: LinkId) -> Result<Vec<Link>> {
 /// The links with a contract that wait for an answer from one of `actor`'s teams, oldest first.
 pub async fn links_to_accept(db: &Database, actor: &Actor, paging: &Paging) -> Result<Page<Link>> {
     let query = select_links!(
-        concat!("t.team_id IN (SELECT team_id FROM members WHERE user_id = $1) AND ", covers!()),
-        "WHERE l.contract_json <> 'null' AND t.id IS NOT NULL
-           AND l.id IN (SELECT id FROM links WHERE topic_id IS NULL
-                        UNION ALL SELECT k.id FROM members m
-                        JOIN topics p ON p.team_id = m.team_id
-                        JOIN links k ON k.topic_id = p.id AND k.contract_json <> 'null'
-                        WHERE m.user_id = $1
-                          AND NOT EXISTS (SELECT 1 FROM acceptances a WHERE a.link_id = k.id))
+        "t.id IN (SELECT l.topic_id UNION ALL
+            SELECT p.id FROM members k JOIN topics p ON p.team_id = k.team_id
+            WHERE k.user_id = $1 AND l.topic_id IS NULL AND SUBSTR(p.name, 1, LENGTH(l.prefix)) = l.prefix)",
+        "WHERE l.contract_json <> 'null' AND l.is_settled = 0
+           AND t.team_id IN (SELECT team_id FROM members WHERE user_id = $1)
            AND NOT EXISTS (SELECT 1 FROM acceptances a
                            WHERE a.link_id = l.id AND a.topic_id = t.id)
          AND NOT EXISTS (SELECT 1 FROM declined_links d WHERE d.link_id = l.id AND d.topic_id = t.id)
@@ -65,12 +62,7 @@ pub async fn accept_link(
         sql!("DELETE FROM declined_links WHERE link_id = $1 AND topic_id = $2", id, topic.id)
             .run(&mut tx)
             .await?;
-        let accept = sql!(
-            "INSERT INTO acceptances (link_id, topic_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
-            id,
-            topic.id
-        );
-        if accept.run(&mut tx).await? == 0 {
+        if !links::accept(&mut tx, id, topic.id).await? {
             return Ok(link);
         }
         let notice = Notice {

@@ -4,7 +4,9 @@ use super::NewContract;
 use super::contract::read_contract;
 use crate::base::{Explain, Json, Tx, input};
 use crate::catalog::links::find;
-use crate::catalog::{Contract, Environment, Link, LinkRole, covers, environments, teams, topics};
+use crate::catalog::{
+    Contract, Environment, Link, LinkRole, covers, environments, links, teams, topics,
+};
 use crate::notify::{Audience, Category, Notice};
 use crate::requests::Reach;
 use crate::{Actor, Code, Context, LinkId, Result, Settings, TeamId, notify, requests};
@@ -67,10 +69,7 @@ pub(super) async fn insert_link(
     })?;
         // The owners' own link is accepted at once.
         if let Some(topic) = topic.filter(|topic| topic.team_id == team.id) {
-            insert!(&mut tx, acceptances => {
-                link_id: id, topic_id: topic.id,
-            })
-            .await?;
+            links::accept(&mut tx, id, topic.id).await?;
         }
         let link = find(&mut tx, id).await?;
         ask_to_accept(&cx.settings, &mut tx, actor, &link).await?;

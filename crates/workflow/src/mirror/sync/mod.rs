@@ -101,3 +101,9 @@ pub(crate) async fn sync_problems(
     let query = sql!(query, environment.id);
     paging.slice(query.all(&mut db.read()).await?)
 }
+
+/// Whether the first sync of any environment is running.
+pub(crate) async fn is_importing(db: &Database) -> Result<bool> {
+    let query = "SELECT 1 FROM syncs WHERE state = 'running' AND succeeded_at IS NULL";
+    sql!(query).exists(&mut db.read()).await
+}

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use countersign_registry::{Client, RegistryError, context_of};
 use futures_util::{StreamExt, stream};
@@ -22,6 +22,7 @@ use crate::{Context, Database, Entry, EnvironmentId, Error, Result, SubjectId};
 pub const CALLS_AT_ONCE: usize = 16;
 /// How many subjects may be read and not yet stored, and so the most in one transaction.
 const BATCH: usize = 128;
+const GATHERING: Duration = Duration::from_millis(100);
 /// After this many failures in a row, the registry is taken to be down and the sync stops.
 const OUTAGES_IN_A_ROW: usize = 20;
 const MOVED: &str = "The environment was moved to another registry or prefix.";
@@ -89,7 +90,7 @@ async fn read_everything(
     reader.spawn(read_all(cx.clone(), client, Arc::new(environment.clone()), wanted, sender));
     let (mut failure, mut outages, mut any_was_read) = (None, 0, false);
     let mut batch = Vec::new();
-    while receiver.recv_many(&mut batch, BATCH).await > 0 {
+    while gather(&mut receiver, &mut batch).await {
         for read in &batch {
             match read {
                 Read::Fine(..) => (outages, any_was_read) = (0, true),
@@ -116,6 +117,19 @@ async fn read_everything(
         ended.map_err(Error::fault)??;
     }
     Ok(failure.filter(|_| !any_was_read).map_or(Ok(()), Err))
+}
+
+/// Waits for one reading and then briefly for more, since much of a transaction's cost is the same
+/// however little it stores. Returns whether there was any.
+async fn gather(receiver: &mut mpsc::Receiver<Read>, batch: &mut Vec<Read>) -> bool {
+    let has_any = receiver.recv_many(batch, BATCH).await > 0;
+    let fill = async {
+        while let room @ 1.. = BATCH - batch.len()
+            && receiver.recv_many(batch, room).await > 0
+        {}
+    };
+    let _ = tokio::time::timeout(GATHERING, fill).await;
+    has_any
 }
 
 /// A subject that we know and the list lacks is asked for by name, since a list may be cut short.

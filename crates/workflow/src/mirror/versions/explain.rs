@@ -41,8 +41,9 @@ pub async fn fields_with_tags(
     source: Option<Source>,
     data_contract: DataContract,
 ) -> Result<Vec<Field>> {
+    let Some(source) = source else { return Ok(Vec::new()) };
     let fields =
-        move || Some(with_tags_of(source?.parse(Reading::Stored).ok()?, &data_contract).fields());
+        move || Some(with_tags_of(source.parse(Reading::Stored).ok()?, &data_contract).fields());
     Ok(compute(fields).await?.unwrap_or_default())
 }
 

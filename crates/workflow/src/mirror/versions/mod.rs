@@ -18,8 +18,10 @@ pub(crate) use data_contract::with_tags_of;
 pub(crate) use explain::{compare_versions, explain, explain_parsed, known_versions};
 pub(crate) use first_reading::first_readings;
 pub(crate) use pushes::is_publishing;
-pub(crate) use reading::{Known, Reading, known_level, must_refresh, refresh, take_reading};
-pub(crate) use refresh::{refresh_briefly, refresh_everywhere};
+pub(crate) use reading::{
+    Known, Reading, has_been_read, known_level, must_refresh, refresh, take_reading,
+};
+pub(crate) use refresh::{refresh_briefly, refresh_everywhere, refresh_in_background};
 pub(crate) use store::{adopt, insert_all, note_level, retire};
 
 use crate::base::{Conn, Flag, input};
@@ -186,6 +188,16 @@ pub async fn latest(
     sql!(query, subject, environment).optional(conn).await
 }
 
+pub async fn latest_number(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: EnvironmentId,
+) -> Result<Option<(VersionId, i64)>> {
+    let query = "SELECT id, number FROM versions WHERE subject_id = $1 AND environment_id = $2 AND gone_at IS NULL
+        ORDER BY number DESC LIMIT 1";
+    sql!(query, subject, environment).optional(conn).await
+}
+
 /// A live version, or with `None` the latest.
 pub async fn numbered(
     conn: &mut Conn,
@@ -217,6 +229,7 @@ pub async fn deleted_last(
 
 /// The live versions that follow one in its environment.
 pub async fn later_than(conn: &mut Conn, id: Option<VersionId>) -> Result<Vec<Version>> {
+    let Some(id) = id else { return Ok(Vec::new()) };
     let query = select_versions!(
         "JOIN versions o ON o.subject_id = v.subject_id AND o.environment_id = v.environment_id
          WHERE o.id = $1 AND v.number > o.number AND v.gone_at IS NULL"
@@ -243,6 +256,7 @@ pub async fn before(conn: &mut Conn, id: VersionId) -> Result<Option<Version>> {
 }
 
 pub async fn by_id(conn: &mut Conn, id: Option<VersionId>) -> Result<Option<Version>> {
+    let Some(id) = id else { return Ok(None) };
     sql!(select_versions!("WHERE v.id = $1"), id).optional(conn).await
 }
 

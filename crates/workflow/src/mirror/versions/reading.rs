@@ -49,6 +49,18 @@ pub async fn known_level(
         .and_then(|(_, level)| level))
 }
 
+/// Whether our rows tell what the environment's present registry has of the subject.
+pub async fn has_been_read(
+    conn: &mut Conn,
+    subject: SubjectId,
+    environment: &Environment,
+) -> Result<bool> {
+    Ok(environment.is_imported()
+        || baseline(conn, subject, environment)
+            .await?
+            .is_some_and(|(address, _)| address == environment.registry_address()))
+}
+
 impl Known {
     /// For a subject that has never been read from `environment`.
     pub fn unseen(environment: &Environment) -> Self {

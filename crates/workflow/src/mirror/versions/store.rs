@@ -195,6 +195,7 @@ pub async fn adopt(
         Found::unparsed(stored.clone(), references.clone(), HeldDataContract { whole, own });
     let (id, _) = put(tx, place, &found, Origin::Request).await?;
     found.data_contract.store(tx, id).await?;
+    search_index::mark(tx, [place.0]).await?;
     drift::settle_version(tx, id, drift::Kind::Added).await?;
     sql!(
         "UPDATE versions SET origin = $2, format = $3, schema_text = $4, fingerprint = $5,

@@ -6,7 +6,7 @@ pub use export::ExportFormat;
 
 pub(crate) use export::export_audit_log;
 
-use crate::base::input;
+use crate::base::{Searchable, input};
 use crate::catalog::{Subject, teams};
 use crate::{Actor, Database, Logged, Page, Paging, Result, Timestamp};
 
@@ -64,8 +64,8 @@ pub async fn audit_log(
     actor.must_be_admin_or_auditor()?;
     let from = Timestamp::day_named("from", &filter.from)?.map(|day| day.start);
     let to = Timestamp::day_named("to", &filter.to)?.map(|day| day.end);
-    let query = "SELECT * FROM audit WHERE id < $1 /* and */ ORDER BY id DESC LIMIT $2";
-    let entries = sql!(query, paging.id_or(i64::MAX)?, paging.rows())
+    let query = "SELECT * FROM audit a WHERE id < $1 /* and */ ORDER BY id DESC LIMIT $2";
+    let query = sql!(query, paging.id_or(i64::MAX)?, paging.rows())
         .and("LOWER(actor) = LOWER($?)", input::given(&filter.actor))
         .and(
             "action LIKE $? || '.%' OR ($? = 'drift'
@@ -81,14 +81,13 @@ pub async fn audit_log(
         )
         .and("subject = $? OR topic = $?", input::given(&filter.subject))
         .and("created_at >= $?", from)
-        .and("created_at < $?", to)
-        .and(
-            "LOWER(action || ' ' || detail || ' ' || COALESCE(team, '') || ' '
-                   || COALESCE(subject, topic, '')) LIKE LOWER($?) ESCAPE '!'",
-            input::containing(&filter.search),
-        )
-        .all(&mut db.read())
-        .await?;
+        .and("created_at < $?", to);
+    let mut conn = db.read();
+    let query = match input::given(&filter.subject) {
+        Some(_) => query.scanning_for(&filter.search, &Searchable::AUDIT),
+        None => query.searching_for(&filter.search, &Searchable::AUDIT, &mut conn).await?,
+    };
+    let entries = query.all(&mut conn).await?;
     Ok(paging.page(entries, |entry: &Logged| entry.id.to_string()))
 }
 

@@ -1,7 +1,7 @@
 //! What people wrote on requests, the newest first.
 
 use super::Match;
-use crate::base::{Conn, input};
+use crate::base::{Conn, Searchable};
 use crate::catalog::join_owner;
 use crate::{Page, Paging, Result};
 
@@ -28,10 +28,11 @@ pub(super) async fn remarks(conn: &mut Conn, text: &str, paging: &Paging) -> Res
             COALESCE((SELECT title FROM change_sets WHERE id = r.change_set_id), s.name) AS title
         FROM timeline l JOIN requests r ON r.id = l.request_id JOIN subjects s ON s.id = r.subject_id",
         join_owner!(),
-        "WHERE l.id < $1 AND l.user_id IS NOT NULL AND LOWER(l.body) LIKE LOWER($2) ESCAPE '!'
-        ORDER BY l.id DESC LIMIT $3"
+        "WHERE l.id < $1 AND l.user_id IS NOT NULL /* and */ ORDER BY l.id DESC LIMIT $2"
     );
-    let found = sql!(query, paging.id_or(i64::MAX)?, input::containing(text), paging.rows());
+    let found = sql!(query, paging.id_or(i64::MAX)?, paging.rows())
+        .searching_for(text, &Searchable::TIMELINE, conn)
+        .await?;
     let mut page = paging.page(found.all(conn).await?, |last: &Remark| last.id.to_string());
     // What is said about a change set is recorded on each member.
     page.items.dedup_by(|a, b| (a.number, &a.body) == (b.number, &b.body));

@@ -134,7 +134,7 @@ pub struct Request {
 }
 
 /// Columns that no filter uses come from subqueries, because with more than eight joined tables
-/// PostgreSQL joins every request before it applies an `IN`.
+/// PostgreSQL joins every request before it applies an `IN`. `CASE` saves SQLite opening their tables.
 macro_rules! select_requests {
     (also $columns:expr; $($rest:expr),+) => {
         concat!(
@@ -145,15 +145,20 @@ macro_rules! select_requests {
                     r.target_level, r.target_is_inherited, r.compared_version_id,
                     o.fallback_team_id, e.further_team_id, r.imported_as, r.is_removed, r.is_ready,
                     COALESCE(r.change_set_id, r.id) AS change_set_id,
-                    (SELECT title FROM change_sets WHERE id = r.change_set_id) AS change_set_title,
+                    CASE WHEN r.change_set_id IS NOT NULL THEN
+                        (SELECT title FROM change_sets WHERE id = r.change_set_id) END AS change_set_title,
                     (SELECT '[' || COALESCE(STRING_AGG(CAST(team_id AS TEXT), ','), '') || ']'
                      FROM tag_reviews WHERE request_id = r.id) AS tag_team_ids_json,
                     (SELECT name FROM users WHERE id = r.requester_id) AS requester,
-                    (SELECT number FROM versions WHERE id = r.published_version_id) AS version,
-                    (SELECT number FROM versions WHERE id = r.target_version_id) AS target_version,
-                    (SELECT number FROM versions WHERE id = c.source_version_id) AS source_version,
-                    (SELECT fe.name FROM versions f JOIN environments fe ON fe.id = f.environment_id
-                     WHERE f.id = c.source_version_id) AS source_environment, ",
+                    CASE WHEN r.published_version_id IS NOT NULL THEN
+                        (SELECT number FROM versions WHERE id = r.published_version_id) END AS version,
+                    CASE WHEN r.target_version_id IS NOT NULL THEN
+                        (SELECT number FROM versions WHERE id = r.target_version_id) END AS target_version,
+                    CASE WHEN c.source_version_id IS NOT NULL THEN
+                        (SELECT number FROM versions WHERE id = c.source_version_id) END AS source_version,
+                    CASE WHEN c.source_version_id IS NOT NULL THEN
+                        (SELECT fe.name FROM versions f JOIN environments fe ON fe.id = f.environment_id
+                     WHERE f.id = c.source_version_id) END AS source_environment, ",
             $crate::catalog::subject_columns!(),
             " FROM requests r JOIN subjects s ON s.id = r.subject_id",
             $crate::catalog::join_owner!(),

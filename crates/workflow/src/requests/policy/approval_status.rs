@@ -1,7 +1,7 @@
 //! Where a request stands against its environment's policy. This is the one place that says whether
 //! it may be published.
 
-use countersign_schema::Grade;
+use countersign_schema::{Explanation, Grade};
 
 use super::reviewers::{Quorum, Reviewer};
 use super::tag_reviews::TagReview;
@@ -41,6 +41,8 @@ pub struct ApprovalStatus {
     pub lacks_approvers: bool,
     /// The teams that it breaks and that cannot hold it up. An approver must acknowledge them.
     pub to_acknowledge: Vec<String>,
+    /// What the verdict was drawn from.
+    pub(crate) explanation: Option<Explanation>,
     pub(crate) missing: Quorum,
     pub(crate) tag_reviews: Vec<TagReview>,
     pub(crate) authors: Authors,
@@ -142,6 +144,7 @@ impl ApprovalStatus {
             tag_reviews,
             approvers,
             approved_by: reviewers::in_words(&given),
+            explanation,
             missing,
             authors,
             same_as_approvers,

@@ -2,22 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::future::join_all;
-
 use super::{Review, review_of};
 use crate::base::Conn;
-use crate::catalog::environments;
 use crate::impact::Verdict;
 use crate::mirror::references::ImportGraph;
 use crate::mirror::versions;
 use crate::requests::model::change_set::in_set;
 use crate::requests::model::{
-    ChangeSet, Event, Request, Revision, State, change_set, find, pending_references,
+    ChangeSet, Event, Request, Revision, change_set, find, pending_references,
 };
 use crate::requests::policy::{Action, reviewers};
-use crate::{Actor, ChangeSetId, Context, Database, Result};
-
-const MOST_REFRESHED: usize = 20;
+use crate::{Actor, ChangeSetId, Database, Result};
 
 #[derive(Clone, Debug)]
 pub struct ChangeSetReview {
@@ -83,19 +78,6 @@ pub async fn change_set_review(db: &Database, id: ChangeSetId) -> Result<ChangeS
         WHERE (r.change_set_id = $1 OR r.id = $1) AND a.made_token = 0 ORDER BY u.name";
     let authors = sql!(query, id).values(&mut conn).await?;
     Ok(ChangeSetReview { set, verdict, authors, reviews, events, earlier })
-}
-
-/// Like [`change_set_review`], but refreshes the first pending subjects, so that a reviewer sees
-/// any newer version. The push checks every one of them again.
-pub async fn fresh_change_set_review(cx: &Context, id: ChangeSetId) -> Result<ChangeSetReview> {
-    let set = change_set::change_set(&cx.db, id).await?;
-    let environment = environments::environment(&cx.db, &set.environment).await?;
-    let mut refreshing = Vec::new();
-    for member in set.open().filter(|each| each.state == State::Pending).take(MOST_REFRESHED) {
-        refreshing.push(versions::refresh_briefly(cx, &member.subject, &environment));
-    }
-    join_all(refreshing).await;
-    change_set_review(&cx.db, id).await
 }
 
 async fn events_of(conn: &mut Conn, set: &ChangeSet) -> Result<Vec<ChangeSetEvent>> {

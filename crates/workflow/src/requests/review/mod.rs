@@ -14,7 +14,7 @@ pub use change_set::{ChangeSetEvent, ChangeSetReview, EarlierReview};
 pub use sign_off::SignOffDecision;
 
 pub(crate) use approve::approve;
-pub(crate) use change_set::{change_set_review, fresh_change_set_review};
+pub(crate) use change_set::change_set_review;
 pub(crate) use comment::comment;
 pub(crate) use decide::{ask_for_changes, decline, rebase, reopen, retry, withdraw};
 pub(crate) use decide_on_set::{
@@ -29,17 +29,18 @@ use std::collections::HashSet;
 
 use countersign_schema::Explanation;
 
-use crate::catalog::{Subject, environments};
+use crate::catalog::Subject;
 use crate::mirror::references::ImportGraph;
 use crate::mirror::{HeldDataContract, Version, versions};
 use crate::requests::check::{self, Comparison};
 use crate::requests::model::{
     self, Event, EventKind, Request, Revision, State, pending_references, revision, timeline,
-    verdict,
 };
 use crate::requests::policy::{Action, Affected, ApprovalStatus, SignOffAnswer, exceptions};
 use crate::usage::ClientUsage;
 use crate::{Actor, Context, Database, RequestId, Result, impact};
+
+const MOST_REFRESHED: usize = 20;
 
 #[derive(Clone, Debug)]
 pub struct Review {
@@ -137,19 +138,23 @@ async fn review_of(
         true => graph.importers(&mut conn, &request.subject, request.environment_id).await?,
         false => Vec::new(),
     };
-    let latest = versions::latest(&mut conn, request.subject.id, request.environment_id).await?;
+    let latest = match request.state {
+        State::Pending => {
+            versions::latest_number(&mut conn, request.subject.id, request.environment_id).await?
+        }
+        _ => None,
+    };
+    let mut approval_status = ApprovalStatus::of(&mut conn, &request).await?;
     Ok(Review {
         revision: Revision::find(&mut conn, id, request.revision).await?,
         data_contract: revision::reviewed(&mut conn, id).await?,
         base: versions::by_id(&mut conn, request.compared_version_id.or(request.base_version_id))
             .await?,
-        explanation: verdict::stored_explanation(&mut conn, &request).await?,
+        explanation: approval_status.explanation.take(),
         overtaken_by: latest
-            .filter(|latest| {
-                request.state == State::Pending && Some(latest.id) != request.base_version_id
-            })
-            .map(|latest| latest.number),
-        approval_status: ApprovalStatus::of(&mut conn, &request).await?,
+            .filter(|(id, _)| Some(*id) != request.base_version_id)
+            .map(|(_, number)| number),
+        approval_status,
         events: timeline::events(&mut conn, id).await?,
         version_to_delete: versions::by_id(&mut conn, request.target_version_id).await?,
         lagging: exceptions::lagging(&mut conn, &request).await?,
@@ -163,14 +168,14 @@ async fn review_of(
     })
 }
 
-/// Like [`review`], but refreshes the subject first, so that a reviewer sees any newer version.
-pub async fn fresh_review(cx: &Context, id: RequestId) -> Result<Review> {
-    let request = model::request(&cx.db, id).await?;
-    if request.state == State::Pending {
-        let environment = environments::environment(&cx.db, &request.environment).await?;
-        versions::refresh_briefly(cx, &request.subject, &environment).await;
-    }
-    review(&cx.db, id).await
+/// Has the subjects of pending requests read in the background, so that the next view shows any newer
+/// version. Returns why the last such reading failed. The push checks every subject again.
+pub async fn refresh_pending(cx: &Context, requests: &[Request]) -> Result<Option<String>> {
+    let pending = requests.iter().filter(|each| each.state == State::Pending).take(MOST_REFRESHED);
+    let refresh = |each: &Request| {
+        versions::refresh_in_background(cx, &each.subject, each.environment_id).error()
+    };
+    Ok(pending.filter_map(refresh).last())
 }
 
 pub async fn comparison_in(db: &Database, review: &Review) -> Result<Comparison> {

@@ -3,6 +3,7 @@ use countersign_workflow::queries::Queue;
 use countersign_workflow::requests::{Action, Seen, State};
 use countersign_workflow::{Code, Paging};
 
+use crate::support::until;
 use crate::support::*;
 
 #[tokio::test]
@@ -108,7 +109,8 @@ async fn rule_3_a_reviewer_learns_of_a_new_version_and_can_compare_with_it() {
     let shop = Shop::open().await;
     let request = shop.pending(&order(2)).await;
     shop.dev.register(SUBJECT, &order(1)).await;
-    assert_eq!(shop.app.fresh_review(request.id).await.unwrap().overtaken_by, Some(1));
+    shop.app.refresh_pending(std::slice::from_ref(&request)).await.unwrap();
+    until(async || shop.app.review(request.id).await.unwrap().overtaken_by == Some(1)).await;
     assert_eq!(shop.app.rebase(&shop.outsider, request.id).await.code(), Code::Forbidden);
     let request = shop.app.rebase(&shop.owner, request.id).await.unwrap();
     assert_eq!(shop.see_through(request).await.version, Some(2));

@@ -440,3 +440,16 @@ impl Shop {
         log.items.into_iter().rev().collect()
     }
 }
+
+/// Waits for what happens in the background.
+pub async fn until(holds: impl AsyncFn() -> bool) {
+    let mut polls = tokio::time::interval(std::time::Duration::from_millis(20));
+    let reached = async {
+        while !holds().await {
+            polls.tick().await;
+        }
+    };
+    tokio::time::timeout(std::time::Duration::from_secs(30), reached)
+        .await
+        .expect("it did not happen");
+}
