@@ -48,9 +48,10 @@ export async function openReview(page: Page, subject = "orders-value"): Promise<
 /** Reloads until the page says so, as someone without JavaScript would. */
 export async function checkUntil(page: Page, title: string): Promise<void> {
   await expect(async () => {
-    await page.goto(page.url());
-    await expect(heading(page, title)).toBeVisible({ timeout: 200 });
-  }).toPass({ timeout: 20_000 });
+    // It never ends if the page reloads itself at the same moment.
+    await page.goto(page.url(), { timeout: 4000 });
+    expect(await heading(page, title).isVisible(), title).toBe(true);
+  }).toPass({ timeout: 30_000 });
 }
 
 export async function approve(page: Page, environment: string, version: number): Promise<void> {

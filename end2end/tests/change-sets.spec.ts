@@ -92,7 +92,7 @@ test("a folder gets one approval from each team, and is promoted whole", async (
   );
 
   await owner.goto("/approvals");
-  await expect(owner.locator("tbody tr")).toHaveText([/common\/money.proto and orders-value/]);
+  await expect(owner.locator("tbody tr")).toHaveText([/Add money.*all 3 subjects are safe/]);
   await expect(owner.getByRole("link", { name: /^Approvals\s*1$/ })).toBeVisible();
   await follow(owner, "Add money");
   await press(owner, "Approve 2 of 3 subjects");
