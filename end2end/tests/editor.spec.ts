@@ -88,3 +88,33 @@ test("a long schema is formatted at once, and not typed line by line", async ({ 
   await expect(field(page, "Schema")).toHaveValue(/"name": "f199",\n/);
   expect(await edits.evaluate(({ count }) => count)).toBe(0);
 });
+
+test("the colours stay under their text wherever a long schema is scrolled to", async ({
+  world,
+}) => {
+  const page = await (await world.openShop()).signIn("developer");
+  await page.goto("/subjects/orders-value/request");
+  await page.locator("#backdrop.coloured").waitFor();
+  const lines = Array.from({ length: 300 }, (_, index) => `line ${index + 1}`);
+  const text = ["/*", ...lines.slice(1, 200), "*/ " + "wide ".repeat(200), ...lines.slice(201)];
+  const area = page.getByLabel("Schema", { exact: true });
+  await area.fill(text.join("\n"));
+
+  for (const [top, number, comments] of [
+    [2007, 105, 1],
+    [99_999, 300, 0],
+  ] as const) {
+    await area.evaluate((area, top) => area.scrollTo(55, top), top);
+    const line = page.locator(`#backdrop [data-line="${number}"]`);
+    await expect(line).toHaveText(`line ${number}`);
+    await expect(line.locator(".comment")).toHaveCount(comments);
+    const offsets = await area.evaluate((area, number) => {
+      const backdrop = document.querySelector("#backdrop");
+      const shown = backdrop?.querySelector(`[data-line="${number}"]`)?.getBoundingClientRect();
+      const inset = area.clientTop + parseFloat(getComputedStyle(area).paddingTop);
+      const top = area.getBoundingClientRect().top + inset + (number - 1) * 20 - area.scrollTop;
+      return [Math.abs(Math.round((shown?.top ?? NaN) - top)), backdrop?.scrollLeft];
+    }, number);
+    expect(offsets).toEqual([0, 55]);
+  }
+});
