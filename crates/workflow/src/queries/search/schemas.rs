@@ -50,6 +50,7 @@ async fn starting(
 ) -> Result<Page<Indexed>> {
     let Some((from, to)) = range else { return Ok(Page { items: Vec::new(), next: None }) };
     let (word, subject, path) = cursor_of(paging);
+    // With `COALESCE`, PostgreSQL would take nearly all subjects for archived, and start from them.
     let query = concat!(
         "SELECT w.word, w.path, ",
         subject_columns!(),
@@ -57,7 +58,7 @@ async fn starting(
         join_owner!(),
         "WHERE w.is_field = $1 AND w.word >= $2 AND w.word < $3
             AND (w.word > $2 OR (w.subject_id, w.path) > ($4, $5))
-            AND COALESCE(t.archived_at, s.archived_at) IS NULL
+            AND t.archived_at IS NULL AND s.archived_at IS NULL
         ORDER BY w.word, w.subject_id, w.path LIMIT $6"
     );
     let found = sql!(query, is_field, from.max(word), to, subject, path, paging.rows());
