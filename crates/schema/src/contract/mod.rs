@@ -10,7 +10,7 @@ use self::fields::ChangedFields;
 use crate::change::Difference;
 use crate::{ChangeKind, Direction, Format, Model, Schema, protobuf};
 
-const MAX_BREACHES: usize = 20;
+pub const MAX_BREACHES: usize = 20;
 const MISSING: &str = "They read this field, and the schema would not have it.";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]

@@ -1,8 +1,8 @@
 //! What a schema would do to each linked team.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use countersign_schema::contract::{Breach, Proposed};
+use countersign_schema::contract::{Breach, MAX_BREACHES, Proposed};
 use countersign_schema::{Reading, Source};
 
 use crate::base::{Conn, Flag, Json};
@@ -40,10 +40,27 @@ pub struct Impact {
 }
 
 impl Impact {
-    /// A contract that the topic breaks `already` is not the doing of this change.
-    pub(super) fn without(mut self, already: &[Self]) -> Self {
-        if let Some(known) = already.iter().find(|each| each.team_id == self.team_id) {
-            self.breaches.retain(|it| is_unassessed(it) || !known.breaches.contains(it));
+    /// `breaches` is `None` if they are unknown.
+    fn on(link: &Link, breaches: Option<Vec<Breach>>, is_exposed: bool) -> Self {
+        let status = breaches.as_ref().map_or(Status::Unknown, |found| {
+            if found.is_empty() { Status::Safe } else { Status::Breaks }
+        });
+        Self {
+            team_id: link.team_id,
+            team: link.team.clone(),
+            role: link.role,
+            status,
+            breaches: breaches.unwrap_or_default(),
+            is_exposed,
+            binds: status == Status::Breaks && link.is_accepted,
+        }
+    }
+
+    /// What the topic breaks `already` is not the doing of this change.
+    pub(super) fn without(mut self, already: &[Breach]) -> Self {
+        // A list that was cut short may hide a new one.
+        if self.breaches.len() < MAX_BREACHES {
+            self.breaches.retain(|it| is_unassessed(it) || !already.contains(it));
         }
         if self.status == Status::Breaks && self.breaches.is_empty() {
             (self.status, self.binds) = (Status::Safe, false);
@@ -160,18 +177,23 @@ pub(super) async fn with_contracts_for(
     Ok(links)
 }
 
-/// What each team has signed off on, or been overridden for, in the published requests on `subject`.
+/// The paths that each team has signed off on, or been overridden for, in published requests.
 /// While the latest version still breaks them in that way, it is no doing of the next change.
 async fn released_breaches(
     conn: &mut Conn,
     subject: &Subject,
     environment: EnvironmentId,
-) -> Result<Vec<(TeamId, Json<Vec<Breach>>)>> {
+) -> Result<BTreeSet<(TeamId, String)>> {
     let query = "SELECT i.team_id, i.breaches_json FROM requests r
         JOIN sign_offs w ON w.request_id = r.id AND w.revision = r.revision AND w.word <> 'objected'
         JOIN impacts i ON i.request_id = r.id AND i.team_id = w.team_id
         WHERE r.subject_id = $1 AND r.environment_id = $2 AND r.published_version_id IS NOT NULL";
-    sql!(query, subject.id, environment).all(conn).await
+    let rows: Vec<(TeamId, Json<Vec<Breach>>)> =
+        sql!(query, subject.id, environment).all(conn).await?;
+    Ok(rows
+        .into_iter()
+        .flat_map(|(team, all)| all.0.into_iter().map(move |it| (team, it.path)))
+        .collect())
 }
 
 /// One entry for each team, the worst first.
@@ -191,15 +213,7 @@ pub async fn assess(
     let is_key = subject.is_key();
     let is_of_interest = |link: &Link| link.contract.is_some() || link.is_accepted;
     let after = if links.iter().any(is_of_interest) { after } else { After::Unchanged };
-    let released = match links.iter().any(|link| link.is_accepted) {
-        true => released_breaches(conn, subject, environment).await?,
-        false => Vec::new(),
-    };
-    let released = Vec::from_iter(
-        released
-            .into_iter()
-            .flat_map(|(team, all)| all.0.into_iter().map(move |it| (team, it.path))),
-    );
+    let released = released_breaches(conn, subject, environment).await?;
     let case = Case { links, centre, is_key, before: before.map(Version::source), after, released };
     conn.compute(case, Case::judge).await
 }
@@ -213,7 +227,7 @@ struct Case {
     before: Option<Option<Source>>,
     after: After,
     /// The paths of breaches that a team has signed off on before.
-    released: Vec<(TeamId, String)>,
+    released: BTreeSet<(TeamId, String)>,
 }
 
 impl Case {
@@ -222,22 +236,23 @@ impl Case {
         // Consumers rely on keys and on there being a schema, whichever side defines it.
         let hits_all = is_key || matches!(after, After::NoVersion);
         let is_exposed = |role| Some(role) != centre || (hits_all && role == LinkRole::Consumer);
-        let mut impacts = by_team(&links, is_exposed, &Check::of(before.clone(), after, is_key));
-        let is_released = |team, path: &str| released.iter().any(|it| it.0 == team && it.1 == path);
-        let may_be_old =
-            |each: &Impact| each.breaches.iter().any(|it| is_released(each.team_id, &it.path));
-        if !hits_all && impacts.iter().any(may_be_old) {
-            let mut old = by_team(
-                &links,
-                is_exposed,
-                &Check::of(None, After::Schema(before.flatten()), false),
-            );
-            old.iter_mut()
-                .for_each(|each| each.breaches.retain(|it| is_released(each.team_id, &it.path)));
-            impacts = impacts.into_iter().map(|each| each.without(&old)).collect();
-            impacts.sort_by_key(|each| each.status);
+        let latest = before.clone().flatten().filter(|_| !hits_all && !released.is_empty());
+        let latest =
+            latest.map_or(Check::Nothing, |it| Check::of(None, After::Schema(Some(it)), false));
+        let check = Check::of(before, after, is_key);
+        let (mut checked, mut checked_before) = (HashMap::new(), HashMap::new());
+        let mut impacts = Vec::new();
+        for link in &links {
+            let is_exposed = is_exposed(link.role);
+            let breaches = is_exposed.then(|| check.breaches(link, &mut checked)).flatten();
+            let mut already = Vec::new();
+            if released.iter().any(|(team, _)| *team == link.team_id) {
+                already = latest.breaches(link, &mut checked_before).unwrap_or_default();
+                already.retain(|it| released.contains(&(link.team_id, it.path.clone())));
+            }
+            impacts.push(Impact::on(link, breaches, is_exposed).without(&already));
         }
-        Ok(impacts)
+        Ok(by_team(impacts))
     }
 }
 
@@ -256,24 +271,9 @@ pub async fn contract_breaches(db: &Database, link: &Link) -> Result<Vec<Breach>
     Ok(found.await?.unwrap_or_default())
 }
 
-fn by_team(links: &[Link], is_exposed: impl Fn(LinkRole) -> bool, check: &Check) -> Vec<Impact> {
-    let mut checked = HashMap::new();
+fn by_team(on_links: Vec<Impact>) -> Vec<Impact> {
     let mut teams: BTreeMap<TeamId, Impact> = BTreeMap::new();
-    for link in links {
-        let is_exposed = is_exposed(link.role);
-        let breaches = is_exposed.then(|| check.breaches(link, &mut checked)).flatten();
-        let status = breaches.as_ref().map_or(Status::Unknown, |found| {
-            if found.is_empty() { Status::Safe } else { Status::Breaks }
-        });
-        let impact = Impact {
-            team_id: link.team_id,
-            team: link.team.clone(),
-            role: link.role,
-            status,
-            breaches: breaches.unwrap_or_default(),
-            is_exposed,
-            binds: status == Status::Breaks && link.is_accepted,
-        };
+    for impact in on_links {
         // If a team has several links, a known result outweighs an unknown one.
         let weight = |each: &Impact| {
             (
@@ -283,8 +283,8 @@ fn by_team(links: &[Link], is_exposed: impl Fn(LinkRole) -> bool, check: &Check)
                 each.status == Status::Safe,
             )
         };
-        if teams.get(&link.team_id).is_none_or(|known| weight(known) < weight(&impact)) {
-            teams.insert(link.team_id, impact);
+        if teams.get(&impact.team_id).is_none_or(|known| weight(known) < weight(&impact)) {
+            teams.insert(impact.team_id, impact);
         }
     }
     let mut impacts: Vec<Impact> = teams.into_values().collect();

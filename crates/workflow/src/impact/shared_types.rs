@@ -84,7 +84,8 @@ pub async fn assess_proposal(
             false => Vec::new(),
         };
         for impact in found {
-            let impact = impact.without(&already).on_topic(topic);
+            let own = already.iter().find(|each| each.team_id == impact.team_id);
+            let impact = impact.without(own.map_or(&[], |own| &own.breaches)).on_topic(topic);
             let merged = match teams.remove(&impact.team_id) {
                 Some(known) => known.and(impact),
                 None => impact,

@@ -104,3 +104,23 @@ async fn a_team_takes_its_own_claim_back_without_a_reason() {
     assert!(shop.mailed("Claim withdrawn").await.contains(&"owner".to_owned()));
     assert!(shop.app.claims(None).await.unwrap().is_empty());
 }
+
+#[tokio::test]
+async fn a_sign_off_on_one_link_does_not_hide_what_breaks_the_teams_other_link() {
+    let shop = Shop::open().await;
+    let note = r#",{"name":"note","type":"string"}"#;
+    shop.published(&record(&format!(r#"{note},{{"name":"total","type":"long"}}"#))).await;
+    shop.reader_of("Analytics", "total").await;
+    let with_note = record(note);
+    let (scope, role, contract) =
+        (Scope::Prefix("ord"), LinkRole::Consumer, crate::support::schema(&with_note));
+    let other = NewLink { scope, environment: "DEV", team: "Analytics", role, contract };
+    let other = shop.app.add_link(&shop.outsider, &other).await.unwrap();
+    shop.app.accept_link(&shop.owner, other.id, Some("orders")).await.unwrap();
+    let removal = shop.pending(&with_note).await;
+    shop.say(&shop.outsider, &removal, SignOffAnswer::SignedOff, "").await.unwrap();
+    shop.see_through(removal).await;
+
+    let next = shop.pending(&order(0)).await;
+    assert_eq!(shop.missing(&next).await, ["1 approval from Orders", "Sign-off from Analytics"]);
+}
