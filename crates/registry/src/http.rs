@@ -1,5 +1,6 @@
 //! One HTTP exchange with a registry: time and size limits, retries, and secrets kept out of errors.
 
+use std::error::Error;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -242,8 +243,21 @@ pub fn unreachable(error: reqwest::Error) -> RegistryError {
     }
     // The outer errors say only that a request failed; the innermost says why.
     let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| (*e).source());
-    RegistryError::unavailable(causes.last().map(ToString::to_string).unwrap_or_default())
+    let cause = innermost(&error);
+    match cause.downcast_ref() {
+        Some(rustls::Error::InvalidMessage(_)) => {
+            RegistryError::unavailable("it did not answer in TLS, so its URL may need `http://`")
+        }
+        _ => RegistryError::unavailable(cause.to_string()),
+    }
+}
+
+fn innermost<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    // The source of an I/O error skips the error that it wraps.
+    match error.downcast_ref().and_then(std::io::Error::get_ref) {
+        Some(wrapped) => innermost(wrapped),
+        None => error.source().map_or(error, innermost),
+    }
 }
 
 #[cfg(test)]

@@ -217,6 +217,13 @@ async fn a_private_ca_is_trusted_only_when_given_and_only_for_its_names() {
 }
 
 #[tokio::test]
+async fn https_to_a_plain_registry_says_what_to_change() {
+    let url = start_sandbox(None).await.replace("http:", "https:");
+    let error = list(&url, Credentials::None, Transport::default()).await.unwrap_err();
+    assert!(error.to_string().contains("may need `http://`"), "{error}");
+}
+
+#[tokio::test]
 async fn a_client_certificate_is_shown_where_one_is_wanted() {
     let folder = certificates();
     let url = listen(folder.path(), true).await;
