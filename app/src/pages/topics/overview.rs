@@ -35,9 +35,10 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     };
     let chosen = chosen.map(|each| each.name.clone());
     let namespace = workflow.namespace_of(&topic.name).await?.map(|it| {
+        let mode = if it.observes(topic.team_id) { ", observed" } else { ", reviewed" };
         view! {
             <dt>"Namespace"</dt>
-            <dd>{link("/namespaces", format!("{}*", it.prefix))}{format!(", {}", it.mode)}</dd>
+            <dd>{link("/namespaces", format!("{}*", it.prefix))}{mode}</dd>
         }
     });
     let open_claims = workflow.claims(Some(&topic.name)).await?;

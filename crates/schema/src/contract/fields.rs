@@ -75,6 +75,11 @@ impl ChangedFields {
         }
     }
 
+    pub fn named_type_at(&self, path: &str) -> Option<&String> {
+        let at = self.positions.get(path.trim_end_matches(['[', ']', '{', '}']))?;
+        self.fields[*at].named_type.as_ref()
+    }
+
     /// A break anywhere on a field's path breaks the field.
     fn harm_to(&self, path: &str) -> Option<&String> {
         let at = |step: &str| {

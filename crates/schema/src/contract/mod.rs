@@ -105,6 +105,17 @@ impl Proposed {
         self.fields.breaches(paths)
     }
 
+    /// Whether it changes anything at or inside `path`, also through a type that is reused there.
+    pub fn touches(&self, path: &str) -> bool {
+        let named_type = self.fields.named_type_at(path);
+        let is_there = |change: &Difference| {
+            path.is_empty()
+                || is_within(&change.path, path)
+                || named_type.is_some_and(|it| self.fields.named_type_at(&change.path) == Some(it))
+        };
+        self.changed.contains(last_step(path)) || self.changes.iter().any(is_there)
+    }
+
     /// What stops the data counts wherever it is. A contract differs from the schema in many
     /// harmless ways, so what only alters meaning counts where this proposal changes something.
     fn against(

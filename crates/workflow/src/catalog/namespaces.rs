@@ -26,6 +26,13 @@ pub struct Namespace {
     pub mode: NamespaceMode,
 }
 
+impl Namespace {
+    /// Whether what `owners` have in it goes without review. Another team's topic never does.
+    pub fn observes(&self, owners: TeamId) -> bool {
+        self.mode == NamespaceMode::Observed && (owners == self.team_id || owners.is_nobody())
+    }
+}
+
 macro_rules! select_namespaces {
     ($rest:literal) => {
         concat!(
@@ -58,7 +65,7 @@ pub fn among<'a>(all: &'a [Namespace], name: &str) -> Option<&'a Namespace> {
 
 pub async fn is_observed(conn: &mut Conn, subject: &Subject) -> Result<bool> {
     let namespace = of(conn, subject.topic_or_name()).await?;
-    Ok(namespace.is_some_and(|namespace| namespace.mode == NamespaceMode::Observed))
+    Ok(namespace.is_some_and(|namespace| namespace.observes(subject.team_id)))
 }
 
 /// Refuses to give `team` a new topic or shared subject in another team's namespace.

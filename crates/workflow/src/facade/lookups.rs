@@ -15,6 +15,7 @@ delegate! { [catalog::accounts]
     tokens(actor: &Actor, team: Option<&Team>) -> Vec<Token>;
     users(actor: &Actor, search: &str, paging: &Paging) -> Page<User>;
     user(actor: &Actor, name: &str) -> User;
+    memberships(user: &User) -> Vec<Membership>;
 }
 
 delegate! { [catalog::environments]

@@ -7,7 +7,7 @@ use super::Upstream;
 use crate::base::Conn;
 use crate::catalog::environments::unable_to_validate;
 use crate::catalog::subjects::topic_and_record;
-use crate::catalog::{NamespaceMode, Subject, environments, namespaces, subjects, value_subject};
+use crate::catalog::{Environment, Subject, environments, namespaces, subjects, value_subject};
 use crate::mirror::sync::adopt::adopt_all;
 use crate::mirror::{Known, versions};
 use crate::{Actor, Context, Entry, Result};
@@ -20,19 +20,19 @@ pub(super) async fn subject_or_sibling(conn: &mut Conn, name: &str) -> Result<Op
     }
 }
 
-/// A topic in the namespace that has gone to another team is that team's to review.
 pub(super) async fn is_open_to(conn: &mut Conn, actor: &Actor, name: &str) -> Result<bool> {
     let subject = subject_or_sibling(conn, name).await?;
     let governed = subject.as_ref().map_or(name, Subject::topic_or_name);
     Ok(namespaces::of(conn, governed).await?.is_some_and(|namespace| {
-        let is_theirs = |subject: &Subject| {
-            subject.archived_at.is_none()
-                && (subject.team_id == namespace.team_id || subject.team_id.is_nobody())
-        };
-        namespace.mode == NamespaceMode::Observed
+        namespace.observes(subject.as_ref().map_or(namespace.team_id, |it| it.team_id))
             && actor.role_in(namespace.team_id).is_some()
-            && subject.as_ref().is_none_or(is_theirs)
+            && subject.as_ref().is_none_or(|it| it.archived_at.is_none())
     }))
+}
+
+async fn is_unread(conn: &mut Conn, name: &str, environment: &Environment) -> Result<bool> {
+    let Some(subject) = subjects::optional(conn, name).await? else { return Ok(true) };
+    Ok(!versions::has_been_read(conn, subject.id, environment).await?)
 }
 
 /// Returns the registry's own reply.
@@ -47,8 +47,8 @@ pub(super) async fn pass_through(
     let unable = |error| unable_to_validate(environment, &error);
     let remote = environments::remote(cx, environment, name).await.map_err(unable)?;
     // Without a reading from before, the new version would count as imported.
-    let is_new = subjects::optional(&mut cx.db.read(), name).await?.is_none();
-    let before = match is_new {
+    let needs_reading = is_unread(&mut cx.db.read(), name, environment).await?;
+    let before = match needs_reading {
         true => Some(remote.read(Known::unseen(environment)).await.map_err(unable)?),
         false => None,
     };
@@ -60,10 +60,10 @@ pub(super) async fn pass_through(
     }
 
     let mut tx = cx.db.write().await?;
-    let is_still_new = subjects::optional(&mut tx, name).await?.is_none();
+    let is_still_unread = is_unread(&mut tx, name, environment).await?;
     adopt_all(&mut tx, &[name]).await?;
     let subject = subjects::find(&mut tx, name).await?;
-    if let Some(before) = before.filter(|_| is_still_new) {
+    if let Some(before) = before.filter(|_| is_still_unread) {
         before.record(&mut tx, &subject, environment).await?;
     }
     let token = actor.token.as_ref().map_or("", |token| &token.name);

@@ -1,14 +1,15 @@
 //! What a schema would do to each linked team.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use countersign_schema::contract::{Breach, MAX_BREACHES, Proposed};
-use countersign_schema::{Reading, Source};
+use countersign_schema::Source;
+use countersign_schema::contract::{Breach, Proposed};
 
+use super::judge::{Case, Excused, breaches};
 use crate::base::{Conn, Flag, Json};
-use crate::catalog::links::of_subject;
+use crate::catalog::links::{of_new_topic, of_subject};
 use crate::catalog::subjects::value_subject;
-use crate::catalog::{Contract, Link, LinkRole, Subject, subjects};
+use crate::catalog::{Link, LinkRole, Subject, subjects, topic_of};
 use crate::mirror::{Version, versions};
 use crate::{Database, EnvironmentId, Result, TeamId, compute};
 
@@ -40,34 +41,6 @@ pub struct Impact {
 }
 
 impl Impact {
-    /// `breaches` is `None` if they are unknown.
-    fn on(link: &Link, breaches: Option<Vec<Breach>>, is_exposed: bool) -> Self {
-        let status = breaches.as_ref().map_or(Status::Unknown, |found| {
-            if found.is_empty() { Status::Safe } else { Status::Breaks }
-        });
-        Self {
-            team_id: link.team_id,
-            team: link.team.clone(),
-            role: link.role,
-            status,
-            breaches: breaches.unwrap_or_default(),
-            is_exposed,
-            binds: status == Status::Breaks && link.is_accepted,
-        }
-    }
-
-    /// What the topic breaks `already` is not the doing of this change.
-    pub(super) fn without(mut self, already: &[Breach]) -> Self {
-        // A list that was cut short may hide a new one.
-        if self.breaches.len() < MAX_BREACHES {
-            self.breaches.retain(|it| is_unassessed(it) || !already.contains(it));
-        }
-        if self.status == Status::Breaks && self.breaches.is_empty() {
-            (self.status, self.binds) = (Status::Safe, false);
-        }
-        self
-    }
-
     /// The first breaches, as a list for a message.
     pub(crate) fn breach_list(&self) -> String {
         const SHOWN: usize = 10;
@@ -76,7 +49,7 @@ impl Impact {
 }
 
 /// What a subject's latest version would be after a change.
-#[derive(Hash)]
+#[derive(Clone, Hash)]
 pub(crate) enum After {
     Unchanged,
     /// `None` in a format that we do not know.
@@ -89,74 +62,6 @@ impl After {
     /// After deleting the latest version, which leaves `previous`.
     pub fn falling_back_to(previous: Option<&Version>) -> Self {
         previous.map_or(Self::NoVersion, |version| Self::Schema(version.source()))
-    }
-}
-
-/// How a change is checked against the links.
-enum Check {
-    Nothing,
-    Contracts(Box<Proposed>),
-    /// It cannot be compared with any contract, so it breaks them all for this reason.
-    Impossible(&'static str),
-    /// These breaches apply to every link that has a contract or has been accepted.
-    Everyone(Vec<Breach>),
-}
-
-const ONLY_VERSION: &str = "It deletes the only version. Consumers can then no longer look up the \
-    schema of the records on the topic, and the registry takes any schema next.";
-const UNREADABLE_SCHEMA: &str =
-    "The schema that the topic would have cannot be read, so nobody can tell what it does to them.";
-const UNREADABLE_BASE: &str =
-    "The current version cannot be read, so nobody can tell what the change does to them.";
-const UNREADABLE_CONTRACT: &str = "Their contract cannot be read, so nobody can tell what the \
-    change does to them. They can save it again, or sign off.";
-
-/// Whether it says only that the change could not be judged.
-fn is_unassessed(breach: &Breach) -> bool {
-    [UNREADABLE_SCHEMA, UNREADABLE_BASE, UNREADABLE_CONTRACT].contains(&breach.why.as_str())
-}
-
-impl Check {
-    /// `before` is `None` for a subject's first version.
-    fn of(before: Option<Option<Source>>, after: After, is_key: bool) -> Self {
-        let parse = |source: Option<Source>| source?.parse(Reading::Stored).ok();
-        let after = match after {
-            After::Unchanged => return Self::Nothing,
-            After::NoVersion => return Self::Everyone(vec![Breach::whole(ONLY_VERSION)]),
-            // Nothing says how the keys were serialised until now.
-            After::Schema(_) if is_key && before.is_none() => return Self::Nothing,
-            After::Schema(source) => parse(source),
-        };
-        let proposed = match (before.map(parse), after) {
-            (_, None) => Err(UNREADABLE_SCHEMA),
-            (Some(None), _) => Err(UNREADABLE_BASE),
-            (before, Some(after)) => Ok(Proposed::new(after, before.flatten().as_ref())),
-        };
-        match (proposed, is_key) {
-            (Ok(proposed), true) => Self::Everyone(proposed.as_a_key()),
-            (Ok(proposed), false) => Self::Contracts(Box::new(proposed)),
-            (Err(why), true) => Self::Everyone(vec![Breach::whole(why)]),
-            (Err(why), false) => Self::Impossible(why),
-        }
-    }
-
-    /// `None` if the impact is unknown. `checked` caches the contracts that were already compared.
-    fn breaches<'a>(
-        &self,
-        link: &'a Link,
-        checked: &mut HashMap<&'a Contract, Vec<Breach>>,
-    ) -> Option<Vec<Breach>> {
-        match (self, &link.contract) {
-            (Self::Everyone(all), contract) if link.is_accepted || contract.is_some() => {
-                Some(all.clone())
-            }
-            (Self::Impossible(why), Some(_)) => Some(vec![Breach::whole(*why)]),
-            (Self::Contracts(proposed), Some(contract)) => {
-                let compare = || breaches(proposed, contract, link.role);
-                Some(checked.entry(contract).or_insert_with(compare).clone())
-            }
-            _ => None,
-        }
     }
 }
 
@@ -204,6 +109,17 @@ pub async fn assess(
     before: Option<&Version>,
     after: After,
 ) -> Result<Vec<Impact>> {
+    assess_apart_from(conn, (subject, environment), before, after, None).await
+}
+
+/// The same, leaving out what is `excused`, or without that what has been signed off on.
+pub(super) async fn assess_apart_from(
+    conn: &mut Conn,
+    (subject, environment): (&Subject, EnvironmentId),
+    before: Option<&Version>,
+    after: After,
+    excused: Option<Excused>,
+) -> Result<Vec<Impact>> {
     let links = with_contracts_for(conn, subject, environment).await?;
     if links.is_empty() {
         return Ok(Vec::new());
@@ -213,47 +129,32 @@ pub async fn assess(
     let is_key = subject.is_key();
     let is_of_interest = |link: &Link| link.contract.is_some() || link.is_accepted;
     let after = if links.iter().any(is_of_interest) { after } else { After::Unchanged };
-    let released = released_breaches(conn, subject, environment).await?;
-    let case = Case { links, centre, is_key, before: before.map(Version::source), after, released };
+    let excused = match excused {
+        Some(excused) => excused,
+        None => Excused::SignedOff(released_breaches(conn, subject, environment).await?),
+    };
+    let links = links.into_iter().map(Into::into).collect();
+    let case = Case { links, centre, is_key, before: before.map(Version::source), after, excused };
     conn.compute(case, Case::judge).await
 }
 
-/// All that the impact of a change depends on.
-#[derive(Hash)]
-struct Case {
-    links: Vec<Link>,
-    centre: Option<LinkRole>,
-    is_key: bool,
-    before: Option<Option<Source>>,
-    after: After,
-    /// The paths of breaches that a team has signed off on before.
-    released: BTreeSet<(TeamId, String)>,
-}
-
-impl Case {
-    fn judge(self) -> Result<Vec<Impact>> {
-        let Self { links, centre, is_key, before, after, released } = self;
-        // Consumers rely on keys and on there being a schema, whichever side defines it.
-        let hits_all = is_key || matches!(after, After::NoVersion);
-        let is_exposed = |role| Some(role) != centre || (hits_all && role == LinkRole::Consumer);
-        let latest = before.clone().flatten().filter(|_| !hits_all && !released.is_empty());
-        let latest =
-            latest.map_or(Check::Nothing, |it| Check::of(None, After::Schema(Some(it)), false));
-        let check = Check::of(before, after, is_key);
-        let (mut checked, mut checked_before) = (HashMap::new(), HashMap::new());
-        let mut impacts = Vec::new();
-        for link in &links {
-            let is_exposed = is_exposed(link.role);
-            let breaches = is_exposed.then(|| check.breaches(link, &mut checked)).flatten();
-            let mut already = Vec::new();
-            if released.iter().any(|(team, _)| *team == link.team_id) {
-                already = latest.breaches(link, &mut checked_before).unwrap_or_default();
-                already.retain(|it| released.contains(&(link.team_id, it.path.clone())));
-            }
-            impacts.push(Impact::on(link, breaches, is_exposed).without(&already));
-        }
-        Ok(by_team(impacts))
-    }
+/// What the first version of a subject outside the catalogue would do to the links by prefix.
+pub async fn assess_new_subject(
+    conn: &mut Conn,
+    subject: &str,
+    environment: EnvironmentId,
+    proposed: Source,
+) -> Result<Vec<Impact>> {
+    let Some(topic) = topic_of(subject) else { return Ok(Vec::new()) };
+    let case = Case {
+        links: of_new_topic(conn, topic, environment).await?.into_iter().map(Into::into).collect(),
+        centre: Some(LinkRole::Producer),
+        is_key: subject != value_subject(topic),
+        before: None,
+        after: After::Schema(Some(proposed)),
+        excused: Excused::SignedOff(BTreeSet::new()),
+    };
+    conn.compute(case, Case::judge).await
 }
 
 /// How the latest version breaks a link's contract. That is allowed, since the contract may be
@@ -269,36 +170,4 @@ pub async fn contract_breaches(db: &Database, link: &Link) -> Result<Vec<Breach>
     let found =
         compute(move || Some(breaches(&Proposed::new(latest?.parse()?, None), &contract, role)));
     Ok(found.await?.unwrap_or_default())
-}
-
-fn by_team(on_links: Vec<Impact>) -> Vec<Impact> {
-    let mut teams: BTreeMap<TeamId, Impact> = BTreeMap::new();
-    for impact in on_links {
-        // If a team has several links, a known result outweighs an unknown one.
-        let weight = |each: &Impact| {
-            (
-                each.is_exposed,
-                each.binds,
-                each.status == Status::Breaks,
-                each.status == Status::Safe,
-            )
-        };
-        if teams.get(&impact.team_id).is_none_or(|known| weight(known) < weight(&impact)) {
-            teams.insert(impact.team_id, impact);
-        }
-    }
-    let mut impacts: Vec<Impact> = teams.into_values().collect();
-    impacts.sort_by(|a, b| (a.status, &a.team).cmp(&(b.status, &b.team)));
-    impacts
-}
-
-fn breaches(proposed: &Proposed, contract: &Contract, role: LinkRole) -> Vec<Breach> {
-    if let Contract::Fields { paths } = contract {
-        return proposed.against_fields(paths);
-    }
-    match (contract.parse(), role) {
-        (Some(own), LinkRole::Consumer) => proposed.against_reader(&own, contract.message()),
-        (Some(own), LinkRole::Producer) => proposed.against_writer(&own, contract.message()),
-        (None, _) => vec![Breach::whole(UNREADABLE_CONTRACT)],
-    }
 }

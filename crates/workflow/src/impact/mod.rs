@@ -5,6 +5,7 @@ mod drift;
 mod drift_notice;
 mod field_use;
 pub(crate) mod findings;
+mod judge;
 mod shared_types;
 mod verdict;
 mod version_notice;
@@ -15,7 +16,7 @@ pub use field_use::FieldUse;
 pub use findings::{Findings, Violation, Waiver};
 pub use verdict::Verdict;
 
-pub(crate) use assess::{After, assess, contract_breaches};
+pub(crate) use assess::{After, assess, assess_new_subject, contract_breaches};
 pub(crate) use drift::explain_drift;
 pub(crate) use drift_notice::tell_of_drift;
 pub(crate) use field_use::{field_use, use_of};

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use countersign_schema::{Import, Source};
 
-use super::assess::{After, Impact, Status, assess};
+use super::assess::{After, Impact, assess, assess_apart_from};
+use super::judge::Excused;
 use crate::base::Conn;
 use crate::catalog::{Subject, subjects};
 use crate::mirror::references::{ImportGraph, Importer};
@@ -75,17 +76,10 @@ pub async fn assess_proposal(
                 replace_import(after, name, new);
             }
         }
-        let with = async |conn: &mut Conn, source| {
-            assess(conn, &user, environment, Some(&latest), After::Schema(source)).await
-        };
-        let found = with(conn, after).await?;
-        let already = match found.iter().any(|each| each.status == Status::Breaks) {
-            true => with(conn, without_it).await?,
-            false => Vec::new(),
-        };
-        for impact in found {
-            let own = already.iter().find(|each| each.team_id == impact.team_id);
-            let impact = impact.without(own.map_or(&[], |own| &own.breaches)).on_topic(topic);
+        let (place, excused) = ((&user, environment), Some(Excused::CausedBy(without_it)));
+        let after = After::Schema(after);
+        for impact in assess_apart_from(conn, place, Some(&latest), after, excused).await? {
+            let impact = impact.on_topic(topic);
             let merged = match teams.remove(&impact.team_id) {
                 Some(known) => known.and(impact),
                 None => impact,

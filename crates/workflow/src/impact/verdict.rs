@@ -76,11 +76,11 @@ impl Verdict {
         verdict
     }
 
-    /// For a schema that the registry would not take, whatever our own analysis finds.
-    pub(crate) fn refused(self) -> Self {
-        match self.grade {
-            Grade::Breaking => self,
-            _ => Self::new(Grade::Breaking, "The registry would refuse it."),
+    /// What the registry objects to is breaking, whatever our own analysis finds.
+    pub(crate) fn given(self, objections: &[String]) -> Self {
+        match self.grade == Grade::Breaking || objections.is_empty() {
+            true => self,
+            false => Self::new(Grade::Breaking, "The registry would refuse it."),
         }
     }
 

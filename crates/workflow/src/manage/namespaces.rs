@@ -56,8 +56,8 @@ pub(super) async fn put(
         notify::notify(settings, tx, &both.except(actor), &notice("New owners", prefix, body))
             .await?;
     }
-    if mode == NamespaceMode::Observed && before.is_none_or(|before| before.mode != mode) {
-        announce_observed(settings, tx, actor, prefix).await?;
+    if mode == NamespaceMode::Observed && before.is_none_or(|before| !before.observes(team.id)) {
+        announce_observed(settings, tx, actor, prefix, team.id).await?;
     }
     let detail = format!("{prefix}* is owned by {}, and {mode}", team.name);
     Ok(Entry::new(&actor.name, "namespace.set", detail).team(&team.name))
@@ -105,15 +105,15 @@ async fn announce_observed(
     tx: &mut Tx,
     actor: &Actor,
     prefix: &str,
+    owners: TeamId,
 ) -> Result<()> {
     let query = concat!(
-        "SELECT team_id FROM topics WHERE team_id IS NOT NULL AND SUBSTR(name, 1, LENGTH($1)) = $1
-         UNION SELECT team_id FROM subjects WHERE team_id IS NOT NULL AND SUBSTR(name, 1, LENGTH($1)) = $1
-         UNION SELECT l.team_id FROM topics t JOIN links l ON ",
+        "SELECT DISTINCT l.team_id FROM topics t JOIN links l ON ",
         covers!(),
-        " WHERE SUBSTR(t.name, 1, LENGTH($1)) = $1"
+        " WHERE SUBSTR(t.name, 1, LENGTH($1)) = $1 AND t.team_id = $2"
     );
-    let teams: Vec<TeamId> = sql!(query, prefix).values(tx).await?;
+    let mut teams: Vec<TeamId> = sql!(query, prefix, owners).values(tx).await?;
+    teams.push(owners);
     let body = format!(
         "The superadmin {} made this namespace observed. Versions that are registered there \
          without a review no longer count as drift. A team is alerted if one breaks its contract.",
@@ -130,9 +130,10 @@ pub async fn remove_namespace(
     prefix: &str,
     is_confirmed: bool,
 ) -> Result<()> {
-    let mut tx = cx.db.write().await?;
-    let entry = delete(&mut tx, actor, prefix).await?;
-    rules::conclude(cx, tx, actor, entry, is_confirmed).await
+    transaction!(cx.db.write(), |tx| {
+        let entry = delete(&mut tx, actor, prefix).await?;
+        rules::conclude(cx, tx, actor, entry, is_confirmed).await
+    })
 }
 
 pub(super) async fn delete(tx: &mut Tx, actor: &Actor, prefix: &str) -> Result<Entry> {

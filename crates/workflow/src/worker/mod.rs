@@ -154,7 +154,7 @@ async fn run_job(cx: Context, job: Job) {
             JobKind::Reassess => requests::reassess_the_rest(&cx, &job).await,
             JobKind::Publish => requests::publish(&cx, &job).await,
             JobKind::LevelWatch => requests::look_at_level(&cx, &job).await,
-            JobKind::RequestClosed => follow_ups::start_follow_ups(&cx.db, &job).await,
+            JobKind::RequestClosed => follow_ups::start_follow_ups(&cx, &job).await,
             JobKind::Rollout => standards::roll_out(&cx, &job).await,
             JobKind::Promotion => promotions::file_queued_promotion(&cx, &job).await,
             JobKind::Sync => sync::sync(&cx, &job).await,

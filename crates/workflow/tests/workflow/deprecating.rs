@@ -113,3 +113,18 @@ async fn imported_junk_stays_archived_and_an_emptied_topic_can_be_removed() {
     shop.sync("DEV").await;
     assert_eq!(shop.app.topic("orders").await.code(), Code::NotFound);
 }
+
+#[tokio::test]
+async fn a_topic_that_is_archived_during_a_submission_takes_no_request() {
+    let shop = Shop::open().await;
+    shop.published(&order(0)).await;
+    let (reached, resume) = shop.dev.pause_next_dry_run();
+    let archive = async {
+        reached.await.unwrap();
+        shop.app.archive_topic(&shop.owner, "orders", true).await.unwrap();
+        resume.send(()).unwrap();
+    };
+    let next = order(1);
+    let (submitted, ()) = tokio::join!(shop.submit(&shop.author, &next), archive);
+    assert!(submitted.refusal().message.contains("is archived"));
+}

@@ -48,6 +48,7 @@ mod rules;
 mod searching;
 mod setup_file;
 mod sharing;
+mod sign_offs;
 mod sign_on;
 mod stored_reads;
 mod stored_samples;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use countersign_workflow::Code;
 use countersign_workflow::catalog::{Enforcement, LinkRole, Policy, Rule, RuleKind};
+use countersign_workflow::manage::{NewLink, Scope};
 use countersign_workflow::queries::{AuditFilter, Queue};
 use countersign_workflow::requests::{EventKind, Request, SignOffAnswer, State};
 use futures_util::future::join_all;
@@ -62,9 +63,26 @@ async fn a_request_that_is_approved_before_a_new_rule_reaches_it_is_not_publishe
 }
 
 #[tokio::test]
-async fn among_many_requests_an_author_still_cannot_release_their_own_by_editing_a_contract() {
-    use countersign_workflow::manage::{NewLink, Scope};
+async fn a_breach_that_the_job_finds_after_the_approval_must_still_be_acknowledged() {
+    let shop = Shop::open().await;
+    let last = many_pending(&shop).await.pop().unwrap();
+    let (scope, role, text) = (Scope::Prefix("t"), LinkRole::Consumer, breaking_order());
+    let link =
+        NewLink { scope, environment: "DEV", team: "Analytics", role, contract: schema(&text) };
+    shop.app.add_link(&shop.outsider, &link).await.unwrap();
+    assert_eq!(shop.approve(&shop.owner, &last).await.unwrap().state, State::Publishing);
+    let postpone = |by| format!("UPDATE outbox SET run_at = run_at + {by} WHERE kind = 'publish'");
+    shop.installation.execute(&postpone(3_600_000)).await;
+    shop.app.run_due_jobs().await.unwrap();
+    shop.installation.execute(&postpone(-3_600_000)).await;
 
+    let reason = shop.work(&last).await.state_reason.unwrap();
+    assert_eq!(reason, "It breaks Analytics, which its approvers have not acknowledged.");
+    assert_eq!(shop.dev.texts(&last.subject.name).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn among_many_requests_an_author_still_cannot_release_their_own_by_editing_a_contract() {
     let shop = Shop::open().await;
     many_pending(&shop).await;
     shop.add_topic("totals", "Orders").await.unwrap();

@@ -81,6 +81,20 @@ async fn an_observed_version_is_no_drift_and_alerts_only_the_teams_that_it_break
 }
 
 #[tokio::test]
+async fn another_teams_topic_in_an_observed_namespace_stays_reviewed() {
+    let shop = Shop::open().await;
+    shop.sync("DEV").await;
+    shop.namespace("ord", "Analytics", Observed).await;
+    assert_eq!(shop.mailed("Now observed").await, ["analytics", "outsider"]);
+    shop.dev.register(SUBJECT, &order(0)).await;
+    shop.sync("DEV").await;
+    assert_eq!(shop.origins(SUBJECT, "DEV").await, [(1, Origin::Drift)]);
+
+    shop.namespace("ord", "Orders", Observed).await;
+    assert!(shop.mailed("Now observed").await.contains(&"owner".to_owned()));
+}
+
+#[tokio::test]
 async fn owners_acknowledge_all_the_drift_that_they_saw_and_no_other() {
     let shop = Shop::open().await;
     shop.add_topic("other", "Analytics").await.unwrap();

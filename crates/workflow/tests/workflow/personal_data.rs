@@ -114,3 +114,17 @@ async fn a_tag_is_found_by_search_and_listed_with_owners_and_consumers() {
          PII,TST,orders,orders-value,ssn,Orders,Analytics\r\n"
     );
 }
+
+#[tokio::test]
+async fn a_request_that_was_open_at_the_upgrade_has_its_tags_in_its_verdict() {
+    let shop = Shop::open().await;
+    let request = shop.pending(&record(SSN)).await;
+    let as_the_migrations_leave_it =
+        "UPDATE requests SET findings_json = '{}', verdict_grade = NULL;
+        INSERT INTO outbox (id, kind, target_id, attempts, run_at, created_at)
+        SELECT -id, 'verdict', id, 0, updated_at, updated_at FROM requests";
+    shop.installation.execute(as_the_migrations_leave_it).await;
+    shop.app.run_due_jobs().await.unwrap();
+    let verdict = shop.app.review(request.id).await.unwrap().approval_status.verdict;
+    assert!(verdict.summary.starts_with("It touches data tagged PII."), "{verdict:?}");
+}

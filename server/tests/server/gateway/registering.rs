@@ -199,12 +199,17 @@ async fn an_observed_namespace_passes_its_own_teams_schemas_through_and_audits_t
     log.retain(|entry| entry["action"] == "version.registered_by_client");
     assert!(log.len() == 1 && log[0]["detail"].as_str().unwrap().contains("checkout"), "{log:?}");
 
+    // It is in the catalogue, but has never been read from this registry.
+    shop.admin.ok("POST /topics", json!({ "name": "pg.items", "team": "Order Team" })).await;
+    own.id_of("pg.items-value", &avro(V1)).await;
+    assert_eq!(shop.admin.list("/audit?q=version.observed&subject=pg.items").await.len(), 1);
+
     for subject in ["pg.carts-value", "shop.Order"] {
         let (id, _) = other.refused(subject, &avro(V2)).await;
         assert_eq!(shop.owner.get(&format!("/requests/{id}")).await["team"], "Order Team");
     }
     assert_eq!(other.register("pg.theirs-value", &avro(V1)).await.0, 422);
-    assert_eq!(direct.get("/subjects").await.1, json!(["pg.carts-value"]));
+    assert_eq!(direct.get("/subjects").await.1, json!(["pg.carts-value", "pg.items-value"]));
     assert_eq!(direct.get("/subjects/pg.carts-value/versions").await.1, json!([1]));
     assert_eq!(shop.admin.list("/drift?").await, Vec::<Value>::new());
 }
@@ -236,4 +241,20 @@ async fn what_cannot_be_reviewed_files_nothing() {
 
     Client::direct(&registry.url).id_of("orders-value", &avro(V1)).await;
     assert_eq!(reader.id_of("orders-value", &avro(V1)).await, 1);
+}
+
+#[tokio::test]
+async fn a_token_that_makes_up_schemas_is_stopped_after_two_hundred_requests() {
+    let registry = registry();
+    let shop = Shop::open(&registry.url).await;
+    let (client, schema) = (shop.client().await, record("MadeUp"));
+    for number in 0..200 {
+        client.refused(&format!("made-up-{number}-value"), &schema).await;
+    }
+    let (status, reply) = client.register("one-more-value", &schema).await;
+    assert_eq!(status, 429, "{reply}");
+    assert!(reply["message"].as_str().unwrap().contains("200 requests within an hour"), "{reply}");
+
+    client.refused("made-up-0-value", &schema).await;
+    shop.client_of("Other Team").await.refused("one-more-value", &schema).await;
 }

@@ -14,6 +14,8 @@ use crate::{Result, compute};
 
 /// This much takes about a millisecond, which is less than a second run.
 const MOST_BYTES_IN_PLACE: usize = 32 * 1024;
+/// Of all the small computations in one run.
+const MOST_BYTES_IN_A_RUN: usize = 1024 * 1024;
 /// After that it computes in place, so that a stream of edits cannot starve it.
 const MOST_RERUNS: usize = 4;
 
@@ -42,6 +44,7 @@ struct State {
     waiting: HashMap<u64, Box<dyn FnOnce() -> Result<Output> + Send>>,
     done: HashMap<u64, Output>,
     reruns: usize,
+    bytes_in_place: usize,
 }
 
 #[derive(Default)]
@@ -82,7 +85,8 @@ impl Deferred {
             let output = compute(work).await??;
             self.state().done.insert(key, output);
         }
-        self.state().reruns += 1;
+        let mut state = self.state();
+        (state.reruns, state.bytes_in_place) = (state.reruns + 1, 0);
         Ok(was_behind)
     }
 }
@@ -102,11 +106,14 @@ impl Conn {
             {
                 return Ok(known.clone());
             }
-            if measured.1 > MOST_BYTES_IN_PLACE && state.reruns < MOST_RERUNS {
+            let is_long = measured.1 > MOST_BYTES_IN_PLACE
+                || state.bytes_in_place + measured.1 > MOST_BYTES_IN_A_RUN;
+            if is_long && state.reruns < MOST_RERUNS {
                 let later = move || work(input).map(|output| Box::new(output) as Output);
                 state.waiting.insert(key, Box::new(later));
                 return Ok(T::default());
             }
+            state.bytes_in_place += measured.1;
         }
         compute(move || work(input)).await?
     }

@@ -30,6 +30,17 @@ pub struct Membership {
     pub role: Role,
 }
 
+async fn memberships_of(conn: &mut Conn, user: UserId) -> Result<Vec<Membership>> {
+    let query = "SELECT m.team_id, t.name AS team, m.role FROM members m
+        JOIN teams t ON t.id = m.team_id
+        WHERE m.user_id = $1 ORDER BY t.name";
+    sql!(query, user).all(conn).await
+}
+
+pub async fn memberships(db: &Database, user: &User) -> Result<Vec<Membership>> {
+    memberships_of(&mut db.read(), user.id).await
+}
+
 impl Actor {
     /// The holder of a session or a token. It refuses one whom single sign-on no longer confirms.
     pub(crate) async fn of(conn: &mut Conn, user: Option<User>) -> Result<Option<Self>> {
@@ -45,10 +56,7 @@ impl Actor {
         let Some(User { id, name, email, access, has_password, active: true }) = user else {
             return Ok(None);
         };
-        let query = "SELECT m.team_id, t.name AS team, m.role FROM members m
-            JOIN teams t ON t.id = m.team_id
-            WHERE m.user_id = $1 ORDER BY t.name";
-        let teams = sql!(query, id).all(conn).await?;
+        let teams = memberships_of(conn, id).await?;
         Ok(Some(Self {
             id,
             name,

@@ -12,7 +12,7 @@ pub use clients::{ClientToken, TokenHash};
 pub use tokens::{Intent, Token};
 pub use users::{Access, User};
 
-pub(crate) use actor::{actor_named, deactivated, must_be_confirmed};
+pub(crate) use actor::{actor_named, deactivated, memberships, must_be_confirmed};
 pub(crate) use authors::{author, authors};
 pub(crate) use clients::{actor_of_client, client_token};
 pub(crate) use same_person::Cause;

@@ -92,6 +92,20 @@ pub async fn of_topic(
     sql!(query, topic).and("l.environment_id = $?", environment).all(conn).await
 }
 
+/// The links by prefix that would cover a topic of this name.
+pub async fn of_new_topic(
+    conn: &mut Conn,
+    name: &str,
+    environment: EnvironmentId,
+) -> Result<Vec<Link>> {
+    let query = select_links!(
+        "t.id = l.topic_id",
+        "WHERE l.topic_id IS NULL AND SUBSTR($1, 1, LENGTH(l.prefix)) = l.prefix
+           AND l.environment_id = $2 ORDER BY l.role DESC, m.name, l.id"
+    );
+    sql!(query, name, environment).all(conn).await
+}
+
 /// Who is affected by a change to `subject` in one environment.
 pub async fn of_subject(
     conn: &mut Conn,

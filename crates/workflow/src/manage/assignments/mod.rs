@@ -130,10 +130,11 @@ pub(crate) async fn assign_in_bulk(
     if apply == Apply::Preview {
         return Ok(plan::make(&mut cx.db.read(), sheet).await?.report);
     }
-    let mut tx = cx.db.write().await?;
-    let plan = plan::make(&mut tx, sheet).await?;
-    if apply == Apply::AllOrNothing && !plan.report.errors.is_empty() {
-        return Ok(plan.report);
-    }
-    apply::apply(&cx.settings, tx, actor, plan).await
+    transaction!(cx.db.write(), |tx| {
+        let plan = plan::make(&mut tx, sheet.clone()).await?;
+        if apply == Apply::AllOrNothing && !plan.report.errors.is_empty() {
+            return Ok(plan.report);
+        }
+        apply::apply(&cx.settings, tx, actor, plan).await
+    })
 }

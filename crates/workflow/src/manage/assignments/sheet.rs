@@ -11,7 +11,7 @@ use crate::{Error, Result};
 const MAX_ROWS: usize = 50_000;
 const HEADER_WITHIN: usize = 50;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Sheet {
     pub rules: Vec<Rule>,
     pub errors: Vec<RowError>,

@@ -287,23 +287,24 @@ pub async fn apply_setup(
 ) -> Result<Applied> {
     actor.must_be_superadmin()?;
     wanted.must_name_each_once()?;
-    let mut run =
-        Run { cx, tx: cx.db.write().await?, actor, notes: Vec::new(), effects: Vec::new() };
-    let before = Setup::read(&mut run.tx).await?;
-    Box::pin(run.all(&before, wanted)).await?;
-    let Run { mut tx, notes, mut effects, .. } = run;
-    // Compared as stored, so that another spelling of the same setting is no change.
-    let changes = Setup::read(&mut tx).await?.changes_from(&before);
-    if changes.is_empty() {
-        return Ok(Applied { changes, notes });
-    }
-    let what = format!("{} applied a set-up file.", actor.name);
-    effects.extend(requests::reassess_rules_after(&cx.settings, &mut tx, actor, &what).await?);
-    if is_dry_run {
-        return Ok(Applied { changes, notes: [effects, notes].concat() });
-    }
-    Edit { revision: None, is_confirmed }.must_confirm(effects)?;
-    let names = Vec::from_iter(changes.iter().map(|each| each.what.replace('`', "")));
-    tx.commit(Entry::new(&actor.name, "database.setup_applied", input::listed(&names))).await?;
-    Ok(Applied { changes, notes })
+    transaction!(cx.db.write(), |tx| {
+        let before = Setup::read(&mut tx).await?;
+        let mut run = Run { cx, tx, actor, notes: Vec::new(), effects: Vec::new() };
+        Box::pin(run.all(&before, wanted)).await?;
+        let Run { mut tx, notes, mut effects, .. } = run;
+        // Compared as stored, so that another spelling of the same setting is no change.
+        let changes = Setup::read(&mut tx).await?.changes_from(&before);
+        if changes.is_empty() {
+            return Ok(Applied { changes, notes });
+        }
+        let what = format!("{} applied a set-up file.", actor.name);
+        effects.extend(requests::reassess_rules_after(&cx.settings, &mut tx, actor, &what).await?);
+        if is_dry_run {
+            return Ok(Applied { changes, notes: [effects, notes].concat() });
+        }
+        Edit { revision: None, is_confirmed }.must_confirm(effects)?;
+        let names = Vec::from_iter(changes.iter().map(|each| each.what.replace('`', "")));
+        tx.commit(Entry::new(&actor.name, "database.setup_applied", input::listed(&names))).await?;
+        Ok(Applied { changes, notes })
+    })
 }

@@ -113,51 +113,56 @@ pub async fn merge_teams(
     is_confirmed: bool,
 ) -> Result<Team> {
     actor.must_be_superadmin()?;
-    let (settings, mut tx) = (&cx.settings, cx.db.write().await?);
-    if into.trim().is_empty() {
-        refuse!(Invalid.at("into"), "Name the team to merge it into.");
-    }
-    let (from, into) = (find(&mut tx, from).await?, find(&mut tx, into).await.named_in("into")?);
-    if from.id == into.id {
-        refuse!(Invalid.at("into"), "Name another team.");
-    }
-    let what = format!("{} merged {} into {}.", actor.name, from.name, into.name);
-    let mut effects = Vec::new();
-    if follows_groups(settings, &mut tx, &from).await?
-        != follows_groups(settings, &mut tx, &into).await?
-    {
-        effects.push(
-            "Single sign-on sets the members of only one of these teams. The other's members would \
-             leave at their next sign-in, unless you add a rule for their group."
-                .to_owned(),
+    let settings = &cx.settings;
+    transaction!(cx.db.write(), |tx| {
+        if into.trim().is_empty() {
+            refuse!(Invalid.at("into"), "Name the team to merge it into.");
+        }
+        let (from, into) =
+            (find(&mut tx, from).await?, find(&mut tx, into).await.named_in("into")?);
+        if from.id == into.id {
+            refuse!(Invalid.at("into"), "Name another team.");
+        }
+        let what = format!("{} merged {} into {}.", actor.name, from.name, into.name);
+        let mut effects = Vec::new();
+        if follows_groups(settings, &mut tx, &from).await?
+            != follows_groups(settings, &mut tx, &into).await?
+        {
+            effects.push(
+                "Single sign-on sets the members of only one of these teams. The other's members would \
+                 leave at their next sign-in, unless you add a rule for their group."
+                    .to_owned(),
+            );
+        }
+        drop_twin_links(&mut tx, &from, &into).await?;
+        let notice = Notice {
+            title: format!("Teams merged: {}", into.name),
+            body: format!(
+                "The superadmin {what} It now has the members, topics, links and open requests of both."
+            ),
+            link_label: "See the team",
+            path: format!("/teams/{}", input::in_url(&into.name)),
+        };
+        let both = Audience::of(Category::Alerts, "team.merged").teams([from.id, into.id]);
+        notify::notify(settings, &mut tx, &both.except(actor), &notice).await?;
+        for statement in MOVES {
+            sql!(*statement, from.id, into.id).run(&mut tx).await?;
+        }
+        keep_name(&mut tx, &from.name, into.id).await?;
+        retire(&mut tx, from.id).await?;
+        // The stored impacts follow, so that a sign-off that is still awaited does not read as freed.
+        let impacts = on_open_requests!(
+            "UPDATE impacts SET team_id = $2 WHERE team_id = $1
+             AND request_id NOT IN (SELECT request_id FROM impacts WHERE team_id = $2)"
         );
-    }
-    drop_twin_links(&mut tx, &from, &into).await?;
-    let notice = Notice {
-        title: format!("Teams merged: {}", into.name),
-        body: format!(
-            "The superadmin {what} It now has the members, topics, links and open requests of both."
-        ),
-        link_label: "See the team",
-        path: format!("/teams/{}", input::in_url(&into.name)),
-    };
-    let both = Audience::of(Category::Alerts, "team.merged").teams([from.id, into.id]);
-    notify::notify(settings, &mut tx, &both.except(actor), &notice).await?;
-    for statement in MOVES {
-        sql!(*statement, from.id, into.id).run(&mut tx).await?;
-    }
-    keep_name(&mut tx, &from.name, into.id).await?;
-    retire(&mut tx, from.id).await?;
-    // The stored impacts follow, so that a sign-off that is still awaited does not read as freed.
-    let impacts = on_open_requests!(
-        "UPDATE impacts SET team_id = $2 WHERE team_id = $1
-         AND request_id NOT IN (SELECT request_id FROM impacts WHERE team_id = $2)"
-    );
-    sql!(impacts, from.id, into.id).run(&mut tx).await?;
-    sql!(on_open_requests!("DELETE FROM impacts WHERE team_id = $1"), from.id).run(&mut tx).await?;
-    effects.extend(requests::reassess_rules_after(settings, &mut tx, actor, &what).await?);
-    Edit { revision: None, is_confirmed }.must_confirm(effects)?;
-    let merged = find(&mut tx, &into.name).await?;
-    let entry = Entry::new(&actor.name, "team.merged", format!("Took over {}", from.name));
-    tx.commit(entry.team(&into.name)).await.map(|()| merged)
+        sql!(impacts, from.id, into.id).run(&mut tx).await?;
+        sql!(on_open_requests!("DELETE FROM impacts WHERE team_id = $1"), from.id)
+            .run(&mut tx)
+            .await?;
+        effects.extend(requests::reassess_rules_after(settings, &mut tx, actor, &what).await?);
+        Edit { revision: None, is_confirmed }.must_confirm(effects)?;
+        let merged = find(&mut tx, &into.name).await?;
+        let entry = Entry::new(&actor.name, "team.merged", format!("Took over {}", from.name));
+        tx.commit(entry.team(&into.name)).await.map(|()| merged)
+    })
 }

@@ -124,37 +124,38 @@ pub async fn set_centre(
     topic: &str,
     centre: LinkRole,
 ) -> Result<bool> {
-    let mut tx = cx.db.write().await?;
-    let topic = find(&mut tx, topic).await?;
-    actor.must_lead(topic.team_id, &topic.team)?;
-    if centre == topic.centre {
-        let withdrawal = sql!("DELETE FROM centre_changes WHERE topic_id = $1", topic.id);
-        if withdrawal.run(&mut tx).await? > 0 {
-            tx.commit(audit(actor, "topic.centre_withdrawn", &topic, String::new())).await?;
+    transaction!(cx.db.write(), |tx| {
+        let topic = find(&mut tx, topic).await?;
+        actor.must_lead(topic.team_id, &topic.team)?;
+        if centre == topic.centre {
+            let withdrawal = sql!("DELETE FROM centre_changes WHERE topic_id = $1", topic.id);
+            if withdrawal.run(&mut tx).await? > 0 {
+                tx.commit(audit(actor, "topic.centre_withdrawn", &topic, String::new())).await?;
+            }
+            return Ok(true);
         }
-        return Ok(true);
-    }
-    must_have_no_waiting_request(&mut tx, &topic).await?;
-    let teams = sign_offs(&mut tx, &topic).await?;
-    if !teams.iter().any(CentreSignOff::is_awaited) {
-        return switch_centre(&cx.settings, tx, actor, &topic).await.map(|()| true);
-    }
-    let query = "INSERT INTO centre_changes (topic_id, user_id, created_at) VALUES ($1, $2, $3)
-        ON CONFLICT DO NOTHING";
-    if sql!(query, topic.id, actor.id, tx.now()).run(&mut tx).await? > 0 {
-        let body = format!(
-            "{} asks to make the topic {centre}-centric. Changes would then no longer wait for \
-             its {centre}s' contracts. It waits until one of you signs off.",
-            actor.name
-        );
-        let asked = Audience::of(Category::SignOffs, "topic.centre_proposed")
-            .teams(teams.iter().map(|each| each.team_id));
-        notify::notify(&cx.settings, &mut tx, &asked, &notice(&topic, "Sign-off needed", body))
-            .await?;
-        let detail = format!("The {centre} would define the schema");
-        tx.commit(audit(actor, "topic.centre_proposed", &topic, detail)).await?;
-    }
-    Ok(false)
+        must_have_no_waiting_request(&mut tx, &topic).await?;
+        let teams = sign_offs(&mut tx, &topic).await?;
+        if !teams.iter().any(CentreSignOff::is_awaited) {
+            return switch_centre(&cx.settings, tx, actor, &topic).await.map(|()| true);
+        }
+        let query = "INSERT INTO centre_changes (topic_id, user_id, created_at) VALUES ($1, $2, $3)
+            ON CONFLICT DO NOTHING";
+        if sql!(query, topic.id, actor.id, tx.now()).run(&mut tx).await? > 0 {
+            let body = format!(
+                "{} asks to make the topic {centre}-centric. Changes would then no longer wait for \
+                 its {centre}s' contracts. It waits until one of you signs off.",
+                actor.name
+            );
+            let asked = Audience::of(Category::SignOffs, "topic.centre_proposed")
+                .teams(teams.iter().map(|each| each.team_id));
+            notify::notify(&cx.settings, &mut tx, &asked, &notice(&topic, "Sign-off needed", body))
+                .await?;
+            let detail = format!("The {centre} would define the schema");
+            tx.commit(audit(actor, "topic.centre_proposed", &topic, detail)).await?;
+        }
+        Ok(false)
+    })
 }
 
 /// Signs off on the switch that waits, objects or overrides. The last sign-off makes the switch.
@@ -166,35 +167,36 @@ pub async fn answer_centre_change(
     answer: SignOffAnswer,
     reason: &str,
 ) -> Result<()> {
-    let mut tx = cx.db.write().await?;
-    let topic = find(&mut tx, topic).await?;
-    let team = teams::find(&mut tx, team).await.named_in("team")?;
-    let change = CentreChange::of(&mut tx, &topic).await?;
-    let change = change.ok_or_else(|| Error::not_found("waiting switch of", &topic.name))?;
-    let on =
-        change.teams.iter().find(|each| each.team_id == team.id).ok_or_else(|| {
+    transaction!(cx.db.write(), |tx| {
+        let topic = find(&mut tx, topic).await?;
+        let team = teams::find(&mut tx, team).await.named_in("team")?;
+        let change = CentreChange::of(&mut tx, &topic).await?;
+        let change = change.ok_or_else(|| Error::not_found("waiting switch of", &topic.name))?;
+        let on = change.teams.iter().find(|each| each.team_id == team.id).ok_or_else(|| {
             Error::invalid("team", format!("It does not wait for {}.", team.name))
         })?;
-    change.check(actor, &topic, on, answer)?;
-    let reason = answer.reason(reason)?;
-    let query = "INSERT INTO centre_sign_offs (topic_id, team_id, word, user_id, reason)
-        VALUES ($1, $2, $3, $4, $5) ON CONFLICT (topic_id, team_id)
-        DO UPDATE SET word = $3, user_id = $4, reason = $5";
-    sql!(query, topic.id, team.id, answer, actor.id, reason).run(&mut tx).await?;
+        change.check(actor, &topic, on, answer)?;
+        let reason = answer.reason(reason)?;
+        let query = "INSERT INTO centre_sign_offs (topic_id, team_id, word, user_id, reason)
+            VALUES ($1, $2, $3, $4, $5) ON CONFLICT (topic_id, team_id)
+            DO UPDATE SET word = $3, user_id = $4, reason = $5";
+        sql!(query, topic.id, team.id, answer, actor.id, reason).run(&mut tx).await?;
 
-    let said = format!("For {}. {} {reason}", team.name, answer.by(&actor.name));
-    let body = format!("On making the topic {}-centric. {}", change.centre, said.trim_end());
-    let both = Audience::of(Category::Alerts, format!("topic.centre_{answer}"))
-        .teams([topic.team_id, team.id])
-        .except(actor);
-    notify::notify(&cx.settings, &mut tx, &both, &notice(&topic, answer.title(), body)).await?;
-    let entry = audit(actor, &format!("topic.centre_{answer}"), &topic, said.trim_end().to_owned());
-    if sign_offs(&mut tx, &topic).await?.iter().any(CentreSignOff::is_awaited) {
-        return tx.commit(entry).await;
-    }
-    must_have_no_waiting_request(&mut tx, &topic).await?;
-    entry.write(&mut tx).await?;
-    switch_centre(&cx.settings, tx, actor, &topic).await
+        let said = format!("For {}. {} {reason}", team.name, answer.by(&actor.name));
+        let body = format!("On making the topic {}-centric. {}", change.centre, said.trim_end());
+        let both = Audience::of(Category::Alerts, format!("topic.centre_{answer}"))
+            .teams([topic.team_id, team.id])
+            .except(actor);
+        notify::notify(&cx.settings, &mut tx, &both, &notice(&topic, answer.title(), body)).await?;
+        let entry =
+            audit(actor, &format!("topic.centre_{answer}"), &topic, said.trim_end().to_owned());
+        if sign_offs(&mut tx, &topic).await?.iter().any(CentreSignOff::is_awaited) {
+            return tx.commit(entry).await;
+        }
+        must_have_no_waiting_request(&mut tx, &topic).await?;
+        entry.write(&mut tx).await?;
+        switch_centre(&cx.settings, tx, actor, &topic).await
+    })
 }
 
 async fn switch_centre(

@@ -39,9 +39,9 @@ impl Checked {
             let summary = format!("Already published, as version {number}");
             return Verdict { grade: Grade::Safe, summary };
         }
-        let verdict = Verdict::of(self.base.is_some(), self.explanation.as_ref(), &self.impact);
-        let verdict = if self.objections.is_empty() { verdict } else { verdict.refused() };
-        verdict.and(&self.findings)
+        Verdict::of(self.base.is_some(), self.explanation.as_ref(), &self.impact)
+            .given(&self.objections)
+            .and(&self.findings)
     }
 }
 
@@ -132,8 +132,11 @@ pub async fn check_first_version(
         level: None,
         is_promotion: false,
     };
-    let findings = findings::of_schema(&mut cx.db.read(), candidate).await?;
-    Ok(Checked { objections, findings, ..Checked::default() })
+    let conn = &mut cx.db.read();
+    let findings = findings::of_schema(conn, candidate).await?;
+    let impact =
+        impact::assess_new_subject(conn, subject, environment.id, content.to_source()).await?;
+    Ok(Checked { objections, impact, findings, ..Checked::default() })
 }
 
 /// The number of the version that has this schema and these references, by the registry's lookup.

@@ -22,7 +22,7 @@ impl Request {
         let (grade, summary) = match self.kind {
             Kind::Register | Kind::Promote => {
                 let follows = self.compared_version_id.or(self.base_version_id).is_some();
-                return Verdict::of(follows, explanation, impact);
+                return Verdict::of(follows, explanation, impact).given(&self.objections());
             }
             Kind::Delete => (Grade::Breaking, "It deletes a version."),
             Kind::ChangeLevel if self.weakens_level() => {

@@ -220,6 +220,22 @@ fn approvals(
 }
 
 impl ApprovalStatus {
+    /// Why its approvals no longer count, if it has come to break a team that they did not name.
+    pub(crate) async fn unacknowledged(
+        &self,
+        conn: &mut Conn,
+        request: &Request,
+    ) -> Result<Option<String>> {
+        if self.approvers.is_empty() || self.to_acknowledge.is_empty() {
+            return Ok(None);
+        }
+        let query = "SELECT t.name FROM acknowledgements k JOIN teams t ON t.id = k.team_id
+            WHERE k.request_id = $1 AND k.round = $2";
+        let known: Vec<String> = sql!(query, request.id, request.round).values(conn).await?;
+        let team = self.to_acknowledge.iter().find(|team| !known.contains(team));
+        Ok(team.map(|team| format!("It breaks {team}, which its approvers have not acknowledged.")))
+    }
+
     /// Refuses while a required rule is broken. It also refuses a second approval by one person,
     /// unless that would start a request that is ready.
     pub(crate) fn must_be_approvable_by(&self, actor: &Actor) -> Result<()> {

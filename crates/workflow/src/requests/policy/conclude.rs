@@ -1,7 +1,7 @@
 //! The last step of every change to a request: record it, notify people and commit.
 
-use super::reassess::update_status;
-use super::{assess, change_set_notices, house_rules};
+use super::reassess::{assess_afresh, update_status};
+use super::{change_set_notices, house_rules};
 use crate::base::{SYSTEM, Tx, audit};
 use crate::catalog::Token;
 use crate::mirror::references::ImportGraph;
@@ -50,7 +50,7 @@ pub async fn conclude_all(
     let mut graph = ImportGraph::default();
     for (request, kind) in steps.iter_mut() {
         if kind.starts_a_round() {
-            assess_afresh(&mut tx, request, &mut graph).await?;
+            assess_afresh(&mut tx, request, &mut graph, None).await?;
             house_rules::assess(&mut tx, request).await?;
         }
         if kind.starts_a_round() || kind.is_decision() {
@@ -61,7 +61,7 @@ pub async fn conclude_all(
     if steps.iter().any(|(request, kind)| !request.is_lone() && kind.edits_the_set()) {
         for mut other in change_set::open_members(&mut tx, set).await? {
             if !steps.iter().any(|(own, kind)| own.id == other.id && kind.starts_a_round()) {
-                assess_afresh(&mut tx, &other, &mut graph).await?;
+                assess_afresh(&mut tx, &other, &mut graph, None).await?;
                 update_status(settings, &mut tx, &mut other, true).await?;
             }
         }
@@ -90,18 +90,6 @@ pub async fn conclude_all(
     }
     audit::write_all(&mut tx, &entries).await?;
     tx.commit_waking_workers().await
-}
-
-/// Against another version it can break more than a team signed off on, so they are asked again.
-async fn assess_afresh(tx: &mut Tx, request: &Request, graph: &mut ImportGraph) -> Result<()> {
-    for team in assess(tx, request, graph).await? {
-        let void = "DELETE FROM sign_offs
-            WHERE request_id = $1 AND team_id = $2 AND revision = $3 AND word <> 'objected'";
-        sql!(void, request.id, team, request.revision).run(tx).await?;
-        let ask = "UPDATE impacts SET told = 0 WHERE request_id = $1 AND team_id = $2";
-        sql!(ask, request.id, team).run(tx).await?;
-    }
-    Ok(())
 }
 
 /// Adds the event and its notifications, and returns its audit entry.

@@ -3,7 +3,7 @@
 use countersign_schema::contract::Breach;
 
 use super::conclude::record;
-use super::{Affected, ApprovalStatus};
+use super::{Affected, ApprovalStatus, house_rules};
 use crate::base::{Job, Json, Tx};
 use crate::impact::{After, Impact, Status, Verdict};
 use crate::mirror::references::ImportGraph;
@@ -95,6 +95,24 @@ pub async fn assess(
     Ok(worse_off)
 }
 
+/// It may now break more than a team signed off on, so they are asked again. A team that is
+/// `editing` its own contract is not, or it could undo an override.
+pub(super) async fn assess_afresh(
+    tx: &mut Tx,
+    request: &Request,
+    graph: &mut ImportGraph,
+    editing: Option<TeamId>,
+) -> Result<()> {
+    for team in assess(tx, request, graph).await?.into_iter().filter(|&it| Some(it) != editing) {
+        let void = "DELETE FROM sign_offs
+            WHERE request_id = $1 AND team_id = $2 AND revision = $3 AND word <> 'objected'";
+        sql!(void, request.id, team, request.revision).run(tx).await?;
+        let ask = "UPDATE impacts SET told = 0 WHERE request_id = $1 AND team_id = $2";
+        sql!(ask, request.id, team).run(tx).await?;
+    }
+    Ok(())
+}
+
 /// Updates the request, and publishes its change set if that is ready. Returns whether it started.
 pub(super) async fn advance(
     settings: &Settings,
@@ -165,14 +183,16 @@ async fn store_verdict(tx: &mut Tx, request: &Request, verdict: &Verdict) -> Res
     sql!(query, request.id, verdict.grade.to_string(), verdict.summary).run(tx).await.map(drop)
 }
 
-/// Changes nothing else, so that an upgrade releases no request.
+/// For a request that was open at an upgrade. It releases none.
 pub async fn store_missing_verdict(db: &Database, job: &Job) -> Result<()> {
-    let mut tx = db.write().await?;
-    job.finish(&mut tx).await?;
-    let request = find(&mut tx, RequestId(job.target_id)).await?;
-    let status = ApprovalStatus::of(&mut tx, &request).await?;
-    store_verdict(&mut tx, &request, &status.verdict).await?;
-    tx.commit_bookkeeping().await
+    transaction!(db.write(), |tx| {
+        job.finish(&mut tx).await?;
+        let mut request = find(&mut tx, RequestId(job.target_id)).await?;
+        house_rules::assess(&mut tx, &mut request).await?;
+        let status = ApprovalStatus::of(&mut tx, &request).await?;
+        store_verdict(&mut tx, &request, &status.verdict).await?;
+        tx.commit_bookkeeping().await
+    })
 }
 
 async fn warn(
@@ -220,18 +240,12 @@ async fn void_if_unaware(
     request: &mut Request,
     status: &ApprovalStatus,
 ) -> Result<bool> {
-    if request.state != State::Pending || status.approvers.is_empty() {
+    if request.state != State::Pending {
         return Ok(false);
     }
-    let query = "SELECT t.name FROM acknowledgements k JOIN teams t ON t.id = k.team_id
-        WHERE k.request_id = $1 AND k.round = $2";
-    let known: Vec<String> = sql!(query, request.id, request.round).values(tx).await?;
-    let Some(team) = status.to_acknowledge.iter().find(|team| !known.contains(team)) else {
-        return Ok(false);
-    };
+    let Some(reason) = status.unacknowledged(tx, request).await? else { return Ok(false) };
     request.round += 1;
     sql!("UPDATE requests SET round = $2 WHERE id = $1", request.id, request.round).run(tx).await?;
-    let reason = format!("It breaks {team}, which its approvers have not acknowledged.");
     request.move_to(tx, NewState::Pending(Some(&reason))).await?;
     let entry = record(settings, tx, request, None, EventKind::SentBack, (None, &reason));
     entry.await?.write(tx).await?;

@@ -5,8 +5,8 @@
 //! job takes all in batches. The push checks each request afresh, so none slips through meanwhile.
 
 use super::conclude::record;
-use super::reassess::advance;
-use super::{Depth, Reach, SignOffAnswer, assess, house_rules, release_if_ready};
+use super::reassess::{advance, assess_afresh};
+use super::{Depth, Reach, SignOffAnswer, house_rules, release_if_ready};
 use crate::base::{Job, JobKind, Tx, outbox};
 use crate::catalog::accounts;
 use crate::mirror::references::ImportGraph;
@@ -85,7 +85,8 @@ async fn reassess_these(
             house_rules::assess(tx, &mut request).await?;
         }
         if depth >= Depth::Contracts {
-            assess(tx, &request, &mut graph).await?;
+            let editing = edited.and_then(|it| it.for_team).map(|(team, _)| team);
+            assess_afresh(tx, &request, &mut graph, editing).await?;
         }
         let Some(edited) = edited else {
             release_if_ready(settings, tx, &mut request).await?;

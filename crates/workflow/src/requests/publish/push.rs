@@ -30,6 +30,7 @@ async fn obstacle(
     if let Some(refusal) = exceptions::obstacle(&request, &environment) {
         return Ok(Some(Outcome::Refused(refusal.to_string())));
     }
+    let status = ApprovalStatus::of(tx, &request).await?;
     let reason = if environment.registry_address() != request.registry_address {
         format!("{name} now points at another registry or prefix than the one reviewed.")
     } else if review_base.base.as_ref().map(|base| base.id) != request.base_version_id {
@@ -42,18 +43,15 @@ async fn obstacle(
         != revision::reviewed(tx, id).await?.whole.identity()
     {
         format!("The metadata or rules that {name} would give it are not those reviewed.")
-    } else if let Some(requirement) = ApprovalStatus::of(tx, &request)
-        .await?
-        .requirements
-        .iter()
-        .find(|requirement| !requirement.is_met)
-    {
+    } else if let Some(requirement) = status.requirements.iter().find(|each| !each.is_met) {
         format!(
             "The policy is no longer met, so the approval no longer counts. Missing: {}.",
             requirement.what
         )
     } else if !worse_off.is_empty() {
         "It now breaks a team in a way that its reviewers did not see.".to_owned()
+    } else if let Some(reason) = status.unacknowledged(tx, &request).await? {
+        reason
     } else if review_base.objections.is_empty() {
         return Ok(None);
     } else {

@@ -75,6 +75,8 @@ impl<'a> Filing<'a> {
 
     pub async fn insert(self, tx: &mut Tx, actor: &Actor, kind: Kind) -> Result<RequestId> {
         let Self { subject, environment, review_base, emergency } = self;
+        // It may have been archived while the registry was being asked.
+        subjects::find(tx, &subject.name).await?.must_take_requests()?;
         let id = RequestId(tx.next_id("requests").await?);
         insert!(tx, requests => {
             id, subject_id: subject.id, environment_id: environment.id, kind,

@@ -91,25 +91,55 @@ async fn rule_12_a_topic_that_cannot_be_read_is_not_safe_from_its_import() {
     assert!(shop.missing(&request).await.contains(&"Sign-off from Billing".to_owned()));
 }
 
-#[tokio::test]
-async fn a_topic_that_imports_the_type_during_its_review_sends_it_back() {
-    let (mut repository, _) = Repository::onboarded().await;
-    let shop = &repository.shop;
-    let common = shop.submit_to(&shop.author, COMMON, "DEV", &without_value()).await.unwrap();
+/// Publishes a first version of `orders`, whose imported tag Analytics reads.
+async fn import_into_orders(repository: &mut Repository) {
     let order = proto(&[], "message Order { Tag tag = 1; } message Tag { string value = 2; }");
-    shop.link("Analytics", "DEV", LinkRole::Consumer, schema(&order)).await;
+    let shop = &repository.shop;
+    let link = shop.link("Analytics", "DEV", LinkRole::Consumer, schema(&order)).await;
+    shop.app.accept_link(&shop.owner, link.id, None).await.unwrap();
     let order = proto(&[COMMON], "message Order { Tag tag = 1; }");
     repository.files.insert("proto/orders.proto".to_owned(), order);
     let manifest = repository.files.get_mut("countersign.toml").unwrap();
     manifest.push_str("orders-value = 'proto/orders.proto'");
     repository.see_through(&repository.submit().await).await;
+}
+
+#[tokio::test]
+async fn a_topic_that_imports_the_type_during_its_review_shows_in_its_verdict() {
+    let (mut repository, _) = Repository::onboarded().await;
+    let shop = &repository.shop;
+    let common = shop.submit_to(&shop.author, COMMON, "DEV", &without_value()).await.unwrap();
+    import_into_orders(&mut repository).await;
+
+    let review = repository.shop.app.review(common.id).await.unwrap();
+    assert!(review.approval_status.verdict.summary.starts_with("It breaks Analytics."));
+}
+
+#[tokio::test]
+async fn the_push_finds_such_a_topic_too_if_the_job_is_behind() {
+    let (mut repository, _) = Repository::onboarded().await;
+    let shop = &repository.shop;
+    let common = shop.submit_to(&shop.author, COMMON, "DEV", &without_value()).await.unwrap();
+    import_into_orders(&mut repository).await;
 
     let shop = &repository.shop;
+    shop.installation.execute("DELETE FROM impacts").await;
     shop.approve(&shop.owner, &common).await.unwrap();
     let sent_back = shop.work(&common).await;
     assert_eq!((sent_back.state, sent_back.round), (State::Pending, 2));
-    let review = shop.app.review(common.id).await.unwrap();
-    assert_eq!(review.approval_status.verdict.grade, Grade::Breaking);
+}
+
+#[tokio::test]
+async fn a_team_that_has_signed_off_for_one_topic_is_asked_again_for_a_new_one() {
+    let mut repository = with_readers().await;
+    let shop = &repository.shop;
+    let common = shop.submit_to(&shop.author, COMMON, "DEV", &without_value()).await.unwrap();
+    shop.say(&repository.analyst, &common, SignOffAnswer::SignedOff, "").await.unwrap();
+    assert_eq!(shop.missing(&common).await, ["1 approval from Orders"]);
+    import_into_orders(&mut repository).await;
+
+    let missing = repository.shop.missing(&common).await;
+    assert_eq!(missing, ["1 approval from Orders", "Sign-off from Analytics"]);
 }
 
 #[tokio::test]

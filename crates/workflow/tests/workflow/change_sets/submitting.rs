@@ -45,6 +45,21 @@ async fn a_new_shared_type_is_checked_together_with_the_files_that_use_it() {
 }
 
 #[tokio::test]
+async fn a_new_topic_is_checked_against_the_links_that_its_name_will_fall_under() {
+    let repository = Repository::new().await;
+    let (shop, role) = (&repository.shop, LinkRole::Consumer);
+    let own = proto(&[], "message Span { string name = 7; }");
+    let (scope, contract) = (Scope::Prefix("tra"), crate::support::schema(&own));
+    let link = NewLink { scope, environment: "DEV", team: "Analytics", role, contract };
+    shop.app.add_link(&repository.analyst, &link).await.unwrap();
+
+    let checked = repository.check().await.verdict();
+    assert_eq!(checked.grade, Grade::Breaking);
+    let filed = shop.app.change_set_review(repository.submit().await.id).await.unwrap();
+    assert_eq!(checked, filed.verdict);
+}
+
+#[tokio::test]
 async fn a_comment_in_an_import_gives_no_other_file_a_version() {
     let (mut repository, _) = Repository::onboarded().await;
     repository.edit(COMMON, "message Tag", "// A key and its value.\nmessage Tag");

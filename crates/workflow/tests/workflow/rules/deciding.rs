@@ -126,6 +126,8 @@ async fn rule_3_equal_content_among_unreviewed_versions_is_not_claimed() {
     let request = shop.work(&request).await;
     assert_eq!(request.state, State::Pending);
     assert_eq!(request.objections(), ["The registry already holds this schema as version 2."]);
+    let verdict = shop.app.review(request.id).await.unwrap().approval_status.verdict;
+    assert_eq!(verdict.summary, "The registry would refuse it.");
 }
 
 #[tokio::test]
