@@ -1,10 +1,7 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-
 import { expect, type Page } from "@playwright/test";
 
 import { IdentityProvider } from "../support/providers";
+import { otherSite } from "../support/sites";
 import { field, fillIn, follow, heading, press } from "../support/steps";
 import { PASSWORD, test } from "../support/world";
 
@@ -53,6 +50,7 @@ test("without mail, a first superadmin appoints a successor and steps down", asy
   await press(admin, "Filter");
   await expect(admin.locator("tbody tr")).toHaveText([/successor.*No password yet/]);
   await follow(admin, "successor");
+  await expect(admin.getByRole("row", { name: /^Platform member$/i })).toBeVisible();
   await press(admin, "Show a password link");
   await setPassword(successor, await field(admin, "One-time link").inputValue());
 
@@ -110,9 +108,7 @@ test("a user sets up their account, and a superadmin then takes their access awa
 
 test("a lead manages the team's members, fallback, mailbox and webhooks", async ({ world }) => {
   const answers = [404, 200];
-  const chat = createServer((_, reply) => reply.writeHead(answers.shift() ?? 200).end());
-  await once(chat.listen(0, "127.0.0.1"), "listening");
-  world.keep({ stop: () => chat[Symbol.asyncDispose]() });
+  const chat = await otherSite((_, reply) => reply.writeHead(answers.shift() ?? 200).end());
   const { call, signIn } = await world.openShop();
   await call("POST", "/teams", { name: "Platform" });
   const lead = await signIn("owner");
@@ -137,7 +133,7 @@ test("a lead manages the team's members, fallback, mailbox and webhooks", async 
   await fillIn(lead, { Address: "the chat" });
   await press(lead, "Add webhook");
   await expect(field(lead, "Address")).toHaveAccessibleDescription(/starts with https/);
-  await fillIn(lead, { Address: `http://127.0.0.1:${(chat.address() as AddressInfo).port}/key` });
+  await fillIn(lead, { Address: `${chat}/key` });
   await press(lead, "Add webhook");
   await expect(lead.getByText(/^whsec_/)).toBeVisible();
   for (const [button, outcome] of [

@@ -1,14 +1,14 @@
 use axum::extract::Path;
 use countersign_workflow::SignOn;
-use countersign_workflow::catalog::{Access, User};
+use countersign_workflow::catalog::{Access, Membership, User};
 use countersign_workflow::manage::{NewUser, UserChange};
 use leptos::prelude::*;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::{above, header};
 use crate::components::{
-    Button, Callout, Card, Confirm, Field, Filters, Heading, Select, Tone, badge, labelled, pager,
-    table,
+    Button, Callout, Card, Confirm, Field, Filters, Heading, Select, Tone, badge, button_link,
+    labelled, link, pager, table,
 };
 use crate::web::{Reply, Visit, paths};
 
@@ -108,6 +108,32 @@ pub async fn invite(mut visit: Visit) -> Reply {
     }
 }
 
+fn choice_of_team(user: &str) -> String {
+    format!("/teams?user={}", paths::encode(user))
+}
+
+fn teams_card(user: &User, teams: Vec<Membership>) -> AnyView {
+    let row = |Membership { team, role, .. }| {
+        view! {
+            <tr>
+                <td class="wide">{link(paths::team(&team), team)}</td>
+                <td class="capital">{role.to_string()}</td>
+            </tr>
+        }
+    };
+    let list = table(&["Team", "Role"], teams.into_iter().map(row)).unwrap_or_else(|| {
+        view! { <p class="muted">"They are in no team, so they cannot request or review."</p> }
+            .into_any()
+    });
+    let add = user.active.then(|| button_link(choice_of_team(&user.name), "Add them to a team"));
+    view! {
+        <Card title="Teams">
+            <div class="stack">{list}<div class="actions">{add}</div></div>
+        </Card>
+    }
+    .into_any()
+}
+
 fn is_own(visit: &Visit, account: &str) -> bool {
     visit.actor.name.eq_ignore_ascii_case(account)
 }
@@ -127,7 +153,6 @@ async fn show_link(visit: &Visit, user: &str, link: &SecretString) -> Reply {
              write, nor you on theirs."
         )
     }));
-    let teams = format!("/teams?user={}", paths::encode(user));
     let (title, link) = (format!("A one-time link for {user}"), link.expose_secret().to_owned());
     visit
         .render("One-time link", || {
@@ -138,7 +163,7 @@ async fn show_link(visit: &Visit, user: &str, link: &SecretString) -> Reply {
                     <input readonly aria-label="One-time link" value=link />
                 </Callout>
                 <div class="actions">
-                    <a class="button primary" href=teams>
+                    <a class="button primary" href=choice_of_team(user)>
                         "Add them to a team"
                     </a>
                     <a class="button" href=LIST>
@@ -153,6 +178,7 @@ async fn show_link(visit: &Visit, user: &str, link: &SecretString) -> Reply {
 pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
     visit.actor.must_be_superadmin()?;
     let user = visit.workflow().user(&visit.actor, &name).await?;
+    let teams = visit.workflow().memberships(&user).await?;
     let sign_on = visit.workflow().sign_on();
     let link = sign_on.takes_passwords.then(|| {
         let label = match visit.workflow().sends_mail() {
@@ -184,6 +210,7 @@ pub async fn page(Path(name): Path<String>, visit: Visit) -> Reply {
                         <Button label="Save user" does="save" look="primary" />
                     </div>
                 </form>
+                {teams_card(&user, teams)}
                 <Card title="Signing in">
                     <div class="stack">
                         {link}
