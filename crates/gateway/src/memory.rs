@@ -100,7 +100,7 @@ impl Call {
         }
         let earlier = slot.as_ref().map(|known| known.decision.clone());
         let earlier = earlier.filter(|it| it.answer.is_ok() || it.request.is_some());
-        if let Err(too_many) = self.caller.activity.count_decision() {
+        if let Err(too_many) = self.caller.activity.count_decision(Instant::now()) {
             return earlier.and_then(|it| it.answer.ok()).ok_or(too_many);
         }
         let turn = Arc::clone(&answers.turns).acquire_owned().await;

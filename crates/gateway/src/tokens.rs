@@ -35,10 +35,14 @@ pub struct Activity {
 }
 
 impl Activity {
-    pub fn count_decision(&self) -> Result<()> {
+    fn starting(now: Instant) -> Self {
+        Self { filing: Default::default(), minute: Mutex::new((now, 0)) }
+    }
+
+    pub fn count_decision(&self, now: Instant) -> Result<()> {
         let mut minute = self.minute.lock().unwrap_or_else(PoisonError::into_inner);
-        if minute.0.elapsed() >= Duration::from_secs(60) {
-            *minute = (Instant::now(), 0);
+        if now.duration_since(minute.0) >= Duration::from_secs(60) {
+            *minute = (now, 0);
         }
         if minute.1 >= MOST_DECISIONS_A_MINUTE {
             let message = format!(
@@ -87,9 +91,7 @@ impl Tokens {
         self.0.remove_if(&hash, |known| known.token.expires_at.is_past());
         let look_up = async {
             let token = workflow.client_token(&hash).await?;
-            let activity =
-                Activity { filing: Default::default(), minute: Mutex::new((Instant::now(), 0)) };
-            Ok(Arc::new(Caller { token, activity: Arc::new(activity) }))
+            Ok(Arc::new(Caller { token, activity: Arc::new(Activity::starting(Instant::now())) }))
         };
         let found = timeout(DATABASE_TIMEOUT, self.0.get_or_insert_async(&hash, look_up)).await;
         found.map_err(|_| Refusal::database_down())?
@@ -113,5 +115,20 @@ impl Tokens {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_past_its_limit_is_served_again_in_the_next_minute() {
+        let start = Instant::now();
+        let activity = Activity::starting(start);
+        let is_served =
+            |second| activity.count_decision(start + Duration::from_secs(second)).is_ok();
+        assert!((0..3000).all(|_| is_served(1)));
+        assert_eq!([is_served(59), is_served(60)], [false, true]);
     }
 }
