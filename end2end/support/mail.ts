@@ -1,11 +1,11 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 
 import { expect } from "@playwright/test";
 import { type ParsedMail, simpleParser } from "mailparser";
 import { SMTPServer } from "smtp-server";
+
+import { makeIdentity } from "./sites";
 
 export const SMTP_PASSWORD = "smtp-s3cret";
 
@@ -33,24 +33,10 @@ export class MailServer {
     folder: string,
     private readonly security: Security,
   ) {
-    const key = join(folder, "smtp.key");
     this.certificate = join(folder, "smtp.pem");
-    const request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost";
-    const extensions =
-      "-addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE";
-    const args = [
-      ...`${request} ${extensions}`.split(" "),
-      "-keyout",
-      key,
-      "-out",
-      this.certificate,
-    ];
-    execFileSync("openssl", args, { stdio: "ignore" });
-
     this.server = new SMTPServer({
       secure: security === "tls",
-      key: readFileSync(key),
-      cert: readFileSync(this.certificate),
+      ...makeIdentity(folder, "smtp"),
       disableReverseLookup: true,
       closeTimeout: 100,
       disabledCommands: security === "none" ? ["STARTTLS"] : [],

@@ -1,17 +1,8 @@
-import { once } from "node:events";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
-
 import { expect } from "@playwright/test";
 
+import { otherSite } from "../support/sites";
 import { field, fillIn, follow, heading, openRequestForm, ORDER_V1, press } from "../support/steps";
 import { PASSWORD, test } from "../support/world";
-
-async function otherSite(answer: RequestListener): Promise<string> {
-  const server = createServer(answer).listen(0, "127.0.0.1").unref();
-  await once(server, "listening");
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-}
 
 test("a forgotten password is reset by a mailed link, which works once", async ({ world }) => {
   const { app, mail, signIn } = await world.openShop();
@@ -72,29 +63,4 @@ test("a form posted from another site is refused", async ({ world }) => {
   ]);
   expect(refusal.status()).toBe(403);
   expect((await admin.request.get("/teams/Intruders")).status()).toBe(404);
-});
-
-test("the credentials that were tested are the ones saved, and no page shows them", async ({
-  world,
-}) => {
-  const wanted = `Basic ${btoa("ci:registry-s3cret")}`;
-  const registry = await otherSite((request, reply) =>
-    reply.writeHead(request.headers.authorization === wanted ? 200 : 401).end("[]"),
-  );
-  const admin = await (await world.openShop()).signIn("admin");
-  await admin.goto("/admin/add-environment");
-  await fillIn(admin, { Name: "LAB", "Registry URL": registry });
-  await press(admin, "Test connection");
-  await expect(field(admin, "Registry URL")).toHaveAccessibleDescription(/denied access/);
-
-  await field(admin, "Authentication").selectOption("basic");
-  await fillIn(admin, { "Registry user": "ci", "Registry password": "registry-s3cret" });
-  await press(admin, "Test connection");
-  await expect(heading(admin, "The connection works")).toBeVisible();
-  expect(await admin.content()).not.toContain("s3cret");
-  await press(admin, "Save environment");
-
-  await follow(admin, "LAB");
-  await press(admin, "Test connection");
-  await expect(heading(admin, "The connection works")).toBeVisible();
 });

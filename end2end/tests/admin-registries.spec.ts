@@ -156,3 +156,27 @@ test("drift that a reviewed version has followed is marked as fixed, and found i
   await press(admin, "Filter");
   await expect(admin.locator("tbody tr")).toHaveCount(0);
 });
+
+test("a subject that was deleted in the registry is acknowledged once for all its versions", async ({
+  world,
+}) => {
+  const { registries, signIn } = await world.openShop();
+  for (const schema of [ORDER_V1, ORDER_V2]) await register(registries.DEV, "carts-value", schema);
+  const admin = await signIn("admin");
+  await expect(heading(admin, "Dashboard")).toBeVisible();
+  await admin.goto("/admin/environments/DEV/sync");
+  await press(admin, "Import");
+  await expect(heading(admin, "Read 1 subject")).toBeVisible();
+  await fetch(`${registries.DEV.url}/subjects/carts-value`, { method: "DELETE" });
+  await press(admin, "Sync now");
+  await expect(async () => {
+    await admin.goto("/drift");
+    expect(await admin.locator("tbody tr").count()).toBe(2);
+  }).toPass();
+
+  await follow(admin, "carts-value");
+  await admin.getByLabel("Also 1 other finding of the same change").check();
+  await press(admin, "Acknowledge");
+  await admin.goto("/drift");
+  await expect(heading(admin, "No drift here")).toBeVisible();
+});

@@ -171,6 +171,49 @@ test("a tagged field waits for the privacy team, and can then be found", async (
   expect((await downloaded(officer))[1]).toBe("PII,DEV,orders,orders-value,ssn,Orders,");
 });
 
+test("an edit to the rules or the teams that would publish a request asks first", async ({
+  world,
+}) => {
+  const { as, call, signIn } = await world.openShop();
+  for (const name of ["Privacy", "Legal"]) await call("POST", "/teams", { name });
+  await call("PUT", "/tags/PII", { team: "Privacy" });
+  await call("PUT", "/tags/SECRET", { team: "Legal" });
+  await call("PUT", "/environments/DEV/policy", { approvals: 0 });
+  const admin = await signIn("admin");
+  const fields: object[] = [];
+  /** Files a request that adds this field, and which `release` then lets through. */
+  const waitsUntil = async (added: object, release: () => Promise<void>) => {
+    fields.push({ type: "string", default: "", ...added });
+    const request = { subject: "orders-value", environment: "DEV", schema: order(...fields) };
+    const { id } = await as("developer")("POST", "/requests", request);
+    if ("confluent:tags" in added)
+      await as("owner")("POST", `/requests/${id}/approve`, { revision: 1 });
+    await release();
+    await expect(admin.getByText(`Request #${id} for orders-value in DEV would be`)).toBeVisible();
+    const state = async () => (await call("GET", `/requests/${id}`)).state;
+    expect(await state()).toBe("pending");
+    await press(admin, "Yes, go ahead");
+    await expect.poll(state).toBe("published");
+  };
+
+  await expect(heading(admin, "Dashboard")).toBeVisible();
+  await admin.goto("/rules");
+  await field(admin, "Rule").selectOption("A doc on each field");
+  await press(admin, "Save rule");
+  await waitsUntil({ name: "note" }, () => press(admin, "Remove"));
+  await waitsUntil({ name: "ssn", "confluent:tags": ["PII"] }, async () => {
+    await admin.goto("/tags");
+    await fillIn(admin, { "Tag name": "PII" });
+    await press(admin, "Save tag");
+  });
+  await waitsUntil({ name: "pin", "confluent:tags": ["SECRET"] }, async () => {
+    await admin.goto("/teams/Legal");
+    await admin.getByText("Rename, merge or remove").click();
+    await field(admin, "Merge into").selectOption("Orders");
+    await press(admin, "Merge team");
+  });
+});
+
 test("the demo has a deprecated field, and a topic that is deprecated and then archived", async ({
   world,
 }) => {

@@ -1,12 +1,10 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 
 import { expect } from "@playwright/test";
 
 import { crawl } from "../support/crawl";
 import { runCommand } from "../support/processes";
+import { otherSite } from "../support/sites";
 import { checkUntil, press } from "../support/steps";
 import { test } from "../support/world";
 
@@ -27,11 +25,9 @@ test("markup, formulas and line breaks stay text in pages, mail, chat and CSV", 
   test.slow();
   const { app, mail, call, signIn } = await world.openShop();
   const chats: string[] = [];
-  const chat = createServer((request, response) => {
+  const chat = await otherSite((request, response) => {
     void text(request).then((body) => response.end(String(chats.push(body))));
-  }).listen(0, "127.0.0.1");
-  await once(chat, "listening");
-  world.keep({ stop: () => chat[Symbol.asyncDispose]() });
+  });
 
   const team = `/teams/${encodeURIComponent(NAME)}`;
   await call("POST", "/teams", { name: NAME, email: "typed@shop.example" });
@@ -39,7 +35,7 @@ test("markup, formulas and line breaks stay text in pages, mail, chat and CSV", 
     await call("PUT", `${team}/members/${user}`, { role: "lead" });
   await call("POST", `${team}/webhooks`, {
     kind: "slack",
-    url: `http://127.0.0.1:${(chat.address() as AddressInfo).port}`,
+    url: chat,
   });
   await call("POST", "/topics", { name: "typed", team: NAME, description: PROSE });
   await call("POST", "/shared-subjects", { name: "typed", team: NAME, description: PROSE });
