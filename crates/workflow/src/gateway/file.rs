@@ -20,7 +20,7 @@ const GATHERED_WITHIN: Duration = Duration::from_secs(5 * 60);
 
 fn remarks(actor: &Actor) -> String {
     let token = actor.token.as_ref().map_or("", |token| &token.name);
-    format!("A client with the token {token} registered this through the gateway.")
+    format!("A client with the token “{token}” registered this through the gateway.")
 }
 
 async fn must_be_within_limit(db: &Database, actor: &Actor) -> Result<()> {
@@ -67,13 +67,11 @@ pub(super) async fn new_schema(
         return gather(cx, actor, filed).await.map(Registration::Requested);
     };
     let set = change_set::change_set(&cx.db, set).await?;
-    let names = set.members().map(|each| each.subject.name.as_str()).chain([name]);
-    let title = change_set::default_title(&Vec::from_iter(names));
     let proposal = SetProposal {
         kind: Kind::Register,
         members: vec![validated],
         revises: Some(Revises::adding_to(set.id)),
-        title: set.open().all(Request::is_lone).then_some(&title),
+        title: None,
         commit_url: set.commit_url.clone(),
         remarks: &remarks,
     };

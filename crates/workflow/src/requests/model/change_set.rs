@@ -126,6 +126,23 @@ impl ChangeSet {
         put_in(tx, id, lone.id).await.map(|()| id)
     }
 
+    /// After its members have changed. A title that only listed them lists the new ones.
+    pub(crate) async fn update_default_title(&self, tx: &mut Tx, id: ChangeSetId) -> Result<()> {
+        let listing = |set: &Self| {
+            default_title(&Vec::from_iter(set.members().map(|each| each.subject.name.as_str())))
+        };
+        if self.title != listing(self) {
+            return Ok(());
+        }
+        let now = Self::find(tx, id).await?;
+        if now.title == self.title && now.members().next().is_some() {
+            sql!("UPDATE change_sets SET title = $2 WHERE id = $1", id, listing(&now))
+                .run(tx)
+                .await?;
+        }
+        Ok(())
+    }
+
     pub fn must_be_renamable_by(&self, actor: &Actor) -> Result<()> {
         actor.must_not_be_auditor()?;
         if !self.open().any(|each| each.requester_id == actor.id && !each.is_lone()) {

@@ -217,7 +217,7 @@ async fn carry_out(
     tx: &mut Tx,
     actor: &Actor,
     (set, kind): (ChangeSetId, Kind),
-    Plan { new, revised, kept, removed, .. }: Plan<'_>,
+    Plan { set: before, new, revised, kept, removed }: Plan<'_>,
     remarks: &str,
 ) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
@@ -243,11 +243,16 @@ async fn carry_out(
         change_set::mark_removed(tx, &mut open).await?;
         steps.push((open.id, EventKind::RemovedFromChangeSet));
     }
-    let mut loaded = Vec::new();
-    for (id, kind) in steps {
-        change_set::put_in(tx, set, id).await?;
-        loaded.push((find(tx, id).await?, kind));
+    for (id, _) in &steps {
+        change_set::put_in(tx, set, *id).await?;
+    }
+    if let Some(before) = before {
+        before.update_default_title(tx, set).await?;
     }
     pending_references::must_have_its_imports(tx, set).await?;
+    let mut loaded = Vec::new();
+    for (id, kind) in steps {
+        loaded.push((find(tx, id).await?, kind));
+    }
     Ok(loaded)
 }

@@ -62,14 +62,8 @@ pub async fn add_to_change_set(
         let joined = ChangeSet::find(&mut tx, set).await?;
         must_be_able_to_join(actor, &request, &joined)?;
         let set = joined.with_a_row(&mut tx).await?;
-        if set != joined.id {
-            let names = joined.members().chain([&request]).map(|each| each.subject.name.as_str());
-            let title = change_set::default_title(&Vec::from_iter(names));
-            sql!("UPDATE change_sets SET title = $2 WHERE id = $1", set, title)
-                .run(&mut tx)
-                .await?;
-        }
         change_set::put_in(&mut tx, set, id).await?;
+        joined.update_default_title(&mut tx, set).await?;
         let (request, body) =
             (find(&mut tx, id).await?, format!("It is part of change set #{set}."));
         conclude(&cx.settings, tx, request, Some(actor), EventKind::AddedToChangeSet, &body).await
@@ -84,7 +78,9 @@ pub async fn remove_from_change_set(cx: &Context, actor: &Actor, id: RequestId) 
         if request.is_lone() {
             refuse!(WrongState, "Request #{id} is in no change set. Withdraw it instead.");
         }
+        let set = ChangeSet::find(&mut tx, request.change_set_id).await?;
         change_set::mark_removed(&mut tx, &mut request).await?;
+        set.update_default_title(&mut tx, set.id).await?;
         pending_references::must_have_its_imports(&mut tx, request.change_set_id).await?;
         conclude(&cx.settings, tx, request, Some(actor), EventKind::RemovedFromChangeSet, "").await
     })

@@ -78,3 +78,25 @@ async fn files_cannot_be_added_to_a_deletion() {
     let refusal = repository.submit_as(&shop.author, new).await.refusal();
     assert_eq!(refusal.message, "A change set holds either new schemas or promotions.");
 }
+
+#[tokio::test]
+async fn a_title_that_lists_the_subjects_follows_them() {
+    let shop = Shop::open().await;
+    let set = shop.pending(&order(0)).await;
+    let title = async || shop.app.request(set.id).await.unwrap().change_set_title.unwrap();
+    let mut added = Vec::new();
+    for topic in ["a", "b"] {
+        shop.add_topic(topic, "Orders").await.unwrap();
+        let subject = format!("{topic}-value");
+        let request = shop.submit_to(&shop.author, &subject, "DEV", &order(0)).await.unwrap();
+        let set = shop.app.request(set.id).await.unwrap().change_set_id;
+        added.push(shop.app.add_to_change_set(&shop.author, request.id, set).await.unwrap());
+    }
+    assert_eq!(title().await, "Changes to orders-value, a-value and b-value");
+    shop.app.remove_from_change_set(&shop.author, added[0].id).await.unwrap();
+    assert_eq!(title().await, "Changes to orders-value and b-value");
+
+    shop.app.rename_change_set(&shop.author, added[1].change_set_id, "Tenants").await.unwrap();
+    shop.app.remove_from_change_set(&shop.author, added[1].id).await.unwrap();
+    assert_eq!(title().await, "Tenants");
+}
