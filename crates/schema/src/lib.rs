@@ -141,8 +141,13 @@ impl Schema {
             Model::Json(_) | Model::Protobuf(_) => Vec::new(),
         };
         advice.truncate(advice::MOST);
-        advice.extend(advice::on_missing_docs(&self.fields(), self.format()));
+        advice.extend(self.advice_on_docs());
         advice
+    }
+
+    /// The part of [`Self::advice`] that is about fields without a doc.
+    pub fn advice_on_docs(&self) -> Option<Advice> {
+        advice::on_missing_docs(&self.fields(), self.format())
     }
 
     /// The name by which another schema usually refers to this one, which `subject` holds.

@@ -87,7 +87,7 @@ impl Shop<'_> {
         self.clock.hours_ago(3 * DAY, second).await?;
         let remarks = "Support wants to greet people on their birthday.";
         self.clock
-            .hours_ago(5, self.request("developer", &subject, &customer(3), &[], remarks))
+            .hours_ago(1, self.request("developer", &subject, &customer(3), &[], remarks))
             .await?;
         let next_year = Timestamp::now().date()[..4].parse::<i32>()? + 1;
         let deprecation =

@@ -8,7 +8,8 @@ use crate::components::{
 use crate::web::{Reply, Visit};
 
 const ABOUT: &str = "They apply to what a request adds or changes, so an old schema never blocks \
-    work. A namespace's rule takes the place of a wider one of the same kind.";
+    work. A namespace's rule takes the place of a wider one of the same kind. By default, an \
+    untagged field that looks like personal data gets advice.";
 
 pub async fn page(visit: Visit) -> Reply {
     let (rules, manages) = (visit.workflow().rules().await?, visit.actor.is_superadmin());

@@ -7,6 +7,7 @@ use super::{Findings, Impact, Status};
 use crate::base::input;
 
 const TEAMS_NAMED: usize = 5;
+const FIRST_VERSION: &str = "Valid, and the first version";
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Verdict {
@@ -25,7 +26,7 @@ impl Verdict {
         let on_changes = match explanation {
             Some(found) => Self { grade: found.grade(), summary: found.summary() },
             None if follows => Self::new(Grade::Risky, "The current version could not be analysed"),
-            None => Self::new(Grade::Safe, "Valid, and the first version"),
+            None => Self::new(Grade::Safe, FIRST_VERSION),
         };
         on_changes.with(impact)
     }
@@ -62,18 +63,20 @@ impl Verdict {
         let (tags, rules) = (Vec::from_iter(findings.tags()), findings.blocking().len());
         let mut verdict = self;
         if !tags.is_empty() {
-            verdict.grade = verdict.grade.max(Grade::Risky);
-            verdict
-                .summary
-                .insert_str(0, &format!("It touches data tagged {}. ", input::listed(&tags)));
+            let why = format!("It touches data tagged {}.", input::listed(&tags));
+            verdict = verdict.at_least(Grade::Risky, why);
         }
-        if rules > 0 {
-            let rules =
-                if rules == 1 { "a house rule".to_owned() } else { format!("{rules} house rules") };
-            verdict.grade = Grade::Breaking;
-            verdict.summary.insert_str(0, &format!("It breaks {rules}. "));
+        match rules {
+            0 => verdict,
+            1 => verdict.at_least(Grade::Breaking, "It breaks a house rule.".to_owned()),
+            _ => verdict.at_least(Grade::Breaking, format!("It breaks {rules} house rules.")),
         }
-        verdict
+    }
+
+    fn at_least(self, grade: Grade, why: String) -> Self {
+        let summary =
+            if self.summary == FIRST_VERSION { why } else { format!("{why} {}", self.summary) };
+        Self { grade: self.grade.max(grade), summary }
     }
 
     /// What the registry objects to is breaking, whatever our own analysis finds.

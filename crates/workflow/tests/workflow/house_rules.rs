@@ -182,3 +182,15 @@ async fn a_rule_that_could_not_work_is_refused_with_the_cause() {
     );
     assert_eq!(shop.app.rules().await.unwrap(), []);
 }
+
+#[tokio::test]
+async fn the_editor_does_not_call_optional_what_a_rule_requires() {
+    let (shop, text) = (Shop::open().await, order(0));
+    let subject = shop.app.subject(SUBJECT).await.unwrap();
+    let dev = shop.app.environment("DEV").await.unwrap();
+    let analysis = async || shop.app.analysis(&subject, &dev, file(&text)).await.unwrap();
+    assert_eq!(analysis().await.advice.len(), 1);
+    require(&shop, RuleKind::FieldDoc, "").await;
+    assert_eq!(analysis().await.advice, []);
+    assert_eq!(analysis().await.verdict().summary, "It breaks a house rule.");
+}

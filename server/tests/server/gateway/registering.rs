@@ -249,7 +249,8 @@ async fn a_token_that_makes_up_schemas_is_stopped_after_two_hundred_requests() {
     let shop = Shop::open(&registry.url).await;
     let (client, schema) = (shop.client().await, record("MadeUp"));
     for number in 0..200 {
-        client.refused(&format!("made-up-{number}-value"), &schema).await;
+        let (id, _) = client.refused(&format!("made-up-{number}-value"), &schema).await;
+        shop.author.ok(&format!("POST /requests/{id}/withdraw"), json!({})).await;
     }
     let (status, reply) = client.register("one-more-value", &schema).await;
     assert_eq!(status, 429, "{reply}");

@@ -127,6 +127,12 @@ impl Actor {
 }
 
 pub async fn actor_of_api_token(db: &Database, secret: &str, intent: Intent) -> Result<Actor> {
+    if secret.is_empty() {
+        refuse!(
+            Unauthenticated,
+            "Send `Authorization: Bearer` with a valid token. Make one under your account."
+        );
+    }
     actor_of_hash(db, &token_hash(secret), intent).await
 }
 
@@ -134,7 +140,7 @@ pub async fn actor_of_api_token(db: &Database, secret: &str, intent: Intent) -> 
 pub(super) async fn actor_of_hash(db: &Database, hash: &str, intent: Intent) -> Result<Actor> {
     let refusal = |message: &str| Error::from(Code::Unauthenticated.because(message));
     let unknown =
-        || refusal("Send `Authorization: Bearer` with a valid token. Make one under your account.");
+        || refusal("This token is not known. Make one under your account, or on your team's page.");
     let mut conn = db.read();
     let query = sql!(select_tokens!("WHERE k.token_hash = $1"), hash);
     let token = with_teams(&mut conn, query).await?.pop().ok_or_else(unknown)?;

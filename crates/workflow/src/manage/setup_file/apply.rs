@@ -267,9 +267,12 @@ impl Run<'_> {
             ("rules", wanted.rules.is_none() && before.rules != Some(Vec::new())),
             ("tags", wanted.tags.is_none() && before.tags != Some(Vec::new())),
         ] {
+            let may_go = key == "rules" && wanted.namespaces.is_some();
+            let unless = if may_go { " unless their namespace is removed" } else { "" };
             let note = || {
                 format!(
-                    "The file has no {key}, so they stay. To remove them all, write `{key} = []` at its top."
+                    "The file has no {key}, so they stay{unless}. To remove them all, write \
+                     `{key} = []` at its top."
                 )
             };
             self.notes.extend(is_left_out.then(note));

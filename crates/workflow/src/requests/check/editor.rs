@@ -6,7 +6,7 @@ use countersign_schema::{Advice, Edit, Explanation, Format, Level, Reading, Sour
 use super::SchemaFile;
 use super::content::text_and_format;
 use super::data_contract::data_contract_of;
-use crate::catalog::{Environment, Subject};
+use crate::catalog::{Environment, RuleKind, Subject};
 use crate::impact::findings::{self, Candidate};
 use crate::impact::{Findings, Impact, Verdict};
 use crate::mirror::{references, versions};
@@ -95,6 +95,10 @@ pub async fn analysis(
         let explanation = versions::explain_parsed((&schema, &data_contract), &versions, level);
         let mut advice = schema.advice(versions.is_empty());
         advice.retain(|each| fixes(&explanation).all(|fix| Some(fix) != each.edit.as_ref()));
+        if findings.violations.iter().any(|each| each.rule == RuleKind::FieldDoc) {
+            let said_by_the_rule = schema.advice_on_docs();
+            advice.retain(|each| Some(each) != said_by_the_rule.as_ref());
+        }
         Ok(Analysis {
             format,
             level: level.unwrap_or_default(),
