@@ -54,6 +54,7 @@ impl Style {
 fn print(text: &str, style: Style) -> String {
     match json::parse(text) {
         Ok(value) => print_value(&value, style),
+        Err(_) if style.is_spaced() && protobuf::text::has_hash_comment(text) => text.to_owned(),
         Err(_) if style != Style::Plain && protobuf::text::is_protobuf(text) => {
             protobuf::text::layout(text)
         }

@@ -50,6 +50,12 @@ pub fn is_protobuf(text: &str) -> bool {
         .is_some_and(|first| OPENINGS.contains(&first.text))
 }
 
+/// An option's value can have one. [`layout`] would join the next line to it, and cannot change,
+/// since stored fingerprints come from it.
+pub fn has_hash_comment(text: &str) -> bool {
+    tokens(text).any(|token| token.text == "#")
+}
+
 /// Text that is copied from a web page is often indented with no-break spaces, which no compiler takes.
 pub fn with_plain_spaces(text: &str) -> String {
     let plain = |gap: &str| gap.replace(|c: char| !c.is_ascii(), " ");

@@ -126,6 +126,12 @@ fn one_layout_serves_the_diff_and_the_editor() {
 }
 
 #[test]
+fn a_comment_in_the_value_of_an_option_does_not_swallow_the_next_line() {
+    let text = "syntax = \"proto3\";\nmessage A { int32 n = 1 [(x) = { # It's why\n a: 1 }]; }\n";
+    assert_eq!([text::formatted(text), text::layout(text)], [text, text]);
+}
+
+#[test]
 fn proto2_enums_and_the_first_message_carry_meaning() {
     let file = |values| format!("message M {{ required E e = 1; }} enum E {{ {values} }}");
     let graded = |new: String| explain(&file("A = 1; B = 2;"), &new, Level::Full);
