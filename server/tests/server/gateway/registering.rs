@@ -199,17 +199,18 @@ async fn an_observed_namespace_passes_its_own_teams_schemas_through_and_audits_t
     log.retain(|entry| entry["action"] == "version.registered_by_client");
     assert!(log.len() == 1 && log[0]["detail"].as_str().unwrap().contains("checkout"), "{log:?}");
 
-    // It is in the catalogue, but has never been read from this registry.
-    shop.admin.ok("POST /topics", json!({ "name": "pg.items", "team": "Order Team" })).await;
-    own.id_of("pg.items-value", &avro(V1)).await;
-    assert_eq!(shop.admin.list("/audit?q=version.observed&subject=pg.items").await.len(), 1);
+    // It is in the catalogue by now, but has never been read from this registry.
+    let lab = crate::support::registry();
+    shop.add_environment("LAB", &lab.url, json!({})).await;
+    own.at(&shop.server.url, "LAB").id_of("pg.carts-value", &avro(V1)).await;
+    assert_eq!(shop.admin.list("/audit?q=version.observed&environment=LAB").await.len(), 1);
 
     for subject in ["pg.carts-value", "shop.Order"] {
         let (id, _) = other.refused(subject, &avro(V2)).await;
         assert_eq!(shop.owner.get(&format!("/requests/{id}")).await["team"], "Order Team");
     }
     assert_eq!(other.register("pg.theirs-value", &avro(V1)).await.0, 422);
-    assert_eq!(direct.get("/subjects").await.1, json!(["pg.carts-value", "pg.items-value"]));
+    assert_eq!(direct.get("/subjects").await.1, json!(["pg.carts-value"]));
     assert_eq!(direct.get("/subjects/pg.carts-value/versions").await.1, json!([1]));
     assert_eq!(shop.admin.list("/drift?").await, Vec::<Value>::new());
 }
