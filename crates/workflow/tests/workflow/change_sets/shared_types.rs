@@ -104,29 +104,31 @@ async fn import_into_orders(repository: &mut Repository) {
     repository.see_through(&repository.submit().await).await;
 }
 
-#[tokio::test]
-async fn a_topic_that_imports_the_type_during_its_review_shows_in_its_verdict() {
+async fn imported_during_its_review() -> (Repository, Request) {
     let (mut repository, _) = Repository::onboarded().await;
     let shop = &repository.shop;
     let common = shop.submit_to(&shop.author, COMMON, "DEV", &without_value()).await.unwrap();
     import_into_orders(&mut repository).await;
+    (repository, common)
+}
 
+#[tokio::test]
+async fn a_topic_that_imports_the_type_during_its_review_shows_in_its_verdict() {
+    let (repository, common) = imported_during_its_review().await;
     let review = repository.shop.app.review(common.id).await.unwrap();
     assert!(review.approval_status.verdict.summary.starts_with("It breaks Analytics."));
 }
 
 #[tokio::test]
 async fn the_push_finds_such_a_topic_too_if_the_job_is_behind() {
-    let (mut repository, _) = Repository::onboarded().await;
-    let shop = &repository.shop;
-    let common = shop.submit_to(&shop.author, COMMON, "DEV", &without_value()).await.unwrap();
-    import_into_orders(&mut repository).await;
-
+    let (repository, common) = imported_during_its_review().await;
     let shop = &repository.shop;
     shop.installation.execute("DELETE FROM impacts").await;
     shop.approve(&shop.owner, &common).await.unwrap();
     let sent_back = shop.work(&common).await;
     assert_eq!((sent_back.state, sent_back.round), (State::Pending, 2));
+    let review = shop.app.review(common.id).await.unwrap();
+    assert_eq!(review.approval_status.verdict.grade, Grade::Breaking);
 }
 
 #[tokio::test]
