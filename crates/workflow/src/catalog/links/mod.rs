@@ -27,7 +27,7 @@ impl LinkRole {
     }
 }
 
-#[derive(Clone, Debug, Hash, sqlx::FromRow)]
+#[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Link {
     pub id: LinkId,
     /// The topic that it was looked up for, or else its own. `None` for a prefix link found by id.
